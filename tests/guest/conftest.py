@@ -1,0 +1,101 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Fixtures for tests that boot a guest.
+
+Booting is slow, so a scenario script does many things in one guest and leaves
+the evidence in its work folder, and many tests then judge that folder:
+
+    @pytest.fixture(scope="module")
+    def run(scenario):
+        return scenario("example.sh", "--vers", "3")
+
+    def test_something(run):
+        assert "READ" in run.read("out.txt")
+
+Such tests run once for each kernel.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).resolve().parent
+GUEST = HERE.parents[1] / "scripts" / "guest"
+KERNELS = ["6.1", "6.12"]
+
+
+@dataclass
+class Run:
+    """What a guest left behind.  Its console logs are in the work folder too."""
+
+    work: Path
+    status: int
+    stdout: bytes
+    stderr: str
+
+    def read(self, name):
+        return (self.work / name).read_text(errors="replace")
+
+    def records(self, name, kind=None):
+        """The objects in a file of JSON lines, or only those of one type."""
+        records = [json.loads(line) for line in self.read(name).splitlines()]
+        return [record for record in records if kind in (None, record["type"])]
+
+
+def pytest_generate_tests(metafunc):
+    if "kernel" in metafunc.fixturenames:
+        kernels = metafunc.config.getoption("kernel") or KERNELS
+        metafunc.parametrize("kernel", kernels, scope="module",
+                             ids=[Path(kernel).name for kernel in kernels])
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep a file's tests for one kernel on one worker, so each guest boots once."""
+    for item in items:
+        params = item.callspec.params if hasattr(item, "callspec") else {}
+        if "kernel" in params:
+            group = f"{item.path.stem}-{Path(params['kernel']).name}"
+            item.add_marker(pytest.mark.xdist_group(group))
+
+
+@pytest.fixture(scope="session")
+def guest_script():
+    """The path of scripts/guest, where it can work."""
+    if not shutil.which("qemu-system-x86_64"):
+        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        give_up("QEMU is not installed; scripts/test installs it")
+    return GUEST
+
+
+@pytest.fixture(scope="session")
+def guest(guest_script, tmp_path_factory):
+    """guest(*arguments) runs scripts/guest in a new work folder, whatever comes of it."""
+    def run(*arguments):
+        work = tmp_path_factory.mktemp("guest")
+        done = subprocess.run([guest_script, "--work", work, "--logs", work, *arguments],
+                              stdin=subprocess.DEVNULL, capture_output=True)
+        return Run(work, done.returncode, done.stdout, done.stderr.decode(errors="replace"))
+    return run
+
+
+@pytest.fixture(scope="module")
+def scenario(guest, kernel):
+    """scenario(script, *options, args=()) runs one of scenarios/, which must succeed.
+
+    The options are those of scripts/guest.  All of scenarios/ is on the guest's
+    PATH, so one script can source another by name.
+    """
+    def run(script, *options, args=()):
+        result = guest("--kernel", kernel, "--timeout", "300", "--program", HERE / "scenarios",
+                       *options, "--", script, *args)
+        if result.status != 0:
+            pytest.fail(f"{script} ended with {result.status} in {result.work}:\n"
+                        f"{result.stdout.decode(errors='replace')}{result.stderr}",
+                        pytrace=False)
+        return result
+    return run
