@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * xprt_trace: trace events for the SunRPC client's transports.
+ *
+ *	trace_*.c	instantiate the events, helped by fields.c
+ *	enable.c	sees them enabled and disabled
+ *	attach.c	attaches the probes that enabled events need
+ *	request.c	probes for requests, helped by pass.c
+ *	xprt.c, sock.c, rdma.c
+ *			probes for connections, which drive conn.c
+ *	conn.c		one connection's state machine, stored by table.c
+ *	inject.c	drops a connection on request
+ */
+#include <linux/module.h>
+
+#include "attach.h"
+#include "conn.h"
+#include "inject.h"
+
+static int __init xprt_trace_init(void)
+{
+	int err;
+
+	err = xprt_trace_conn_init();
+	if (err)
+		return err;
+	err = xprt_trace_attach_init();
+	if (err)
+		goto out_conn;
+	err = xprt_trace_inject_init();
+	if (err)
+		goto out_attach;
+	return 0;
+
+out_attach:
+	xprt_trace_attach_exit();
+out_conn:
+	xprt_trace_conn_exit();
+	return err;
+}
+module_init(xprt_trace_init);
+
+static void __exit xprt_trace_exit(void)
+{
+	xprt_trace_inject_exit();
+	xprt_trace_attach_exit();
+	xprt_trace_conn_exit();
+}
+module_exit(xprt_trace_exit);
+
+MODULE_DESCRIPTION("Trace events for SunRPC client transports");
+MODULE_LICENSE("GPL");
