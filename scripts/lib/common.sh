@@ -55,6 +55,6 @@ fill_entry() {
 	rm -rf "$1"
 	mkdir "$1"
 	cd "$1" || return
-	"${@:2}"
+	("${@:2}")
 	touch .complete
 }

@@ -2,10 +2,16 @@
 # shellcheck shell=bash disable=SC2154 # scripts/guest sets the options
 #
 # Starting a guest and judging how it ended.  A guest's role is "client" or
-# "server"; what it writes goes to $run/ROLE.{console,stdout,stderr,status}.
+# "server".  QEMU runs in $run/ROLE, where the guest's disks and its console,
+# stdout, stderr and status are.
 
 # How long a guest may take to boot and to stop, on top of its command's limit.
 BOOT_SECONDS=120
+
+# A restored guest remembers how large its disks are.
+FILES_SIZE=1G
+
+NO_LINKS=(-netdev "hubport,id=nfs,hubid=0" -netdev "hubport,id=control,hubid=1")
 
 # The first line of each kind of kernel report.
 KERNEL_FAULT='WARNING:|BUG:|Oops|UBSAN:|Kernel panic|kernel BUG at|general protection fault'
@@ -17,60 +23,75 @@ outcome=125
 finish() {
 	# shellcheck disable=SC2034 # scripts/guest exits with it
 	outcome=$1
-	exit
+	exit "$1"
 }
 
-# start_guest ROLE: start QEMU in the background.
-start_guest() {
-	local role=$1 port args cmdline
+# describe_machine: set "machine" to the QEMU arguments that all roles share.
+describe_machine() {
+	local port cmdline
 
 	cmdline="console=ttyS0 loglevel=5 panic=-1 oops=panic panic_on_warn=1"
 	cmdline+=" mitigations=off cryptomgr.notests no_timer_check tsc=reliable"
-	cmdline+=" init_on_alloc=0 ROLE=$role $kernel_args"
-	args=(
+	cmdline+=" init_on_alloc=0 START_SERVER=$server $kernel_args"
+	# With vmgenid, guests restored from one snapshot draw different random numbers.
+	machine=(
 		-nodefaults -no-user-config -display none -no-reboot
 		"${accel[@]}" -smp "$cpus" -m "$memory"
-		-kernel "$boot/vmlinux" -initrd initramfs -append "$cmdline"
-		-serial "file:$role.console"
-		-drive "if=virtio,format=raw,snapshot=on,file=${userland//,/,,}/disk.img"
-		-drive "if=virtio,format=raw,snapshot=on,file=export.img"
-		-virtfs "local,mount_tag=work,security_model=none,multidevs=remap,path=${work//,/,,}"
+		-kernel "$boot/vmlinux" -initrd ../initramfs -append "$cmdline"
+		-drive "if=virtio,format=raw,readonly=on,file=${userland//,/,,}/disk.img"
+		-drive "if=virtio,format=raw,snapshot=on,file=../export.img"
+		-drive "if=virtio,format=raw,readonly=on,file=files.cpio"
+		-virtfs "local,mount_tag=work,security_model=none,multidevs=remap,path=work/."
+		-device "virtio-net-pci,netdev=nfs,romfile="
+		-device "virtio-net-pci,netdev=control,romfile="
+		-device vmgenid -serial file:console
 		-device "virtio-serial-pci,ioeventfd=off"
 	)
-	# Plain files, as QEMU would drop what a slow pipe had not taken by the end.
+	# Synchronous writes to plain files: nothing is in transit when QEMU exits.
 	for port in stdout stderr status; do
-		: >"$run/$role.$port"
-		args+=(-chardev "file,id=$port,path=$role.$port"
+		machine+=(-chardev "file,id=$port,path=$port"
 			-device "virtserialport,chardev=$port")
 	done
-	if [ "$pair" = 1 ]; then
-		add_link "$role" nfs 0
-		add_link "$role" control 1
-	fi
-
-	# Relative paths keep the sockets' names within their length limit.
-	TMPDIR=$run env -C "$run" \
-		timeout --foreground -s KILL $((limit + BOOT_SECONDS)) \
-		qemu-system-x86_64 "${args[@]}" "${qemu_args[@]}" \
-		</dev/null >"$run/$role.qemu" 2>&1 &
 }
 
-# add_link ROLE NAME INDEX: give start_guest a NIC wired to the other guest.
-add_link() {
-	local listen=off host=2
+# run_qemu SECONDS ARGUMENT...: become QEMU, for at most that long.
+run_qemu() {
+	TMPDIR=$run exec timeout --foreground -s KILL "$1" \
+		qemu-system-x86_64 "${@:2}" >qemu.log 2>&1
+}
 
-	if [ "$1" = server ]; then
-		listen=on host=1
+# start_guest ROLE: start QEMU in the background, with the files in $run/opt.
+start_guest() {
+	local role=$1 machine link listen=off
+
+	mkdir "$run/$role"
+	cd "$run/$role" || return
+	touch stdout stderr status
+	ln -s "$work" work
+	echo "export ROLE=$role START_TIME=$EPOCHSECONDS" >../opt/role
+	archive ../opt >files.cpio
+	truncate -s "$FILES_SIZE" files.cpio
+
+	describe_machine
+	[ -z "$snapshot" ] || machine+=(-incoming "exec:cat ${snapshot@Q}/state")
+	if [ "$pair" = 1 ]; then
+		[ "$role" = client ] || listen=on
+		for link in nfs control; do
+			machine+=(-netdev
+				"stream,id=$link,server=$listen,addr.type=unix,addr.path=../$link")
+		done
+	else
+		machine+=("${NO_LINKS[@]}")
 	fi
-	args+=(-netdev "stream,id=$2,server=$listen,addr.type=unix,addr.path=$2.socket"
-		-device "virtio-net-pci,netdev=$2,romfile=,mac=52:54:00:00:0$3:0$host")
+	run_qemu $((limit + BOOT_SECONDS)) "${machine[@]}" "${qemu_args[@]}" </dev/null &
+	cd "$OLDPWD" || return
 }
 
 # show_console ROLE PATTERN: the console from just before PATTERN, or its end.
 show_console() {
-	local console=$run/$1.console
+	local console=$run/$1/console
 
-	cat "$run/$1.qemu"
+	grep -a '^qemu' "$run/$1/qemu.log" | grep -v 'warning: hub' || true
 	[ -e "$console" ] || return 0
 	{ grep -a -m 1 -B 3 -A 120 -E "$2" "$console" || tail -n 40 "$console"; } |
 		tr -d '\r'
@@ -78,7 +99,7 @@ show_console() {
 
 # check_kernel ROLE: finish, with the evidence, if its kernel reported a fault.
 check_kernel() {
-	grep -aqsE "$KERNEL_FAULT" "$run/$1.console" || return 0
+	grep -aqsE "$KERNEL_FAULT" "$run/$1/console" || return 0
 	say "the $1's kernel reported a fault:"
 	show_console "$1" "$KERNEL_FAULT"
 	finish 125
@@ -87,8 +108,8 @@ check_kernel() {
 # check_guest ROLE: finish, with the evidence, unless the guest ended in order.
 check_guest() {
 	check_kernel "$1"
-	[[ ! $(<"$run/$1.status") =~ ^[0-9]+$ ]] || return 0
-	if [ "$(<"$run/$1.status")" = timeout ] ||
+	[[ ! $(<"$run/$1/status") =~ ^[0-9]+$ ]] || return 0
+	if [ "$(<"$run/$1/status")" = timeout ] ||
 		[ $SECONDS -ge $((limit + BOOT_SECONDS)) ]; then
 		say "timed out after $limit s; the $1's console says:"
 		show_console "$1" 'init: time is up'
