@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# Shared by the scenarios that record fixtures or run the reader.
+
+set -Eeu -o pipefail
+trap 'echo "${BASH_SOURCE[0]}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
+
+# The stock events of an NFS client.  The server's are in the same systems.
+enable_stock_events() {
+	local dir=$1 system event
+
+	for system in sunrpc rpcrdma nfs nfs4; do
+		echo 1 >"$dir/events/$system/enable"
+	done
+	for event in "$dir"/events/{sunrpc,rpcrdma}/{svc,cache_}*/enable; do
+		[ ! -e "$event" ] || echo 0 >"$event"
+	done
+}
+
+# write_file BLOCK_SIZE COUNT and read_file BLOCK_SIZE COUNT bypass the page
+# cache, so that a block of up to 128 KiB is exactly one call.
+write_file() {
+	dd if=/dev/zero of=/mnt/data bs="$1" count="$2" oflag=direct conv=notrunc status=none
+}
+
+read_file() {
+	dd if=/mnt/data of=/dev/null bs="$1" count="$2" iflag=direct status=none
+}
+
+# One call, which no cache can answer: FSSTAT in version 3, STATFS in 4.
+ping_mount() {
+	busybox stat -f /mnt >/dev/null
+}
+
+start_counting() {
+	busybox cat /proc/self/mountstats >/tmp/mountstats
+}
+
+# Print as JSON what the kernel has counted per procedure since start_counting.
+print_counts() {
+	awk '
+	BEGIN {
+		n = split("ops transmissions timeouts bytes_sent bytes_received" \
+			  " queue_ms rtt_ms execute_ms errors", names)
+	}
+	$1 ~ /^[A-Z_]+:$/ && NF == n + 1 {
+		proc = substr($1, 1, length($1) - 1)
+		for (i = 1; i <= n; i++)
+			count[proc, i] += FILENAME == ARGV[1] ? -$(i + 1) : $(i + 1)
+		if (FILENAME != ARGV[1] && count[proc, 1] > 0)
+			procs[++used] = proc
+	}
+	END {
+		print "{"
+		for (p = 1; p <= used; p++) {
+			printf "    \"%s\": {", procs[p]
+			for (i = 1; i <= n; i++)
+				printf "\"%s\": %d%s", names[i], count[procs[p], i],
+				       i < n ? ", " : p < used ? "},\n" : "}\n"
+		}
+		print "  }"
+	}' /tmp/mountstats /proc/self/mountstats
+}
