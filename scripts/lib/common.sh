@@ -6,6 +6,7 @@
 set -euo pipefail
 shopt -s inherit_errexit
 
+# shellcheck disable=SC2034 # for those scripts
 TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/xprt-trace
 
