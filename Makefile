@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+#   make              the reader and the module
+#   make user         build/trace-reader
+#   make kmod         xprt_trace.ko, for the kernel headers in KDIR
+#   make sanitized    build/sanitized/trace-reader, with ASan and UBSan
+#   make tidy         clang-tidy
+#
+# WERROR=1 turns warnings into errors.
+
+VERSION := 0.1.0
+KDIR ?= /lib/modules/$(shell uname -r)/build
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g -flto=auto
+
+LIBRARIES := libtracefs libtraceevent libzstd zlib
+LIBRARY_PACKAGES := pkg-config libtracefs-dev libtraceevent-dev libzstd-dev zlib1g-dev
+LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
+LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lm
+
+WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2 -Wvla \
+	$(if $(filter 1,$(WERROR)),-Werror)
+USER_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' \
+	-Iuser -Iinclude $(LIBRARY_CFLAGS) $(WARNINGS) $(CPPFLAGS)
+SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+
+SOURCES := $(sort $(wildcard user/*/*.c user/*/*/*.c))
+OBJECTS := $(SOURCES:%.c=build/obj/%.o)
+SANITIZED_OBJECTS := $(SOURCES:%.c=build/sanitized/obj/%.o)
+
+.PHONY: all user kmod sanitized tidy clean libraries
+all: user kmod
+user: build/trace-reader
+sanitized: build/sanitized/trace-reader
+
+libraries:
+	@$(PKG_CONFIG) --exists $(LIBRARIES) || { \
+		echo "libraries are missing; on Debian: sudo apt install $(LIBRARY_PACKAGES)" >&2; \
+		exit 1; }
+
+build/obj/%.o: %.c Makefile | libraries
+	@mkdir -p $(@D)
+	@echo "  CC      $<"
+	@$(CC) $(USER_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+build/sanitized/obj/%.o: %.c Makefile | libraries
+	@mkdir -p $(@D)
+	@echo "  CC [S]  $<"
+	@$(CC) $(USER_FLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
+
+build/trace-reader: $(OBJECTS)
+	@echo "  LD      $@"
+	@$(CC) $(WARNINGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+build/sanitized/trace-reader: $(SANITIZED_OBJECTS)
+	@echo "  LD      $@"
+	@$(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+kmod:
+	@test -d "$(KDIR)" || { \
+		echo "no kernel headers in $(KDIR); set KDIR, or on Debian:" \
+			"sudo apt install linux-headers-$$(uname -r)" >&2; exit 1; }
+	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" modules
+
+tidy: $(SOURCES:%.c=build/tidy/%.ok)
+
+build/tidy/%.ok: %.c .clang-tidy $(wildcard user/*/*.h user/*/*/*.h) | libraries
+	@mkdir -p $(@D)
+	@echo "  TIDY    $<"
+	@clang-tidy --quiet $< -- $(USER_FLAGS) -fno-caret-diagnostics
+	@touch $@
+
+clean:
+	rm -rf build
+	rm -f xprt_trace.ko xprt_trace.mod* *.o .*.o .*.cmd Module.symvers modules.order
+	rm -f kmod/*.o kmod/.*.cmd
+
+-include $(OBJECTS:.o=.d) $(SANITIZED_OBJECTS:.o=.d)
