@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Chooses a capture's reader from its first bytes. */
+#include "source/containers.h"
+
+static const struct container *const containers[] = {
+	&tracedat_container,
+};
+
+struct source *source_open_file(const char *path, const struct source_config *config,
+				struct error *err)
+{
+	struct input in;
+
+	if (input_open(&in, path, err))
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(containers); i++)
+		if (containers[i]->matches(&in))
+			return containers[i]->open(&in, config, err);
+
+	error_set(err, "%s: offset 0: not a trace.dat file", in.name);
+	input_close(&in);
+	return NULL;
+}
+
+bool source_is_binary_capture(const char *path)
+{
+	struct error ignored = { 0 };
+	bool found = false;
+	struct input in;
+
+	if (input_open(&in, path, &ignored))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(containers); i++)
+		found |= containers[i]->is_binary && containers[i]->matches(&in);
+	input_close(&in);
+	return found;
+}

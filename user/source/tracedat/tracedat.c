@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+/* trace.dat as a source: all CPUs of all instances, merged by time. */
+#include "source/containers.h"
+#include "source/tracedat/dat.h"
+#include "util/alloc.h"
+#include "util/span.h"
+
+/* Two instances stamp their copies of one event separately. */
+#define DUPLICATE_WINDOW NS_PER_MS
+
+struct last_record {
+	const struct event_type *type;
+	s64 ts;
+	u64 first_field;
+	s32 pid;
+	u32 instance;
+};
+
+struct tracedat {
+	struct dat dat;
+	struct dat_feed *feeds;
+	struct ring_merge merge;
+	struct last_record *last; /* by CPU, if there are several instances */
+	struct event marker;
+	bool started;
+	bool ended;
+};
+
+static struct tracedat *to_tracedat(struct source *src)
+{
+	return container_of(src, struct tracedat, dat.source);
+}
+
+static void start(struct tracedat *file)
+{
+	struct dat *dat = &file->dat;
+	s64 first = TIME_MAX;
+
+	file->started = true;
+	file->feeds = xcalloc(dat->nr_streams, sizeof(*file->feeds));
+	file->merge.heap = xcalloc(dat->nr_streams, sizeof(struct ring *));
+	for (size_t i = 0; i < dat->nr_streams; i++) {
+		struct ring *ring = &file->feeds[i].ring;
+
+		dat_feed_init(&file->feeds[i], dat, &dat->streams[i]);
+		ring_merge_add(&file->merge, ring);
+		if (ring->started)
+			first = MIN(first, ring->first_ts);
+		else if (ring->head.kind == EVENT_LOSS)
+			first = MIN(first, ring->head.until);
+		if (!file->last && dat->streams[i].instance != dat->streams[0].instance)
+			file->last = xcalloc(SOURCE_MAX_CPUS + 1, sizeof(*file->last));
+	}
+	dat->source.info.base_ns = first == TIME_MAX ? 0 : first;
+}
+
+static void mark_duplicate(struct tracedat *file, struct ring *ring)
+{
+	struct event *ev = &ring->head;
+	struct last_record *last = &file->last[ev->cpu + 1];
+	struct last_record now = {
+		.type = ev->type,
+		.ts = ev->ts,
+		.first_field = ev->size >= 12 ? load32(ev->data + 8, false) : 0,
+		.pid = ev->pid,
+		.instance = container_of(ring, struct dat_feed, ring)->stream->instance,
+	};
+
+	ev->duplicate = now.type == last->type && now.pid == last->pid &&
+			now.first_field == last->first_field && now.instance != last->instance &&
+			now.ts - last->ts < DUPLICATE_WINDOW;
+	if (!ev->duplicate)
+		*last = now;
+}
+
+static const struct event *finish(struct tracedat *file)
+{
+	if (file->ended)
+		return NULL;
+	file->ended = true;
+	file->marker = (struct event){ .kind = EVENT_QUIET, .cpu = -1 };
+	for (size_t i = 0; i < file->dat.nr_streams; i++)
+		file->marker.ts = MAX(file->marker.ts, file->feeds[i].ring.last_ts);
+	return &file->marker;
+}
+
+static const struct event *tracedat_next(struct source *src)
+{
+	struct tracedat *file = to_tracedat(src);
+	const struct event *ev;
+
+	if (unlikely(!file->started))
+		start(file);
+	ev = ring_merge_next(&file->merge, TIME_MAX);
+	if (unlikely(!ev))
+		return finish(file);
+	if (unlikely(file->last) && ev->kind == EVENT_RECORD)
+		mark_duplicate(file, file->merge.heap[0]);
+	return ev;
+}
+
+static const char *tracedat_comm(struct source *src, const struct event *ev)
+{
+	return comms_get(&to_tracedat(src)->dat.comms, ev->pid);
+}
+
+static char *tracedat_table(struct source *src, enum source_table which)
+{
+	return dat_read_table(&to_tracedat(src)->dat,
+			      which == SOURCE_KALLSYMS ? DAT_KALLSYMS : DAT_PRINTK);
+}
+
+static void tracedat_close(struct source *src)
+{
+	struct tracedat *file = to_tracedat(src);
+	struct dat *dat = &file->dat;
+
+	for (size_t i = 0; file->feeds && i < dat->nr_streams; i++)
+		free(file->feeds[i].buffer);
+	free(file->feeds);
+	free(file->merge.heap);
+	free(file->last);
+	free(dat->streams);
+	free(dat->busy_cpus);
+	ZSTD_freeDCtx(dat->zstd);
+	dat_time_clear(&dat->time);
+	comms_clear(&dat->comms);
+	format_table_clear(&dat->formats);
+	input_close(&dat->in);
+	free(file);
+}
+
+static const struct source_ops tracedat_ops = {
+	.next = tracedat_next,
+	.comm = tracedat_comm,
+	.table = tracedat_table,
+	.close = tracedat_close,
+};
+
+static bool tracedat_matches(const struct input *in)
+{
+	return span_starts((struct span){ (const char *)in->head, in->head_len }, DAT_MAGIC);
+}
+
+static struct source *tracedat_open(struct input *in, const struct source_config *config,
+				    struct error *err)
+{
+	struct tracedat *file = xcalloc(1, sizeof(*file));
+	struct dat *dat = &file->dat;
+	struct source *src = &dat->source;
+
+	src->ops = &tracedat_ops;
+	src->name = in->name;
+	dat->in = *in;
+	dat->formats.binder = config->binder;
+	if (input_make_seekable(&dat->in, err) || dat_read_metadata(dat, err)) {
+		tracedat_close(src);
+		return NULL;
+	}
+	if (!*src->info.clock)
+		trace_info_set_clock(&src->info, span_of(dat->default_clock));
+	src->info.timed |= dat->time.tsc_multiplier != 0;
+	if (dat->has_latency_text)
+		src->why_empty = "it holds a latency tracer's text, not events";
+	return src;
+}
+
+const struct container tracedat_container = {
+	.is_binary = true,
+	.matches = tracedat_matches,
+	.open = tracedat_open,
+};
