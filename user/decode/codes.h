@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The kernel's error, completion and connection-manager codes, and their names. */
+#ifndef DECODE_CODES_H
+#define DECODE_CODES_H
+
+#include "util/base.h"
+
+/* From enum ib_wc_status. */
+#define WC_SUCCESS 0
+#define WC_FLUSHED 5
+
+/* From enum rdma_cm_event_type. */
+#define CM_ADDR_ERROR 1
+#define CM_ROUTE_ERROR 3
+#define CM_CONNECT_ERROR 6
+#define CM_UNREACHABLE 7
+#define CM_REJECTED 8
+#define CM_DISCONNECTED 10
+#define CM_DEVICE_REMOVAL 11
+
+/* TCP states. */
+#define SOCKET_ESTABLISHED 1
+#define SOCKET_SYN_SENT 2
+#define SOCKET_CLOSE 7
+#define SOCKET_CLOSE_WAIT 8
+
+#define KERNEL_ERESTARTSYS 512
+
+/* Each returns NULL for a code that it does not know. @status is negative. */
+const char *status_name(s64 status);
+const char *completion_name(s64 code);
+const char *cm_event_name(s64 code);
+
+#endif

@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "decode/decode.h"
+
+#include "decode/peer.h"
+#include "util/alloc.h"
+#include "util/intern.h"
+#include "util/span.h"
+
+/* No stamp of the kernel's is longer; the limit keeps arithmetic on times in range. */
+#define MAX_STAMP_NS (1LL << 56)
+
+struct bound_field {
+	struct field field;
+	u16 slot;
+	u8 conversion;
+};
+
+/* The last peer that an event type named. The next one is nearly always the same. */
+struct peer_memo {
+	char host[48];
+	char port[8];
+	size_t host_len;
+	size_t port_len;
+	const char *peer;
+};
+
+struct binding {
+	size_t nr_numbers; /* these come first in @fields */
+	size_t nr_fields;
+	struct bound_field fields[RULE_MAX_MAPPINGS];
+	struct peer_memo memo;
+	struct step step; /* what the type lacks is set once, and stays */
+};
+
+static const char *const group_names[] = { "op", "conn", "rpc", "rdma", "nfs", "server" };
+
+unsigned int group_by_name(struct span name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(group_names); i++)
+		if (span_is(name, group_names[i]))
+			return BIT(i);
+	return 0;
+}
+
+const char *group_name(unsigned int group)
+{
+	return group_names[__builtin_ctz(group)];
+}
+
+unsigned int event_groups(const char *name)
+{
+	for (const struct rule *rule = rules; rule->name; rule++)
+		if (!strcmp(rule->name, name))
+			return rule->groups;
+	return 0;
+}
+
+struct event_name *group_events(unsigned int groups, size_t *count)
+{
+	struct event_name *events = NULL;
+
+	*count = 0;
+	for (const struct rule *rule = rules; rule->name; rule++) {
+		if (!(rule->groups & groups) || rule->flags & RULE_CAPTURE_ONLY ||
+		    (*count && !strcmp(events[*count - 1].name, rule->name)))
+			continue;
+		*APPEND(events, *count) = (struct event_name){
+			.system = rule->system,
+			.name = rule->name,
+			.reports_state = rule->flags & RULE_REPORTS_STATE,
+		};
+	}
+	return events;
+}
+
+static inline s64 *number_slot(struct step *step, u16 slot)
+{
+	return (s64 *)((char *)step + slot);
+}
+
+/* The field for @mapping, if the type has it in a form that the conversion can read. */
+static const struct field *usable_field(const struct event_type *type,
+					const struct mapping *mapping)
+{
+	const struct field *field = mapping->field ? event_type_field(type, mapping->field) : NULL;
+	bool wants_number = mapping->conversion <= LAST_NUMBER_CONVERSION;
+
+	return field && (field->kind == FIELD_NUMBER) == wants_number ? field : NULL;
+}
+
+static bool rule_applies(const struct rule *rule, const struct event_type *type)
+{
+	for (size_t i = 0; i < RULE_MAX_MAPPINGS; i++)
+		if (rule->mappings[i].required && !usable_field(type, &rule->mappings[i]))
+			return false;
+	return true;
+}
+
+static void bind_fields(struct binding *binding, const struct rule *rule,
+			const struct event_type *type, bool numbers)
+{
+	for (size_t i = 0; i < RULE_MAX_MAPPINGS; i++) {
+		const struct mapping *mapping = &rule->mappings[i];
+		const struct field *field = usable_field(type, mapping);
+
+		if (mapping->conversion == AS_CONSTANT)
+			*number_slot(&binding->step, mapping->slot) = mapping->value;
+		if (field && (field->kind == FIELD_NUMBER) == numbers)
+			binding->fields[binding->nr_fields++] =
+				(struct bound_field){ *field, mapping->slot, mapping->conversion };
+	}
+}
+
+static struct binding *binding_create(const struct rule *rule, const struct event_type *type)
+{
+	struct binding *binding = xcalloc(1, sizeof(*binding));
+
+	binding->step.kind = rule->kind;
+	binding->step.from_module = rule->flags & RULE_MODULE;
+	for (size_t at = 0; at < sizeof(struct step_numbers); at += sizeof(s64))
+		*number_slot(&binding->step, offsetof(struct step, n) + at) = NONE;
+	bind_fields(binding, rule, type, true);
+	binding->nr_numbers = binding->nr_fields;
+	bind_fields(binding, rule, type, false);
+	return binding;
+}
+
+static const struct rule *choose_rule(struct decoder *decoder, const struct event_type *type)
+{
+	for (const struct rule *rule = rules; rule->name; rule++) {
+		if (strcmp(rule->name, type->name) != 0 || !rule_applies(rule, type))
+			continue;
+		decoder->groups_seen |= rule->groups;
+		decoder->groups_used |= rule->groups & decoder->groups;
+		return rule->groups & decoder->groups ? rule : NULL;
+	}
+	return decoder->notes && rule_applies(&note_rule, type) ? &note_rule : NULL;
+}
+
+static void *bind(void *context, const struct event_type *type)
+{
+	struct decoder *decoder = context;
+	const struct rule *rule = choose_rule(decoder, type);
+	struct binding *binding;
+
+	if (!rule)
+		return NULL;
+	binding = binding_create(rule, type);
+	*APPEND(decoder->bindings, decoder->nr_bindings) = binding;
+	return binding;
+}
+
+struct binder decoder_binder(struct decoder *decoder)
+{
+	return (struct binder){ bind, decoder };
+}
+
+void decoder_clear(struct decoder *decoder)
+{
+	while (decoder->nr_bindings)
+		free(decoder->bindings[--decoder->nr_bindings]);
+	free(decoder->bindings);
+	decoder->bindings = NULL;
+}
+
+static inline s64 convert_number(s64 value, enum conversion conversion)
+{
+	switch (conversion) {
+	case AS_U32:
+		return (u32)value;
+	case AS_S32:
+		return (s32)value;
+	case AS_XID:
+		return (u32)value ? (u32)value : NONE;
+	case AS_OPTIONAL:
+		return (u64)value < MAX_STAMP_NS ? value : NONE;
+	case AS_MICROSECONDS:
+		return (u64)value < MAX_STAMP_NS / NS_PER_US ? value * NS_PER_US : NONE;
+	default:
+		return value;
+	}
+}
+
+static enum wait_queue queue_by_name(struct span name)
+{
+	if (span_is(name, "xprt_pending"))
+		return WAIT_PENDING;
+	if (span_is(name, "xprt_sending"))
+		return WAIT_SENDING;
+	if (span_is(name, "xprt_backlog"))
+		return WAIT_BACKLOG;
+	if (span_is(name, "xprt_binding"))
+		return WAIT_BINDING;
+	if (span_is(name, "delayq"))
+		return WAIT_DELAY;
+	return span_after(name, "Slot table").ptr ? WAIT_SESSION : WAIT_OTHER;
+}
+
+static const char *recall_peer(struct peer_memo *memo, struct span host, struct span port)
+{
+	if (!host.len || !port.len || host.len > sizeof(memo->host) ||
+	    port.len > sizeof(memo->port))
+		return peer_from_text(host, port);
+	if (host.len != memo->host_len || port.len != memo->port_len ||
+	    memcmp(host.ptr, memo->host, host.len) != 0 ||
+	    memcmp(port.ptr, memo->port, port.len) != 0) {
+		memcpy(memo->host, host.ptr, host.len);
+		memcpy(memo->port, port.ptr, port.len);
+		memo->host_len = host.len;
+		memo->port_len = port.len;
+		memo->peer = peer_from_text(host, port);
+	}
+	return memo->peer;
+}
+
+static void decode_texts(struct binding *binding, const struct event *ev)
+{
+	struct step *step = &binding->step;
+	struct span host = { 0 };
+
+	for (size_t i = binding->nr_numbers; i < binding->nr_fields; i++) {
+		const struct bound_field *bound = &binding->fields[i];
+		struct span text = field_string(&bound->field, ev);
+
+		switch (bound->conversion) {
+		case AS_QUEUE:
+			step->n.queue = queue_by_name(text);
+			break;
+		case AS_HOST:
+			host = text;
+			break;
+		case AS_PORT:
+			step->peer = recall_peer(&binding->memo, host, text);
+			break;
+		case AS_PEER:
+			step->peer = intern(text);
+			break;
+		case AS_SOCKADDR:
+			step->peer = peer_from_sockaddr(field_bytes(&bound->field, ev),
+							ev->type->swap);
+			break;
+		default:
+			*(struct span *)((char *)step + bound->slot) = text;
+		}
+	}
+}
+
+const struct step *decode(struct decoder *decoder, struct source *src, const struct event *ev)
+{
+	struct binding *binding;
+	struct step *step;
+
+	if (unlikely(ev->kind != EVENT_RECORD)) {
+		decoder->marker.kind = ev->kind == EVENT_LOSS ? STEP_LOSS : STEP_QUIET;
+		decoder->marker.ts = ev->ts;
+		decoder->marker.event = ev;
+		return &decoder->marker;
+	}
+	if (unlikely(ev->duplicate))
+		return NULL;
+
+	binding = ev->type->binding;
+	step = &binding->step;
+	step->ts = ev->ts;
+	step->event = ev;
+	for (size_t i = 0; i < binding->nr_numbers; i++) {
+		const struct bound_field *bound = &binding->fields[i];
+
+		*number_slot(step, bound->slot) = convert_number(field_number(&bound->field, ev),
+								 bound->conversion);
+	}
+	if (binding->nr_fields > binding->nr_numbers)
+		decode_texts(binding, ev);
+
+	if (step->kind == STEP_BEGIN && !step->from_module) {
+		const char *comm = source_comm(src, ev);
+
+		step->comm = span_of(comm ? comm : "");
+	}
+	return step;
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Turns a source's events into steps. Field offsets are resolved once per event type. */
+#ifndef DECODE_DECODE_H
+#define DECODE_DECODE_H
+
+#include "decode/rules.h"
+#include "source/source.h"
+
+struct binding;
+
+struct decoder {
+	unsigned int groups; /* which rules apply */
+	bool notes; /* also decode every other event that has a request's key */
+	unsigned int groups_seen; /* those that the source has events of, wanted or not */
+	unsigned int groups_used; /* and wanted */
+	struct binding **bindings;
+	size_t nr_bindings;
+	struct step marker;
+};
+
+/* Give this to the source, so that it yields only what @decoder can use. */
+struct binder decoder_binder(struct decoder *decoder);
+void decoder_clear(struct decoder *decoder);
+
+/* The step for @ev, valid until the next call; NULL if it has none. */
+const struct step *decode(struct decoder *decoder, struct source *src, const struct event *ev);
+
+/* The bit for a group's name, or 0; and the name of one bit. */
+unsigned int group_by_name(struct span name);
+const char *group_name(unsigned int group);
+
+/* The groups that an event belongs to. */
+unsigned int event_groups(const char *name);
+
+/* The events to enable for @groups, as an array for the caller to free. */
+struct event_name *group_events(unsigned int groups, size_t *count);
+
+#endif

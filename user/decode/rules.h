@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The table that gives each known event its step, and each of its fields a place in that step. */
+#ifndef DECODE_RULES_H
+#define DECODE_RULES_H
+
+#include "decode/step.h"
+
+enum group {
+	GROUP_OP = BIT(0),
+	GROUP_CONN = BIT(1),
+	GROUP_RPC = BIT(2),
+	GROUP_RDMA = BIT(3),
+	GROUP_NFS = BIT(4),
+	GROUP_SERVER = BIT(5),
+	GROUP_ALL = BIT(6) - 1,
+};
+
+#define GROUPS_OF_MODULE (GROUP_OP | GROUP_CONN)
+
+enum conversion {
+	AS_END, /* of the list */
+	AS_NUMBER,
+	AS_U32,
+	AS_S32, /* for an unsigned field that can hold -1 */
+	AS_OPTIONAL, /* negative means "none" */
+	AS_XID, /* zero means "none yet" */
+	AS_MICROSECONDS,
+	AS_CONSTANT, /* no field: always @value */
+	LAST_NUMBER_CONVERSION = AS_CONSTANT,
+	AS_TEXT,
+	AS_QUEUE,
+	AS_PEER, /* "ADDRESS:PORT" */
+	AS_HOST,
+	AS_PORT, /* follows AS_HOST */
+	AS_SOCKADDR,
+};
+
+struct mapping {
+	const char *field;
+	u16 slot; /* offset in struct step */
+	u8 conversion;
+	bool required; /* without it the rule does not apply */
+	s32 value;
+};
+
+#define RULE_MAX_MAPPINGS 20
+
+struct rule {
+	const char *system;
+	const char *name;
+	u8 groups;
+	u8 kind; /* enum step_kind */
+	u8 flags;
+	struct mapping mappings[RULE_MAX_MAPPINGS];
+};
+
+#define RULE_MODULE BIT(0)
+#define RULE_CAPTURE_ONLY BIT(1) /* used where a capture has it, but too costly to enable */
+#define RULE_REPORTS_STATE BIT(2)
+
+/* Where one event has several rules, the first that applies is used. Ends with a NULL name. */
+extern const struct rule rules[];
+
+/* For the events that no rule names, but that have a request's key. */
+extern const struct rule note_rule;
+
+/* Names that print formats use but never define. Ends with a NULL name. */
+struct format_constant {
+	const char *name;
+	int value;
+};
+
+extern const struct format_constant format_constants[];
+
+#endif

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What an event means, free of the kernel's event and field names. */
+#ifndef DECODE_STEP_H
+#define DECODE_STEP_H
+
+#include "source/event.h"
+#include "xprt_trace.h"
+
+enum step_kind {
+	/* A request's steps, found by client and task. */
+	STEP_BEGIN,
+	STEP_RUN, /* it has a CPU */
+	STEP_NAME, /* a pass starts, and names the procedure */
+	STEP_RESERVE, /* it has a slot and an XID */
+	STEP_ALLOCATE,
+	STEP_SLEEP,
+	STEP_WAKE,
+	STEP_SEND_START,
+	STEP_POST, /* handed to the RDMA device */
+	STEP_SEND_DONE,
+	STEP_REPLY,
+	STEP_CREDITS,
+	STEP_DECODE,
+	STEP_END, /* a pass ends; another may follow */
+	STEP_STAMPS, /* the kernel's own times for the pass */
+	STEP_FREE,
+	STEP_NOTE, /* no meaning for the timeline, but part of the request */
+	LAST_REQUEST_STEP = STEP_NOTE,
+
+	/* Steps that reach a request some other way. */
+	STEP_FILE_IO, /* the thread's next request */
+	STEP_LOOKUP, /* by XID */
+	STEP_COMPLETION, /* by work request */
+	STEP_CLIENT_NEW,
+
+	/* A transport's steps: the module's by id, stock ones by peer. */
+	STEP_SEEN, /* it exists, and is of this kind */
+	STEP_CREATE,
+	STEP_CONNECT, /* a connection is asked for */
+	STEP_ATTEMPT,
+	STEP_ATTEMPT_DONE,
+	STEP_RECONNECT,
+	STEP_REINSERT,
+	STEP_FAULT, /* a reason to close */
+	STEP_CM_EVENT,
+	STEP_SOCKET_CONNECT,
+	STEP_SOCKET_STATE,
+	STEP_SOCKET_ERROR,
+	STEP_FORCE_CLOSE,
+	STEP_CLOSE_START,
+	STEP_TEARDOWN, /* the RDMA endpoint goes */
+	STEP_CLOSE,
+	STEP_DESTROY,
+
+	STEP_LOSS,
+	STEP_QUIET,
+};
+
+enum wait_queue {
+	WAIT_OTHER,
+	WAIT_SESSION,
+	WAIT_BACKLOG,
+	WAIT_BINDING,
+	WAIT_SENDING,
+	WAIT_PENDING,
+	WAIT_DELAY,
+};
+
+/* In a request step's @flags. */
+#define TASK_ASYNC BIT(0)
+
+/* In a stock transport step's @flags. */
+#define XPRT_CONNECTED BIT(1)
+#define XPRT_CONNECTING BIT(2)
+#define XPRT_CLOSE_WAIT BIT(3)
+#define XPRT_BOUND BIT(4)
+
+/* Each number that the event did not give is NONE; each text, empty. */
+struct step_numbers {
+	s64 client, task, xid, status, flags, version;
+	s64 xprt, generation, transport;
+	s64 queue; /* enum wait_queue */
+	s64 bytes_sent, bytes_received, attempts, credits;
+	s64 final, restart;
+	s64 age_ns; /* how long ago the send began, or the reply came */
+	s64 queue_ns, rtt_ns, total_ns;
+	s64 fileid, offset, count;
+	s64 cq, work_id, signaled;
+	s64 connected, cause, detail, gap_ns, failed_setup;
+	s64 qp_kind, code, vendor_err;
+	s64 socket;
+};
+
+struct step {
+	enum step_kind kind;
+	bool from_module;
+	s64 ts;
+	const struct event *event;
+	struct step_numbers n;
+	struct span program, proc, comm;
+	const char *peer; /* interned */
+};
+
+#endif
