@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "timeline/operation.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "decode/codes.h"
+
+bool connection_failed(const struct connection *connection)
+{
+	return !(connection->op.missing & MISSING_END) &&
+	       connection->reason.cause != XPRT_TRACE_CAUSE_IDLE &&
+	       connection->reason.cause != XPRT_TRACE_CAUSE_UNMOUNT;
+}
+
+const char *state_name(enum operation_state state)
+{
+	static const char *const names[] = { "complete", "partial", "unfinished" };
+
+	return names[state];
+}
+
+const char *transport_name(enum xprt_trace_transport transport)
+{
+	static const char *const names[] = {
+		[XPRT_TRACE_TRANSPORT_RDMA] = "rdma",
+		[XPRT_TRACE_TRANSPORT_TCP] = "tcp",
+		[XPRT_TRACE_TRANSPORT_UDP] = "udp",
+		[XPRT_TRACE_TRANSPORT_LOCAL] = "local",
+	};
+
+	return transport < ARRAY_SIZE(names) ? names[transport] : NULL;
+}
+
+const char *close_cause_name(const struct connection *connection)
+{
+	static const char *const names[] = {
+		[XPRT_TRACE_CAUSE_UNKNOWN] = "unknown",
+		[XPRT_TRACE_CAUSE_IDLE] = "idle",
+		[XPRT_TRACE_CAUSE_UNMOUNT] = "unmount",
+		[XPRT_TRACE_CAUSE_PEER] = "peer",
+		[XPRT_TRACE_CAUSE_TIMEOUT] = "timeout",
+		[XPRT_TRACE_CAUSE_COMPLETION_ERROR] = "completion_error",
+		[XPRT_TRACE_CAUSE_DEVICE_REMOVAL] = "device_removal",
+		[XPRT_TRACE_CAUSE_INJECTED] = "injected",
+		[XPRT_TRACE_CAUSE_CONNECT_FAILED] = "connect_failed",
+	};
+	enum xprt_trace_cause cause = connection->reason.cause;
+
+	if (connection->op.missing & MISSING_END)
+		return NULL;
+	return names[cause < ARRAY_SIZE(names) ? cause : XPRT_TRACE_CAUSE_UNKNOWN];
+}
+
+static void append_code(char *buf, size_t size, const char *before, const char *name, s64 code)
+{
+	size_t len = strlen(buf);
+
+	if (name)
+		snprintf(buf + len, size - len, "%s%s", before, name);
+	else
+		snprintf(buf + len, size - len, "%s%" PRId64, before, code);
+}
+
+const char *close_detail(const struct connection *connection, char *buf, size_t size)
+{
+	const struct close_reason *reason = &connection->reason;
+	char vendor[24];
+
+	*buf = '\0';
+	if (connection->op.missing & MISSING_END)
+		return NULL;
+	if (reason->completion != NONE)
+		append_code(buf, size, "", completion_name(reason->completion), reason->completion);
+	if (reason->completion != NONE && reason->vendor_err > 0) {
+		snprintf(vendor, sizeof(vendor), "%#" PRIx64, reason->vendor_err);
+		append_code(buf, size, ", vendor code ", vendor, 0);
+	}
+	if (reason->status != NONE)
+		append_code(buf, size, *buf ? ", " : "", status_name(reason->status),
+			    reason->status);
+	if (reason->cm_event == NONE)
+		return *buf ? buf : NULL;
+	append_code(buf, size, *buf ? ", " : "", cm_event_name(reason->cm_event), reason->cm_event);
+	if (reason->cm_status != NONE && reason->cm_status)
+		append_code(buf, size, reason->cm_status > 0 ? " reason " : " ",
+			    status_name(reason->cm_status), reason->cm_status);
+	return buf;
+}
+
+struct loss loss_account(struct summary *summary, const struct event *ev)
+{
+	summary->losses++;
+	if (ev->lost == NONE || summary->lost == NONE)
+		summary->lost = NONE;
+	else
+		summary->lost = MIN(summary->lost + ev->lost, TIME_MAX);
+	return (struct loss){
+		.cpu = ev->cpu,
+		.from = ev->ts ? ev->ts : NONE,
+		.until = ev->until == TIME_MAX ? NONE : ev->until,
+		.count = ev->lost,
+	};
+}

@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the timeline yields, and the interface of the stages that receive it.
+ * A number that is not known is NONE; a name, NULL. Names are interned.
+ */
+#ifndef TIMELINE_OPERATION_H
+#define TIMELINE_OPERATION_H
+
+#include "source/source.h"
+#include "timeline/path.h"
+#include "xprt_trace.h"
+
+/* What an operation's record lacks. */
+#define MISSING_START BIT(0)
+#define MISSING_END BIT(1)
+#define MISSING_EVENTS BIT(2) /* lost, or not certainly its own */
+
+enum operation_state {
+	STATE_COMPLETE,
+	STATE_PARTIAL,
+	STATE_UNFINISHED,
+};
+
+#define COMM_SIZE 32
+#define LOG_MAX_EVENTS 256
+
+struct logged_event {
+	struct event event; /* owns its data */
+	char comm[COMM_SIZE];
+};
+
+struct operation {
+	u64 id; /* unique, in order of first sight */
+	unsigned int missing;
+	struct path path; /* what was seen of it */
+	enum xprt_trace_transport transport;
+	s64 xprt;
+	s64 generation;
+	const char *peer;
+	struct logged_event *log; /* only if the timeline keeps events */
+	size_t nr_logged;
+	u64 nr_unlogged;
+};
+
+struct request {
+	struct operation op;
+	s64 client;
+	s64 task;
+	s64 xid; /* the last one */
+	const char *program;
+	const char *proc;
+	s64 version;
+	s64 pid;
+	char comm[COMM_SIZE]; /* empty if not known */
+	s64 fileid; /* unsigned */
+	s64 offset;
+	s64 count;
+	s64 bytes_sent;
+	s64 bytes_received;
+	s64 status;
+	s64 restart_status; /* what ended the last pass that was restarted */
+	s64 attempts;
+	s64 restarts;
+	s64 credits; /* granted by the server */
+	s64 send_ack_ns; /* from the last Send's posting to its completion */
+	s64 connection; /* the last one that it waited for */
+};
+
+/* Why a connection closed, or could not be made. */
+struct close_reason {
+	enum xprt_trace_cause cause;
+	s64 status; /* a negative errno */
+	s64 completion; /* enum ib_wc_status */
+	s64 vendor_err;
+	s64 cm_event; /* enum rdma_cm_event_type */
+	s64 cm_status;
+};
+
+/* One attempt to connect and, if that succeeded, the connection up to its close. */
+struct connection {
+	struct operation op;
+	struct close_reason reason; /* unless MISSING_END */
+	s64 previous; /* the id of the transport's last connection */
+	s64 gap_ns; /* since that one ended */
+	s64 requests_delayed;
+	bool established;
+	bool reinserted; /* the first success after a device removal */
+};
+
+struct loss {
+	s32 cpu; /* -1 if not known */
+	s64 from; /* NONE if from before the trace began */
+	s64 until; /* NONE if to its end */
+	s64 count;
+};
+
+struct summary {
+	u64 events;
+	u64 requests;
+	u64 connections;
+	u64 partial; /* requests, as is the next */
+	u64 unfinished;
+	u64 losses;
+	s64 lost; /* NONE unless every loss was counted */
+	u64 unparsed;
+};
+
+/* Any member may be NULL. What a sink is given is valid only during the call. */
+struct sink {
+	void (*header)(struct sink *sink, const struct trace_info *info);
+	void (*request)(struct sink *sink, const struct request *request);
+	/* Early notice of a connection that was just made; it comes again when it closes. */
+	void (*connected)(struct sink *sink, const struct connection *connection);
+	void (*connection)(struct sink *sink, const struct connection *connection);
+	void (*loss)(struct sink *sink, const struct loss *loss);
+	void (*event)(struct sink *sink, const struct event *ev, const char *comm);
+	/* The events that follow come from @src; NULL when it is about to close. */
+	void (*use_source)(struct sink *sink, struct source *src);
+	/* The source has nothing more before @ts. */
+	void (*quiet)(struct sink *sink, s64 ts);
+	void (*summary)(struct sink *sink, const struct summary *summary);
+	/* Frees the sink and those behind it. */
+	void (*destroy)(struct sink *sink);
+};
+
+#define sink_call(sink, member, ...) \
+	((sink)->member ? (sink)->member((sink), ##__VA_ARGS__) : (void)0)
+
+static inline enum operation_state operation_state(const struct operation *op)
+{
+	if (op->missing & (MISSING_START | MISSING_EVENTS))
+		return STATE_PARTIAL;
+	return op->missing ? STATE_UNFINISHED : STATE_COMPLETE;
+}
+
+static inline s64 operation_start(const struct operation *op)
+{
+	return op->missing & MISSING_START ? NONE : path_begin(&op->path);
+}
+
+/* NONE unless both ends were seen; path_length() is then a lower bound. */
+static inline s64 operation_total(const struct operation *op)
+{
+	return op->missing & (MISSING_START | MISSING_END) ? NONE : path_length(&op->path);
+}
+
+static inline bool request_failed(const struct request *request)
+{
+	return request->status != NONE && request->status < 0;
+}
+
+/* Closed for a reason other than not being needed any more. */
+bool connection_failed(const struct connection *connection);
+
+const char *state_name(enum operation_state state);
+const char *transport_name(enum xprt_trace_transport transport);
+
+/* Both are NULL while the connection is open; the detail also if there is none. */
+const char *close_cause_name(const struct connection *connection);
+const char *close_detail(const struct connection *connection, char *buf, size_t size);
+
+/* Describe a source's loss event, and add it to @summary. */
+struct loss loss_account(struct summary *summary, const struct event *ev);
+
+#endif

@@ -1,0 +1,461 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The requests in the making: which one a step belongs to, and when one is over.
+ *
+ * A request's key is its client and task id. Client ids are reused and task
+ * ids wrap at 16 bits, so a request that hangs can share its key with newer
+ * ones. Stock events never say that a task has ended for good, because a
+ * restart looks the same until its next step: an ended task lingers until its
+ * thread ends another, its key is reused, or enough time has passed.
+ */
+#include "timeline/internal.h"
+#include "util/alloc.h"
+
+/* Live output cannot wait long. A restart follows its task's end within microseconds. */
+#define LINGER_LIVE (80 * NS_PER_MS)
+#define LINGER_CAPTURE (10 * NS_PER_S)
+
+/* Ended requests queue behind one that lingers, to keep their order, up to this many. */
+#define MAX_QUEUED 512
+#define MAX_SKIPS 8
+
+#define MAX_SAME_KEY 8
+
+static u64 key_of(const struct step *step)
+{
+	return (u64)step->n.client << 32 | (u32)step->n.task;
+}
+
+void task_set_xid(struct timeline *tl, struct task *task, s64 xid)
+{
+	s64 old = task->req.xid;
+
+	task->pass.has_xid = xid != NONE;
+	if (xid == old)
+		return;
+	if (old != NONE) {
+		struct task *other = map_put(&tl->xids, old, task->same_xid);
+
+		if (other != task) {
+			map_put(&tl->xids, old, other);
+			while (other->same_xid != task)
+				other = other->same_xid;
+			other->same_xid = task->same_xid;
+		}
+	}
+	task->req.xid = xid;
+	if (xid != NONE)
+		task->same_xid = map_put(&tl->xids, xid, task);
+}
+
+static bool awaits_reply(const struct task *task, const char *peer)
+{
+	const char *known = task->transport ? task->transport->peer : NULL;
+
+	return !task->ended && task->pass.wire != WIRE_UNSENT && (!known || !peer || known == peer);
+}
+
+/* Each transport counts its own XIDs, so two requests can have the same. */
+struct task *task_by_xid(struct timeline *tl, u32 xid, const char *peer)
+{
+	struct task *task = map_get(&tl->xids, xid);
+	struct task *found = NULL;
+
+	if (!task || !task->same_xid)
+		return task && !task->ended ? task : NULL;
+	for (int i = 0; task; task = task->same_xid) {
+		if (++i > MAX_SAME_KEY || (found && awaits_reply(task, peer)))
+			return NULL;
+		if (awaits_reply(task, peer))
+			found = task;
+	}
+	return found;
+}
+
+void task_set_work(struct timeline *tl, struct task *task, u64 key)
+{
+	struct task *former;
+
+	if (task->work_key)
+		map_remove(&tl->sends, task->work_key);
+	task->work_key = key;
+	former = key ? map_put(&tl->sends, key, task) : NULL;
+	if (former)
+		former->work_key = 0;
+}
+
+static struct task_list *list_of(struct timeline *tl, const struct task *task)
+{
+	if (task->ended)
+		return &tl->ended;
+	return task->blind ? &tl->blind : &tl->open;
+}
+
+static void move(struct timeline *tl, struct task *task, bool ended, bool blind)
+{
+	TAILQ_REMOVE(list_of(tl, task), task, link);
+	tl->nr_ended += ended - task->ended;
+	task->ended = ended;
+	task->blind = blind;
+	TAILQ_INSERT_TAIL(list_of(tl, task), task, link);
+}
+
+static void forget_ender(struct task *task)
+{
+	if (task->ender)
+		task->ender->ended = NULL;
+	task->ender = NULL;
+}
+
+/* No further step can reach it by key. */
+void task_settle(struct timeline *tl, struct task *task)
+{
+	struct task *other;
+
+	if (task->settled)
+		return;
+	task->settled = true;
+	forget_ender(task);
+	if (tl->recent == task)
+		tl->recent = NULL;
+	other = map_put(&tl->tasks, task->key, task->same_key);
+	if (other == task)
+		return;
+	map_put(&tl->tasks, task->key, other);
+	while (other->same_key != task)
+		other = other->same_key;
+	other->same_key = task->same_key;
+}
+
+/*
+ * NFSv4 starts tasks that then find nothing to do, such as an OPEN that the
+ * cache answers. They make no call, and the kernel does not count them. Stock
+ * events do not even show their end, only that later tasks have come and gone.
+ */
+static bool made_no_call(const struct timeline *tl, const struct task *task)
+{
+	const struct request *req = &task->req;
+
+	if (req->xid != NONE || task->named || task->has_flown || !tl->sees_xids ||
+	    req->op.missing & (MISSING_START | MISSING_EVENTS))
+		return false;
+	if (task->ended)
+		return !request_failed(req);
+	return task->origins == BIT(ORIGIN_STOCK) && tl->sees_sleeps && task->run != RUN_ASLEEP &&
+	       tl->last_done_start > task->last_ts;
+}
+
+static void count(struct summary *summary, const struct request *req)
+{
+	enum operation_state state = operation_state(&req->op);
+
+	summary->requests++;
+	summary->partial += state == STATE_PARTIAL;
+	summary->unfinished += state == STATE_UNFINISHED;
+}
+
+static void retire(struct timeline *tl, struct task *task)
+{
+	struct operation *op = &task->req.op;
+
+	task_settle(tl, task);
+	transport_attach(task, NULL);
+	if (!made_no_call(tl, task)) {
+		/* After a loss, nothing says that it is still open. */
+		if (task->ended)
+			path_finish(&op->path, op->path.end);
+		else
+			path_finish(&op->path, task->blind ? task->last_ts : tl->now);
+		request_complete(tl, task);
+		count(tl->config.summary, &task->req);
+		sink_call(tl->config.sink, request, &task->req);
+	}
+	task_set_xid(tl, task, NONE);
+	task_set_work(tl, task, 0);
+	operation_drop_log(op);
+	TAILQ_REMOVE(list_of(tl, task), task, link);
+	TAILQ_INSERT_HEAD(&tl->spare, task, link);
+	tl->nr_ended -= task->ended;
+	tl->nr_tasks--;
+}
+
+static void give_up(struct timeline *tl, struct task *task)
+{
+	if (!task->ended && !made_no_call(tl, task)) {
+		task->req.op.missing |= MISSING_EVENTS;
+		move(tl, task, false, true);
+	}
+	retire(tl, task);
+}
+
+void tasks_flush(struct timeline *tl)
+{
+	s64 linger = tl->config.source->info.live ? LINGER_LIVE : LINGER_CAPTURE;
+	struct task *task;
+
+	for (int skips = 0; (task = TAILQ_FIRST(&tl->ended));) {
+		if (task->settled || tl->now - task->last_ts >= linger)
+			retire(tl, task);
+		else if (tl->nr_ended > MAX_QUEUED && skips++ < MAX_SKIPS)
+			move(tl, task, true, false);
+		else
+			break;
+	}
+}
+
+void task_end(struct timeline *tl, struct task *task, const struct step *step)
+{
+	struct thread *thread = thread_of(tl, step);
+	struct operation *op = &task->req.op;
+
+	if (thread->ended && thread->ended != task)
+		task_settle(tl, thread->ended);
+	forget_ender(task);
+	thread->ended = task;
+	task->ender = thread;
+	op->missing &= ~MISSING_END;
+	op->path.end = task->last_ts;
+	if (!(op->missing & MISSING_START))
+		tl->last_done_start = MAX(tl->last_done_start, path_begin(&op->path));
+	move(tl, task, true, false);
+}
+
+void task_resume(struct timeline *tl, struct task *task)
+{
+	forget_ender(task);
+	task->req.op.missing |= MISSING_END;
+	move(tl, task, false, false);
+}
+
+static void make_room(struct timeline *tl, u64 key)
+{
+	struct task *task = map_get(&tl->tasks, key);
+
+	for (int depth = 1; task && depth < MAX_SAME_KEY; depth++)
+		task = task->same_key;
+	if (task)
+		give_up(tl, task);
+	if (tl->nr_tasks < TIMELINE_MAX_REQUESTS)
+		return;
+	task = TAILQ_FIRST(&tl->blind);
+	if (!task)
+		task = TAILQ_FIRST(&tl->ended);
+	if (!task) {
+		task = TAILQ_FIRST(&tl->open);
+		tl->overflowed = true;
+	}
+	give_up(tl, task);
+}
+
+static struct task *create(struct timeline *tl, const struct step *step)
+{
+	u64 key = key_of(step);
+	struct path path = { 0 };
+	struct task *task;
+
+	make_room(tl, key);
+	task = TAILQ_FIRST(&tl->spare);
+	if (task) {
+		TAILQ_REMOVE(&tl->spare, task, link);
+		path = task->req.op.path;
+	} else {
+		task = xrealloc(NULL, 1, sizeof(*task));
+	}
+	*task = (struct task){ .key = key, .last_ts = step->ts, .req.op.path = path };
+	operation_init(tl, &task->req.op, PHASE_UNKNOWN, step->ts);
+	request_init(task, step);
+	task->same_key = map_put(&tl->tasks, key, task);
+	TAILQ_INSERT_TAIL(&tl->open, task, link);
+	tl->nr_tasks++;
+	return task;
+}
+
+/* The module and the stock event report one begin back to back, in either order. */
+static bool is_same_begin(const struct task *task, const struct step *step)
+{
+	return task->begun == BIT(!origin_of(step)) && task->last_pid == step->event->pid &&
+	       task->req.xid == NONE && !task->named && !task->ended && !task->blind;
+}
+
+static struct task *begin(struct timeline *tl, const struct step *step, struct task *task)
+{
+	if (task && is_same_begin(task, step))
+		return task;
+
+	/* An older holder of the key stays only if it is known to be at work. */
+	while (task) {
+		struct task *older = task->same_key;
+
+		if (task->ended)
+			task_settle(tl, task);
+		else if (task->req.op.missing & MISSING_EVENTS || made_no_call(tl, task))
+			give_up(tl, task);
+		task = older;
+	}
+	return create(tl, step);
+}
+
+/* Whether @step, which has another XID than @task's, can be @task's all the same. */
+static bool xid_may_change(const struct task *task, const struct step *step)
+{
+	if (task->blind || task->req.op.missing & MISSING_EVENTS)
+		return false;
+	return step->kind == STEP_RESERVE || task->ended || task->pass.wire == WIRE_REPLIED;
+}
+
+static bool xid_fits(const struct task *task, const struct step *step)
+{
+	return step->n.xid == NONE || step->n.xid == task->req.xid || !task->pass.has_xid ||
+	       xid_may_change(task, step);
+}
+
+/* How well @step suits @task, when several tasks have its key. */
+static int suitability(const struct task *task, const struct step *step)
+{
+	bool asleep = task->run == RUN_ASLEEP;
+	bool same_thread = task->last_pid == step->event->pid;
+
+	if (step->n.xid != NONE && step->n.xid == task->req.xid)
+		return 8;
+	if (step->n.xid != NONE || step->from_module)
+		return task->pass.has_xid ? 0 : 4;
+
+	switch (step->kind) {
+	case STEP_WAKE:
+		return (asleep && task->queue == step->n.queue) * 4 +
+		       (task->pass.wire == WIRE_REPLIED) * 2;
+	case STEP_SEND_START:
+		return (task->pass.wire == WIRE_UNSENT) * 4 + !asleep;
+	case STEP_POST:
+		return (task->pass.wire == WIRE_SENDING) * 4;
+	case STEP_CREDITS:
+		return (task->pass.wire == WIRE_REPLIED) * 4 + same_thread;
+	default:
+		return !asleep * 4 + !task->ended * 2 + same_thread;
+	}
+}
+
+/* A tie goes to the newest, and leaves both in doubt. */
+static struct task *choose(struct task *task, const struct step *step)
+{
+	struct task *best = NULL;
+	struct task *rival = NULL;
+	int best_score = -1;
+
+	for (; task; task = task->same_key) {
+		int score = suitability(task, step);
+
+		if (!xid_fits(task, step) || score < best_score)
+			continue;
+		rival = score == best_score ? task : NULL;
+		best = rival ? best : task;
+		best_score = score;
+	}
+	if (rival && step->kind != STEP_NOTE) {
+		rival->req.op.missing |= MISSING_EVENTS;
+		best->req.op.missing |= MISSING_EVENTS;
+	}
+	return best;
+}
+
+static struct task *find(struct timeline *tl, const struct step *step)
+{
+	struct task *first = map_get(&tl->tasks, key_of(step));
+	struct task *task;
+
+	tl->recent = NULL;
+	if (step->kind == STEP_BEGIN)
+		return begin(tl, step, first);
+	if (first && !first->same_key && xid_fits(first, step)) {
+		tl->recent = first;
+		return first;
+	}
+	task = choose(first, step);
+	if (task || step->kind == STEP_NOTE)
+		return task;
+	return create(tl, step);
+}
+
+struct task *task_for(struct timeline *tl, const struct step *step)
+{
+	struct task *task = tl->recent;
+
+	if (!task || task->key != key_of(step) || step->kind == STEP_BEGIN || !xid_fits(task, step))
+		task = find(tl, step);
+	if (task && step->kind != STEP_NOTE)
+		task_regain_sight(tl, task, step->ts);
+	return task;
+}
+
+/* What was known of it before the gap no longer holds. */
+void task_regain_sight(struct timeline *tl, struct task *task, s64 ts)
+{
+	if (likely(!task->blind) || in_gap(tl, ts))
+		return;
+	move(tl, task, false, false);
+	task->run = RUN_UNSEEN;
+	task->pass.wire = WIRE_UNSEEN;
+}
+
+void tasks_lose_events(struct timeline *tl, s64 ts)
+{
+	struct task *task;
+
+	while ((task = TAILQ_FIRST(&tl->open))) {
+		if (made_no_call(tl, task))
+			retire(tl, task);
+		else
+			task_go_blind(tl, task, ts);
+	}
+
+	/* An error may have been followed by a restart. */
+	TAILQ_FOREACH(task, &tl->ended, link) {
+		if (!task->settled && request_failed(&task->req) &&
+		    ts - task->last_ts < LINGER_LIVE)
+			task->req.op.missing |= MISSING_EVENTS;
+	}
+}
+
+void task_go_blind(struct timeline *tl, struct task *task, s64 ts)
+{
+	task->req.op.missing |= MISSING_EVENTS;
+	path_enter(&task->req.op.path, PHASE_UNKNOWN, ts);
+	if (!task->ended && !task->blind)
+		move(tl, task, false, true);
+}
+
+static int by_id(const void *a, const void *b)
+{
+	u64 left = (*(struct task *const *)a)->req.op.id;
+	u64 right = (*(struct task *const *)b)->req.op.id;
+
+	return (left > right) - (left < right);
+}
+
+void tasks_finish(struct timeline *tl)
+{
+	struct task **open;
+	struct task *task;
+	size_t nr_open = 0;
+
+	while ((task = TAILQ_FIRST(&tl->ended)))
+		retire(tl, task);
+	open = xcalloc(tl->nr_tasks, sizeof(struct task *));
+	TAILQ_FOREACH(task, &tl->blind, link)
+		open[nr_open++] = task;
+	TAILQ_FOREACH(task, &tl->open, link)
+		open[nr_open++] = task;
+	qsort(open, nr_open, sizeof(struct task *), by_id);
+	for (size_t i = 0; i < nr_open; i++)
+		retire(tl, open[i]);
+	free(open);
+
+	for (struct task *next = TAILQ_FIRST(&tl->spare); (task = next);) {
+		next = TAILQ_NEXT(task, link);
+		path_free(&task->req.op.path);
+		free(task);
+	}
+	map_clear(&tl->tasks, NULL);
+	map_clear(&tl->xids, NULL);
+	map_clear(&tl->sends, NULL);
+}

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Hands each step to the part that knows it. */
+#include "decode/codes.h"
+#include "timeline/internal.h"
+#include "util/alloc.h"
+#include "util/span.h"
+
+struct timeline *timeline_create(const struct timeline_config *config)
+{
+	struct timeline *tl = xcalloc(1, sizeof(*tl));
+
+	tl->config = *config;
+	TAILQ_INIT(&tl->open);
+	TAILQ_INIT(&tl->blind);
+	TAILQ_INIT(&tl->ended);
+	TAILQ_INIT(&tl->spare);
+	return tl;
+}
+
+struct thread *thread_of(struct timeline *tl, const struct step *step)
+{
+	/* Every CPU's idle task has pid 0. */
+	s32 id = step->event->pid > 0 ? step->event->pid : -2 - step->event->cpu;
+	struct thread *thread = &tl->threads[(u32)id % NR_THREAD_SLOTS];
+
+	if (unlikely(thread->id != id)) {
+		if (thread->ended)
+			thread->ended->ender = NULL;
+		*thread = (struct thread){
+			.id = id, .io_at = NONE, .connect_at = NONE, .fault_at = NONE
+		};
+	}
+	return thread;
+}
+
+void operation_init(struct timeline *tl, struct operation *op, enum phase phase, s64 ts)
+{
+	bool blind = in_gap(tl, ts);
+
+	op->id = ++*tl->config.last_id;
+	op->missing = MISSING_END | (blind ? MISSING_EVENTS : 0);
+	op->xprt = NONE;
+	op->generation = NONE;
+	path_start(&op->path, blind ? PHASE_UNKNOWN : phase, ts);
+}
+
+void operation_log(struct timeline *tl, struct operation *op, const struct step *step)
+{
+	const struct event *ev = step->event;
+	struct logged_event *logged;
+	const char *comm;
+
+	if (!tl->config.keep_events)
+		return;
+	if (op->nr_logged == LOG_MAX_EVENTS) {
+		op->nr_unlogged++;
+		return;
+	}
+	comm = source_comm(tl->config.source, ev);
+	logged = APPEND(op->log, op->nr_logged);
+	logged->event = *ev;
+	logged->event.data = (u8 *)xmemdup0(ev->data, ev->size);
+	span_copy(logged->comm, sizeof(logged->comm), span_of(comm ? comm : ""));
+}
+
+void operation_drop_log(struct operation *op)
+{
+	if (!op->log)
+		return;
+	while (op->nr_logged)
+		free((void *)op->log[--op->nr_logged].event.data);
+	free(op->log);
+	op->log = NULL;
+}
+
+static void lose_events(struct timeline *tl, const struct event *ev)
+{
+	struct loss loss = loss_account(tl->config.summary, ev);
+
+	tl->gap_until = MAX(tl->gap_until, ev->until);
+	tasks_lose_events(tl, ev->ts);
+	transports_lose_events(tl, ev->ts);
+	tasks_flush(tl);
+	sink_call(tl->config.sink, loss, &loss);
+}
+
+static void note_file_io(struct timeline *tl, const struct step *step)
+{
+	struct thread *thread = thread_of(tl, step);
+
+	thread->io_at = step->ts;
+	thread->fileid = step->n.fileid;
+	thread->offset = step->n.offset;
+	thread->count = step->n.count;
+}
+
+/*
+ * The module names each transport exactly, so it takes over the connections
+ * once it is seen. xprt_op_free does not count: it is often enabled alone.
+ */
+static void prefer_module(struct timeline *tl, const struct step *step)
+{
+	if (tl->module_has_connections || step->kind == STEP_FREE)
+		return;
+	tl->module_has_connections = true;
+	stock_links_discard(tl);
+}
+
+static void other_step(struct timeline *tl, const struct step *step)
+{
+	switch (step->kind) {
+	case STEP_FILE_IO:
+		note_file_io(tl, step);
+		break;
+	case STEP_LOOKUP:
+		request_lookup(tl, step);
+		break;
+	case STEP_COMPLETION:
+		request_send_completed(tl, step);
+		if (step->n.code != WC_SUCCESS)
+			stock_link_step(tl, step);
+		break;
+	case STEP_CLIENT_NEW:
+		transport_new_client(tl, step);
+		break;
+	case STEP_LOSS:
+		lose_events(tl, step->event);
+		break;
+	case STEP_QUIET:
+		tasks_flush(tl);
+		sink_call(tl->config.sink, quiet, step->ts);
+		break;
+	default:
+		if (step->from_module)
+			module_link_step(tl, step);
+		else
+			stock_link_step(tl, step);
+	}
+}
+
+void timeline_step(struct timeline *tl, const struct step *step)
+{
+	tl->now = MAX(tl->now, step->ts);
+	if (step->from_module)
+		prefer_module(tl, step);
+	if (step->kind <= LAST_REQUEST_STEP)
+		request_step(tl, step);
+	else
+		other_step(tl, step);
+}
+
+bool timeline_overflowed(const struct timeline *tl)
+{
+	return tl->overflowed;
+}
+
+void timeline_finish(struct timeline *tl)
+{
+	tasks_finish(tl);
+	transports_finish(tl);
+	free(tl);
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Folds one machine's steps into requests and connections. Does no I/O. */
+#ifndef TIMELINE_TIMELINE_H
+#define TIMELINE_TIMELINE_H
+
+#include "decode/step.h"
+#include "timeline/operation.h"
+
+/* Past these, the oldest request is given up as partial, and new transports go untracked. */
+#define TIMELINE_MAX_REQUESTS (1U << 20)
+#define TIMELINE_MAX_TRANSPORTS (1U << 16)
+
+struct timeline_config {
+	struct sink *sink;
+	struct source *source; /* only for its trace_info and its task names */
+	struct summary *summary; /* added to */
+	u64 *last_id; /* shared by the timelines of one output */
+	bool keep_events;
+};
+
+struct timeline;
+
+struct timeline *timeline_create(const struct timeline_config *config);
+void timeline_step(struct timeline *tl, const struct step *step);
+
+/* Whether TIMELINE_MAX_REQUESTS was reached. */
+bool timeline_overflowed(const struct timeline *tl);
+
+/* Yield what is still open, and free @tl. */
+void timeline_finish(struct timeline *tl);
+
+#endif
