@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/filter.h"
+
+#include <fnmatch.h>
+
+#include "analysis/stage.h"
+#include "util/span.h"
+
+struct filter_stage {
+	struct stage stage;
+	struct filter filter;
+	u64 *passed;
+};
+
+static struct filter_stage *to_filter(struct sink *sink)
+{
+	return container_of(sink, struct filter_stage, stage.sink);
+}
+
+static bool name_matches(const char *list, const char *name, int flags)
+{
+	char glob[256];
+
+	if (!list)
+		return true;
+	for (struct span rest = span_of(list); name && rest.len;) {
+		span_copy(glob, sizeof(glob), span_take(&rest, ','));
+		if (!strcmp(glob, name) || !fnmatch(glob, name, flags))
+			return true;
+	}
+	return false;
+}
+
+/* By address and port, or by address alone, with or without IPv6's brackets. */
+static bool peer_matches(const char *list, const char *peer)
+{
+	const char *colon = list && peer ? strrchr(peer, ':') : NULL;
+	char host[256];
+
+	if (name_matches(list, peer, FNM_CASEFOLD))
+		return true;
+	if (!colon)
+		return false;
+	span_copy(host, sizeof(host), (struct span){ peer, colon - peer });
+	if (name_matches(list, host, FNM_CASEFOLD))
+		return true;
+	host[strcspn(host, "]")] = '\0';
+	return *host == '[' && name_matches(list, host + 1, FNM_CASEFOLD);
+}
+
+static bool in_window(const struct filter *filter, s64 from, s64 to)
+{
+	return to >= filter->since && (filter->until == NONE || from <= filter->until);
+}
+
+static bool operation_passes(const struct filter *filter, const struct operation *op)
+{
+	return in_window(filter, path_begin(&op->path), op->path.end) &&
+	       peer_matches(filter->peer, op->peer);
+}
+
+static void filter_request(struct sink *sink, const struct request *req)
+{
+	struct filter_stage *stage = to_filter(sink);
+	const struct filter *filter = &stage->filter;
+
+	if (path_length(&req->op.path) <= filter->slower_than ||
+	    (filter->errors && !request_failed(req)) ||
+	    (filter->xid != NONE && filter->xid != req->xid) ||
+	    (filter->fileid != NONE && filter->fileid != req->fileid) ||
+	    !name_matches(filter->proc, req->proc, FNM_CASEFOLD) ||
+	    !name_matches(filter->comm, req->comm, 0) || !operation_passes(filter, &req->op))
+		return;
+	++*stage->passed;
+	sink_call(stage->stage.next, request, req);
+}
+
+/* Someone who looks for slow or failed requests wants the faults behind them too. */
+static bool connection_passes(const struct filter *filter, const struct connection *conn)
+{
+	bool wants_trouble = filter->errors || filter->slower_than != NONE;
+
+	if (filter->xid != NONE || filter->fileid != NONE || filter->proc || filter->comm)
+		return false;
+	return (!wants_trouble || connection_failed(conn)) && operation_passes(filter, &conn->op);
+}
+
+static void filter_connected(struct sink *sink, const struct connection *conn)
+{
+	if (connection_passes(&to_filter(sink)->filter, conn))
+		sink_call(to_filter(sink)->stage.next, connected, conn);
+}
+
+static void filter_connection(struct sink *sink, const struct connection *conn)
+{
+	struct filter_stage *stage = to_filter(sink);
+
+	if (!connection_passes(&stage->filter, conn))
+		return;
+	++*stage->passed;
+	sink_call(stage->stage.next, connection, conn);
+}
+
+static void filter_event(struct sink *sink, const struct event *ev, const char *comm)
+{
+	struct filter_stage *stage = to_filter(sink);
+
+	if (!in_window(&stage->filter, ev->ts, ev->ts) ||
+	    !name_matches(stage->filter.comm, comm, 0))
+		return;
+	++*stage->passed;
+	sink_call(stage->stage.next, event, ev, comm);
+}
+
+struct sink *filter_stage(const struct filter *filter, u64 *passed, struct sink *next)
+{
+	struct filter_stage *stage = stage_create(sizeof(*stage), next);
+
+	stage->stage.sink.request = filter_request;
+	stage->stage.sink.connected = filter_connected;
+	stage->stage.sink.connection = filter_connection;
+	stage->stage.sink.event = filter_event;
+	stage->filter = *filter;
+	stage->passed = passed;
+	return &stage->stage.sink;
+}

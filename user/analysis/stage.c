@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/stage.h"
+
+#include "util/alloc.h"
+
+static struct sink *next_of(struct sink *sink)
+{
+	return container_of(sink, struct stage, sink)->next;
+}
+
+#define FORWARD(member, type)                                       \
+	static void forward_##member(struct sink *sink, type value) \
+	{                                                           \
+		sink_call(next_of(sink), member, value);            \
+	}
+
+FORWARD(header, const struct trace_info *)
+FORWARD(request, const struct request *)
+FORWARD(connected, const struct connection *)
+FORWARD(connection, const struct connection *)
+FORWARD(loss, const struct loss *)
+FORWARD(use_source, struct source *)
+FORWARD(quiet, s64)
+FORWARD(summary, const struct summary *)
+
+static void forward_event(struct sink *sink, const struct event *ev, const char *comm)
+{
+	sink_call(next_of(sink), event, ev, comm);
+}
+
+static void destroy(struct sink *sink)
+{
+	sink_call(next_of(sink), destroy);
+	free(sink);
+}
+
+void *stage_create(size_t size, struct sink *next)
+{
+	struct stage *stage = xcalloc(1, size);
+
+	stage->sink = (struct sink){
+		.header = forward_header,
+		.request = forward_request,
+		.connected = forward_connected,
+		.connection = forward_connection,
+		.loss = forward_loss,
+		.event = forward_event,
+		.use_source = forward_use_source,
+		.quiet = forward_quiet,
+		.summary = forward_summary,
+		.destroy = destroy,
+	};
+	stage->next = next;
+	return stage;
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A sink that hands everything to the next one. A stage replaces the members that it needs. */
+#ifndef ANALYSIS_STAGE_H
+#define ANALYSIS_STAGE_H
+
+#include "timeline/operation.h"
+
+struct stage {
+	struct sink sink;
+	struct sink *next;
+};
+
+/* @size bytes, zeroed, that start with a struct stage. Destroying it destroys @next. */
+void *stage_create(size_t size, struct sink *next);
+
+#endif

@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The commands, and the options that they share. */
+#ifndef CLI_CLI_H
+#define CLI_CLI_H
+
+#include "analysis/filter.h"
+
+enum exit_status {
+	STATUS_DONE = 0,
+	STATUS_FAILED = 1,
+	STATUS_USAGE = 2,
+};
+
+enum format {
+	FORMAT_TEXT,
+	FORMAT_JSON,
+	NR_FORMATS,
+};
+
+enum live_source {
+	LIVE_FTRACE,
+	NR_LIVE_SOURCES,
+};
+
+/* The sets of options that a command can take. */
+#define TAKES_TRACE BIT(0) /* what to read */
+#define TAKES_OUTPUT BIT(1)
+#define TAKES_EVENT_FILTERS BIT(2)
+#define TAKES_REQUEST_FILTERS BIT(3)
+#define TAKES_VERBOSE BIT(4)
+#define TAKES_EVENT_GLOB BIT(5)
+
+struct options {
+	u64 given; /* a bit for each row of the option table */
+	char **args; /* what follows the options */
+	int nr_args;
+	unsigned int groups; /* 0 if not given */
+	enum live_source source;
+	s64 duration_ns;
+	size_t buffer_kb;
+	const char *formats_path;
+	const char *event_glob;
+	enum format format;
+	const char *output_path;
+	bool force;
+	bool verbose;
+	struct filter filter;
+};
+
+struct command {
+	const char *name;
+	const char *args;
+	const char *purpose;
+	unsigned int takes;
+	unsigned int formats; /* a bit for each enum format */
+	int (*run)(const struct options *options);
+};
+
+extern const struct command timelines_command;
+extern const struct command events_command;
+extern const struct command enable_command;
+extern const struct command disable_command;
+extern const struct command doctor_command;
+
+enum parse_result {
+	PARSE_OK,
+	PARSE_HELP,
+	PARSE_VERSION,
+	PARSE_ERROR, /* and reported */
+};
+
+/* options.c */
+enum parse_result options_parse(struct options *options, int argc, char **argv);
+bool options_suit(const struct options *options, const struct command *command);
+void options_print_help(unsigned int takes);
+
+/* message.c: one line on standard error, in which text from a trace is inert. */
+void message(const char *format, ...) PRINTF(1, 2);
+int usage_error(const char *format, ...) PRINTF(1, 2);
+
+/* A bar on standard error, which message() clears. A @total of 0 removes it. */
+void progress_show(const char *name, u64 done, u64 total);
+
+#endif

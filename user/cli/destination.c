@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cli/destination.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "util/alloc.h"
+
+static const char *path_of(const struct options *options)
+{
+	const char *path = options->output_path;
+
+	return path && strcmp(path, "-") != 0 ? path : NULL;
+}
+
+static bool wants_colour(int fd)
+{
+	const char *no_colour = getenv("NO_COLOR");
+	const char *term = getenv("TERM");
+
+	return isatty(fd) && !(no_colour && *no_colour) && !(term && !strcmp(term, "dumb"));
+}
+
+static bool wants_ascii(void)
+{
+	static const char *const names[] = { "LC_ALL", "LC_CTYPE", "LANG" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		const char *locale = getenv(names[i]);
+
+		if (locale && *locale)
+			return !strcasestr(locale, "utf");
+	}
+	return false;
+}
+
+static int check_overwrite(const char *path, const struct options *options, struct error *err)
+{
+	struct stat output;
+	struct stat input;
+
+	if (stat(path, &output) || !S_ISREG(output.st_mode))
+		return 0;
+	for (int i = 0; i < options->nr_args; i++) {
+		const char *name = options->args[i];
+
+		if (!(strcmp(name, "-") ? stat(name, &input) : fstat(STDIN_FILENO, &input)) &&
+		    input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+			return fail(err, "%s: the output would overwrite the input", path);
+	}
+	if (!options->force && source_is_binary_capture(path))
+		return fail(err,
+			    "%s: the output would overwrite a capture; add --force to allow it",
+			    path);
+	return 0;
+}
+
+int destination_open(struct output_config *config, const struct options *options, struct error *err)
+{
+	const char *path = path_of(options);
+	int fd = STDOUT_FILENO;
+
+	if (path && check_overwrite(path, options, err))
+		return -1;
+	if (path)
+		fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	if (fd < 0)
+		return fail(err, "%s: cannot write it: %s", path, strerror(errno));
+
+	config->out = xrealloc(NULL, 1, sizeof(struct out));
+	out_init(config->out, fd);
+	config->verbose = options->verbose;
+	config->colour = wants_colour(fd);
+	config->ascii = wants_ascii();
+	return 0;
+}
+
+int destination_close(struct output_config *config, const struct options *options,
+		      struct error *err)
+{
+	const char *path = path_of(options);
+	int error;
+
+	out_flush(config->out);
+	error = config->out->error;
+	if (path && close(config->out->fd) && !error)
+		error = errno;
+	free(config->out);
+	config->out = NULL;
+	if (error && error != EPIPE)
+		return fail(err, "%s: cannot write it: %s", path ? path : "standard output",
+			    strerror(error));
+	return 0;
+}

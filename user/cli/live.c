@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cli/live.h"
+
+#include "decode/decode.h"
+#include "source/tracefs.h"
+#include "util/alloc.h"
+#include "util/intern.h"
+
+#define STOCK_GROUPS (GROUP_RPC | GROUP_RDMA | GROUP_NFS)
+
+bool live_has_group(unsigned int group)
+{
+	size_t count;
+	struct event_name *events = group_events(group, &count);
+
+	/* A group's first event is in every kernel that has its module loaded. */
+	bool found = count && live_event_exists(&events[0]);
+
+	free(events);
+	return found;
+}
+
+const char *live_group_remedy(unsigned int group)
+{
+	if (group & GROUPS_OF_MODULE)
+		return LOAD_MODULE_COMMAND;
+	if (group == GROUP_RDMA)
+		return "sudo modprobe rpcrdma";
+	return group == GROUP_NFS ? "sudo modprobe nfs" : "sudo modprobe sunrpc";
+}
+
+int live_no_match(const char *glob, struct error *err)
+{
+	if ((event_matches(glob, "xprt_op", "xprt_op_free") || !strncmp(glob, "xprt_op", 7) ||
+	     !strncmp(glob, "xprt_conn_", 10) || !strcmp(glob, "xprt_conn")) &&
+	    !live_has_group(GROUP_OP))
+		return fail(err,
+			    "no event matches '%s': the xprt_trace module is not loaded; run: %s",
+			    glob, LOAD_MODULE_COMMAND);
+	return fail(err, "no event matches '%s'; list them with: sudo cat %s/available_events",
+		    glob, live_tracing_dir(err));
+}
+
+static void add_event(void *context, const struct event_name *event)
+{
+	struct live_events *events = context;
+	struct event_name copy = {
+		.system = intern_string(event->system),
+		.name = intern_string(event->name),
+		.reports_state = event->reports_state,
+	};
+
+	for (size_t i = 0; i < events->count; i++)
+		if (events->at[i].name == copy.name && events->at[i].system == copy.system)
+			return;
+	*APPEND(events->at, events->count) = copy;
+}
+
+static unsigned int default_groups(const struct options *options)
+{
+	unsigned int groups = 0;
+
+	if (live_has_group(GROUP_OP) || !live_has_group(GROUP_RPC))
+		return GROUPS_OF_MODULE | (options->filter.fileid == NONE ? 0 : GROUP_NFS);
+	for (unsigned int left = STOCK_GROUPS; left; left &= left - 1)
+		if (live_has_group(left & -left))
+			groups |= left & -left;
+	message("the xprt_trace module is not loaded, so this uses the kernel's stock events; "
+		"to load it: " LOAD_MODULE_COMMAND);
+	return groups;
+}
+
+static int add_groups(struct live_events *events, struct error *err)
+{
+	struct event_name *wanted;
+	size_t count;
+
+	for (unsigned int left = events->groups; left; left &= left - 1) {
+		unsigned int group = left & -left;
+
+		if (!live_has_group(group))
+			return fail(err, "no %s events: %s module is not loaded; run: %s",
+				    group_name(group),
+				    group & GROUPS_OF_MODULE ? "the xprt_trace" : "their",
+				    live_group_remedy(group));
+	}
+	wanted = group_events(events->groups, &count);
+	for (size_t i = 0; i < count; i++)
+		if (live_event_exists(&wanted[i]))
+			add_event(events, &wanted[i]);
+	free(wanted);
+	return 0;
+}
+
+int live_choose_events(const struct options *options, struct live_events *events, struct error *err)
+{
+	*events = (struct live_events){ .groups = options->groups };
+	if (!live_tracing_dir(err))
+		return -1;
+	if (!events->groups && !options->event_glob)
+		events->groups = default_groups(options);
+	if (add_groups(events, err))
+		return -1;
+	if (options->event_glob && !live_events_matching(options->event_glob, add_event, events))
+		return live_no_match(options->event_glob, err);
+	return 0;
+}

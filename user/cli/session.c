@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cli/session.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "cli/destination.h"
+#include "decode/decode.h"
+#include "output/units.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+
+#define EVENTS_BETWEEN_CHECKS 4096
+#define PROGRESS_DELAY (500 * NS_PER_MS)
+#define PROGRESS_PERIOD (100 * NS_PER_MS)
+
+static volatile sig_atomic_t interrupted;
+
+/* The first signal ends the trace in good order. A second one is not caught. */
+static void on_signal(int number UNUSED)
+{
+	interrupted = 1;
+}
+
+static void catch_signals(void)
+{
+	struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESETHAND };
+	struct sigaction hangup;
+
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaction(SIGHUP, &action, NULL);
+}
+
+static void attend_live(struct session *session, struct source *src)
+{
+	struct out *out = session->output.out;
+	struct pollfd reader = { .fd = out->fd };
+	s64 duration = session->options->duration_ns;
+
+	out_flush(out);
+
+	/* With nothing to write, only this tells that the pipe's reader has gone. */
+	if (poll(&reader, 1, 0) > 0 && reader.revents & (POLLERR | POLLHUP) && !out->error)
+		out->error = EPIPE;
+	if (interrupted || (duration != NONE && monotonic_ns() - src->info.base_ns >= duration))
+		src->ops->stop(src);
+}
+
+static void attend_file(struct session *session, struct source *src)
+{
+	s64 now = monotonic_ns();
+
+	if (!session->shows_progress || now < session->progress_at)
+		return;
+	session->progress_at = now + PROGRESS_PERIOD;
+	progress_show(src->name, src->bytes_done, src->bytes_total);
+}
+
+bool session_attend(struct session *session, struct source *src)
+{
+	session->countdown = EVENTS_BETWEEN_CHECKS;
+	if (!session->has_header)
+		sink_call(session->sink, header, &src->info);
+	session->has_header = true;
+	if (src->info.live)
+		attend_live(session, src);
+	else
+		attend_file(session, src);
+	return !session->output.out->error;
+}
+
+static struct source *open_live(struct session *session, struct source_config *config,
+				struct error *err)
+{
+	static struct source *(*const openers[NR_LIVE_SOURCES])(const struct source_config *config,
+								struct error *err) = {
+		[LIVE_FTRACE] = source_open_ftrace,
+	};
+
+	if (live_choose_events(session->options, &session->live, err))
+		return NULL;
+	config->events = session->live.at;
+	config->nr_events = session->live.count;
+	config->buffer_kb = session->options->buffer_kb;
+	catch_signals();
+	return openers[session->options->source](config, err);
+}
+
+static void announce_live(const struct session *session)
+{
+	const struct options *options = session->options;
+	char groups[64] = "";
+	char *end = groups;
+
+	for (unsigned int left = session->live.groups; left; left &= left - 1)
+		end = stpcpy(stpcpy(end, end == groups ? "" : ","), group_name(left & -left));
+	message("tracing %s%s%s%s%s", groups, *groups && options->event_glob ? "," : "",
+		options->event_glob ? options->event_glob : "",
+		options->duration_ns == NONE ? "; stop with Ctrl-C" : " for ",
+		options->duration_ns == NONE ? "" : DURATION(options->duration_ns));
+}
+
+/* The output opens only once there is something to read, so that a typing error costs nothing. */
+static int start_output(struct session *session, const struct reader *reader, struct error *err)
+{
+	struct sink *sink;
+
+	if (session->sink)
+		return 0;
+	if (destination_open(&session->output, session->options, err))
+		return -1;
+	sink = reader->make_sink ? reader->make_sink(session) : session_output(session);
+	session->sink = filter_stage(&session->options->filter, &session->passed, sink);
+	session->shows_progress = isatty(STDERR_FILENO) &&
+				  (reader->make_sink || !isatty(session->output.out->fd));
+	return 0;
+}
+
+static void report_source(struct session *session, const struct source *src)
+{
+	session->summary.events += src->events;
+	session->summary.unparsed += src->unparsed;
+	out_flush(session->output.out);
+	progress_show(NULL, 0, 0);
+	if (session->output.out->error)
+		return;
+	if (!src->info.timed)
+		message("%s: its clock, \"%s\", does not count nanoseconds, so no times are shown; "
+			"record with: trace-cmd record -C mono",
+			src->name, src->info.clock);
+	if (error_is_set(&src->notice))
+		message("%s", src->notice.text);
+	if (src->info.live && session->summary.losses && !error_is_set(&src->damage))
+		message("the kernel's buffers overflowed; raise --buffer-size, or trace fewer groups");
+	if (error_is_set(&src->damage)) {
+		message("%s", src->damage.text);
+		session->status = STATUS_FAILED;
+	}
+}
+
+/* @path is NULL for the running kernel. */
+static int read_source(struct session *session, const char *path, const struct reader *reader,
+		       void *context, struct error *err)
+{
+	struct source_config config = {
+		.binder = reader->make_binder(session, context),
+		.formats = session->options->formats_path,
+	};
+	struct source *src = path ? source_open_file(path, &config, err) :
+				    open_live(session, &config, err);
+
+	if (!src)
+		return -1;
+	if (start_output(session, reader, err)) {
+		source_close(src);
+		return -1;
+	}
+	if (src->info.live)
+		announce_live(session);
+	session->countdown = 1;
+	session->was_quiet = false;
+	sink_call(session->sink, use_source, src);
+	reader->read(session, src, context);
+	report_source(session, src);
+	sink_call(session->sink, use_source, NULL);
+	source_close(src);
+	return 0;
+}
+
+int session_run(const struct options *options, const struct reader *reader, void *context)
+{
+	struct session session = {
+		.options = options,
+		.progress_at = monotonic_ns() + PROGRESS_DELAY,
+	};
+	struct error err = { 0 };
+
+	for (int i = 0; i < MAX(options->nr_args, 1); i++) {
+		if (read_source(&session, options->nr_args ? options->args[i] : NULL, reader,
+				context, &err)) {
+			message("%s", err.text);
+			session.status = STATUS_FAILED;
+			err = (struct error){ 0 };
+		}
+	}
+	if (session.sink) {
+		sink_call(session.sink, summary, &session.summary);
+		sink_call(session.sink, destroy);
+		if (destination_close(&session.output, options, &err)) {
+			message("%s", err.text);
+			session.status = STATUS_FAILED;
+		}
+	}
+	free(session.live.at);
+	return session.status;
+}

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cli/values.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+struct unit {
+	const char *name;
+	s64 scale;
+};
+
+/* Exact, where a double would lose a timestamp's last digits. */
+static s64 parse_scaled(const char *text, const struct unit *units)
+{
+	const char *suffix = text + strspn(text, "0123456789.");
+	s64 value = 0;
+	s64 scale;
+
+	while (units->name && strcasecmp(units->name, suffix) != 0)
+		units++;
+	if (!units->name || !isdigit((u8)text[*text == '.']))
+		return NONE;
+	for (; isdigit((u8)*text); text++) {
+		if (value > TIME_MAX / 10 - units->scale)
+			return NONE;
+		value = value * 10 + (*text - '0') * units->scale;
+	}
+	text += *text == '.';
+	for (scale = units->scale / 10; isdigit((u8)*text); text++, scale /= 10)
+		value += (*text - '0') * scale;
+	return text == suffix ? value : NONE;
+}
+
+s64 parse_duration(const char *text)
+{
+	static const struct unit units[] = {
+		{ "ns", 1 },
+		{ "us", NS_PER_US },
+		{ "µs", NS_PER_US },
+		{ "ms", NS_PER_MS },
+		{ "s", NS_PER_S },
+		{ "m", 60 * NS_PER_S },
+		{ "min", 60 * NS_PER_S },
+		{ "h", 3600 * NS_PER_S },
+		{ "d", 86400 * NS_PER_S },
+		{ 0 },
+	};
+
+	return strcmp(text, "0") ? parse_scaled(text, units) : 0;
+}
+
+s64 parse_time(const char *text)
+{
+	static const struct unit units[] = { { "", NS_PER_S }, { "s", NS_PER_S }, { 0 } };
+
+	return parse_scaled(text, units);
+}
+
+s64 parse_size(const char *text)
+{
+	static const struct unit units[] = {
+		{ "K", 1 << 10 },   { "KB", 1 << 10 },
+		{ "KiB", 1 << 10 }, { "M", 1 << 20 },
+		{ "MB", 1 << 20 },  { "MiB", 1 << 20 },
+		{ "G", 1 << 30 },   { "GB", 1 << 30 },
+		{ "GiB", 1 << 30 }, { 0 },
+	};
+
+	return parse_scaled(text, units);
+}
+
+s64 parse_choice(const char *text, const char *const *names, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!strcmp(text, names[i]))
+			return (s64)i;
+	return NONE;
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Text from a trace is not trusted: these keep it inert. */
+#ifndef OUTPUT_ESCAPE_H
+#define OUTPUT_ESCAPE_H
+
+#include "output/out.h"
+
+#define NOT_UTF8 UINT32_MAX
+
+/* Take one character from @text, which is not empty; or one byte, and return NOT_UTF8. */
+u32 utf8_take(struct span *text);
+
+/* False for controls, and for the marks that break lines or reorder text. */
+bool is_inert(u32 character);
+
+/* For a terminal: whatever is not inert becomes \xNN, a byte at a time. */
+void out_text(struct out *out, struct span text);
+
+/* A JSON string, quotes included. Bytes that are not UTF-8 become U+FFFD. */
+void out_json_span(struct out *out, struct span text);
+
+/* The same, or null. */
+void out_json_string(struct out *out, const char *text);
+
+#endif

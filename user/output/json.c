@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One JSON object a line. docs/json.md is the contract. */
+#include <inttypes.h>
+
+#include "output/fields.h"
+#include "output/json_writer.h"
+#include "output/output.h"
+#include "util/alloc.h"
+
+#define SCHEMA 1
+
+/* Phase names are copied whole, whatever their length: that is faster than measuring. */
+#define PHASE_NAME_SIZE 16
+#define MAX_STEP_SIZE (2 * PHASE_NAME_SIZE + OUT_NUMBER_SIZE + 16)
+
+struct json {
+	struct sink sink;
+	struct out *out;
+	bool verbose;
+	bool timed;
+	s64 base_ns;
+	char phase_names[NR_PHASES][PHASE_NAME_SIZE];
+	u8 phase_name_lens[NR_PHASES];
+};
+
+static struct json *to_json(struct sink *sink)
+{
+	return container_of(sink, struct json, sink);
+}
+
+/* Ticks of a clock that does not count nanoseconds are never given as time. */
+static s64 duration(const struct json *json, s64 ns)
+{
+	return json->timed ? ns : NONE;
+}
+
+static s64 point(const struct json *json, s64 ts)
+{
+	return json->timed && ts != NONE ? ts - json->base_ns : NONE;
+}
+
+static void json_header(struct sink *sink, const struct trace_info *info)
+{
+	struct json *json = to_json(sink);
+	struct out *out = json->out;
+
+	json->timed = info->timed;
+	json->base_ns = info->base_ns;
+	json_open(out, "header");
+	json_number(out, "schema", SCHEMA);
+	json_string(out, "clock", *info->clock ? info->clock : NULL);
+	json_key(out, "base_ns");
+	if (info->timed)
+		out_printf(out, "\"%" PRId64 "\"", info->base_ns);
+	else
+		out_string(out, "null");
+	json_string(out, "kernel", *info->kernel ? info->kernel : NULL);
+	json_close(out);
+}
+
+static void write_event(struct json *json, const struct event *ev, const char *comm)
+{
+	struct out *out = json->out;
+
+	json_open(out, "event");
+	json_number(out, "ts_ns", point(json, ev->ts));
+	if (!json->timed)
+		json_number(out, "ticks", ev->ts);
+	json_number(out, "cpu", ev->cpu < 0 ? NONE : ev->cpu);
+	json_number(out, "pid", ev->pid);
+	json_string(out, "comm", comm && *comm ? comm : NULL);
+	json_string(out, "system", *ev->type->system ? ev->type->system : NULL);
+	json_string(out, "name", ev->type->name);
+	json_key(out, "fields");
+	fields_as_json(out, ev);
+	out_char(out, '}');
+}
+
+static void json_event(struct sink *sink, const struct event *ev, const char *comm)
+{
+	write_event(to_json(sink), ev, comm);
+	out_char(to_json(sink)->out, '\n');
+}
+
+static inline char *put_phase(const struct json *json, char *to, enum phase phase)
+{
+	memcpy(to, json->phase_names[phase], PHASE_NAME_SIZE);
+	return to + json->phase_name_lens[phase];
+}
+
+static inline char *put_duration(const struct json *json, char *to, s64 ns)
+{
+	return json->timed ? put_unsigned(to, ns) : put_literal(to, "null");
+}
+
+static void write_phases(struct json *json, const struct path *path)
+{
+	char *to = out_reserve(json->out, NR_PHASES * MAX_STEP_SIZE);
+	s64 totals[NR_PHASES];
+
+	to = put_literal(to, ",\"phases\":{");
+	for (u32 left = path_totals(path, totals); left; left &= left - 1) {
+		enum phase phase = __builtin_ctz(left);
+
+		*to++ = '"';
+		to = put_literal(put_phase(json, to, phase), "\":");
+		to = put_duration(json, to, totals[phase]);
+		*to++ = ',';
+	}
+	to[-1] = '}';
+	json->out->pos = to;
+}
+
+static void write_steps(struct json *json, const struct path *path)
+{
+	char *to = out_reserve(json->out, (path->count + 1) * MAX_STEP_SIZE);
+
+	to = put_literal(to, ",\"steps\":[");
+	for (u32 i = 0; i < path->count; i++) {
+		to = put_phase(json, put_literal(to, "{\"phase\":\""), path->marks[i].phase);
+		to = put_duration(json, put_literal(to, "\",\"ns\":"), mark_length(path, i));
+		to = put_literal(to, "},");
+	}
+	to[-1] = ']';
+	json->out->pos = to;
+}
+
+static void write_missing(struct out *out, unsigned int missing)
+{
+	static const char *const names[] = { "start", "end", "events" };
+
+	json_literal(out, ",\"missing\":[");
+	for (; missing; missing &= missing - 1)
+		out_printf(out, "\"%s\"%s", names[__builtin_ctz(missing)],
+			   missing & (missing - 1) ? "," : "");
+	json_literal(out, "]");
+}
+
+static void write_transport(struct out *out, const struct operation *op)
+{
+	json_string(out, "transport", transport_name(op->transport));
+	json_number(out, "xprt", op->xprt);
+	json_number(out, "generation", op->generation);
+	json_string(out, "peer", op->peer);
+}
+
+static void write_timeline(struct json *json, const struct operation *op)
+{
+	struct out *out = json->out;
+
+	json_number(out, "start_ns", point(json, operation_start(op)));
+	json_number(out, "total_ns", duration(json, operation_total(op)));
+	json_string(out, "state", state_name(operation_state(op)));
+	if (op->missing) {
+		write_missing(out, op->missing);
+		json_number(out, "seen_from_ns", point(json, path_begin(&op->path)));
+		json_number(out, "seen_ns", duration(json, path_length(&op->path)));
+	}
+	write_phases(json, &op->path);
+	write_steps(json, &op->path);
+	if (op->path.folded)
+		json_bool(out, "steps_folded", true);
+	if (!json->verbose)
+		return;
+
+	json_literal(out, ",\"events\":[");
+	for (size_t i = 0; i < op->nr_logged; i++) {
+		if (i)
+			out_char(out, ',');
+		write_event(json, &op->log[i].event, op->log[i].comm);
+	}
+	out_char(out, ']');
+	json_number(out, "events_omitted", (s64)op->nr_unlogged);
+}
+
+static void json_request(struct sink *sink, const struct request *req)
+{
+	struct json *json = to_json(sink);
+	struct out *out = json->out;
+	char *to;
+
+	json_open(out, "request");
+	json_number(out, "id", (s64)req->op.id);
+	json_number(out, "client", req->client);
+	json_number(out, "task", req->task);
+	to = json_put_key(out, JSON_KEY("xid"));
+	out->pos = req->xid == NONE ? put_literal(to, "null") :
+				      put_literal(put_xid(put_literal(to, "\""), req->xid), "\"");
+	write_transport(out, &req->op);
+	json_string(out, "program", req->program);
+	json_number(out, "version", req->version);
+	json_string(out, "proc", req->proc);
+	json_string(out, "comm", *req->comm ? req->comm : NULL);
+	json_number(out, "pid", req->pid);
+	to = json_put_key(out, JSON_KEY("fileid"));
+	out->pos = req->fileid == NONE ? put_literal(to, "null") : put_unsigned(to, req->fileid);
+	json_number(out, "offset", req->offset);
+	json_number(out, "count", req->count);
+	json_number(out, "bytes_sent", req->bytes_sent);
+	json_number(out, "bytes_received", req->bytes_received);
+	json_number(out, "status", req->status);
+	json_number(out, "attempts", req->attempts);
+	json_number(out, "restarts", req->restarts);
+	json_number(out, "send_ack_ns", duration(json, req->send_ack_ns));
+	json_number(out, "connection", req->connection);
+	write_timeline(json, &req->op);
+	json_close(out);
+}
+
+static void json_connection(struct sink *sink, const struct connection *conn)
+{
+	struct json *json = to_json(sink);
+	struct out *out = json->out;
+	char detail[128];
+
+	json_open(out, "connection");
+	json_number(out, "id", (s64)conn->op.id);
+	write_transport(out, &conn->op);
+	json_string(out, "close_cause", close_cause_name(conn));
+	json_string(out, "close_detail", close_detail(conn, detail, sizeof(detail)));
+	json_number(out, "requests_delayed", conn->requests_delayed);
+	json_number(out, "previous", conn->previous);
+	json_number(out, "gap_ns", duration(json, conn->gap_ns));
+	write_timeline(json, &conn->op);
+	json_close(out);
+}
+
+static void json_loss(struct sink *sink, const struct loss *loss)
+{
+	struct json *json = to_json(sink);
+	struct out *out = json->out;
+
+	json_open(out, "loss");
+	json_number(out, "cpu", loss->cpu < 0 ? NONE : loss->cpu);
+	json_number(out, "ts_ns", point(json, loss->until == NONE ? loss->from : loss->until));
+	json_number(out, "count", loss->count);
+	json_number(out, "from_ns", point(json, loss->from));
+	json_number(out, "until_ns", point(json, loss->until));
+	json_close(out);
+}
+
+static void json_summary(struct sink *sink, const struct summary *summary)
+{
+	struct out *out = to_json(sink)->out;
+
+	json_open(out, "summary");
+	json_number(out, "events", (s64)summary->events);
+	json_number(out, "requests", (s64)summary->requests);
+	json_number(out, "partial", (s64)summary->partial);
+	json_number(out, "unfinished", (s64)summary->unfinished);
+	json_number(out, "connections", (s64)summary->connections);
+	json_number(out, "lost", summary->lost);
+	json_number(out, "unparsed", (s64)summary->unparsed);
+	json_close(out);
+}
+
+static void json_destroy(struct sink *sink)
+{
+	free(to_json(sink));
+}
+
+struct sink *json_output(const struct output_config *config)
+{
+	struct json *json = xcalloc(1, sizeof(*json));
+
+	json->sink = (struct sink){
+		.header = json_header,
+		.request = json_request,
+		.connection = json_connection,
+		.loss = json_loss,
+		.event = json_event,
+		.summary = json_summary,
+		.destroy = json_destroy,
+	};
+	json->out = config->out;
+	json->verbose = config->verbose;
+	for (enum phase phase = 0; phase < NR_PHASES; phase++) {
+		json->phase_name_lens[phase] = strlen(phase_name(phase));
+		memcpy(json->phase_names[phase], phase_name(phase), json->phase_name_lens[phase]);
+	}
+	return &json->sink;
+}

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Buffered output, with the number formats that printf is too slow for. */
+#ifndef OUTPUT_OUT_H
+#define OUTPUT_OUT_H
+
+#include <string.h>
+
+#include "util/base.h"
+
+#define OUT_BUFFER_SIZE (64 << 10)
+
+/* Room for any number that put_unsigned() or put_signed() writes. */
+#define OUT_NUMBER_SIZE 24
+
+struct out {
+	int fd;
+	int error; /* the errno of the first failed write; later output is dropped */
+	char *pos;
+	char buffer[OUT_BUFFER_SIZE];
+};
+
+void out_init(struct out *out, int fd);
+void out_flush(struct out *out);
+
+/* Where up to @len bytes, at most OUT_BUFFER_SIZE, can go. Set @out->pos after them. */
+static inline char *out_reserve(struct out *out, size_t len)
+{
+	if (unlikely(len > (size_t)(out->buffer + OUT_BUFFER_SIZE - out->pos)))
+		out_flush(out);
+	return out->pos;
+}
+
+static inline char *put_bytes(char *to, const char *bytes, size_t len)
+{
+	memcpy(to, bytes, len);
+	return to + len;
+}
+
+#define put_literal(to, literal) put_bytes(to, "" literal, sizeof(literal) - 1)
+
+char *put_unsigned(char *to, u64 value);
+
+static inline char *put_signed(char *to, s64 value)
+{
+	*to = '-';
+	return put_unsigned(to + (value < 0), value < 0 ? -(u64)value : (u64)value);
+}
+
+/* "0x" and eight digits. */
+char *put_xid(char *to, u32 xid);
+
+void out_bytes(struct out *out, const char *bytes, size_t len);
+void out_printf(struct out *out, const char *format, ...) PRINTF(2, 3);
+
+static inline void out_string(struct out *out, const char *text)
+{
+	out_bytes(out, text, strlen(text));
+}
+
+static inline void out_char(struct out *out, char c)
+{
+	*out_reserve(out, 1) = c;
+	out->pos++;
+}
+
+#endif

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The sinks that write a format. Each leaves flushing and closing @out to its caller. */
+#ifndef OUTPUT_OUTPUT_H
+#define OUTPUT_OUTPUT_H
+
+#include "output/out.h"
+#include "timeline/operation.h"
+
+struct output_config {
+	struct out *out;
+	bool verbose;
+	bool colour;
+	bool ascii; /* draw bars without block characters */
+};
+
+struct sink *text_output(const struct output_config *config);
+struct sink *json_output(const struct output_config *config);
+
+#endif

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "output/printer.h"
+
+#include <event-parse.h>
+
+#include "decode/rules.h"
+#include "output/escape.h"
+#include "output/fields.h"
+#include "util/alloc.h"
+#include "util/map.h"
+#include "util/span.h"
+
+struct printer {
+	struct source *source;
+	struct tep_handle *tep;
+	struct trace_seq text;
+	struct map formats; /* by event type; the printer itself for one that cannot be used */
+	bool has_tables;
+};
+
+struct printer *printer_create(struct source *src)
+{
+	struct printer *printer = xcalloc(1, sizeof(*printer));
+
+	tep_set_loglevel(TEP_LOG_NONE);
+	printer->source = src;
+	printer->tep = tep_alloc();
+	trace_seq_init(&printer->text);
+	return printer;
+}
+
+void printer_destroy(struct printer *printer)
+{
+	if (!printer)
+		return;
+	map_clear(&printer->formats, NULL);
+	trace_seq_destroy(&printer->text);
+	tep_free(printer->tep);
+	free(printer);
+}
+
+static void load_table(struct printer *printer, enum source_table which,
+		       int (*parse)(struct tep_handle *tep, const char *text))
+{
+	struct source *src = printer->source;
+	char *text = src->ops->table ? src->ops->table(src, which) : NULL;
+
+	if (text)
+		parse(printer->tep, text);
+	free(text);
+}
+
+/* The symbols are megabytes, so they wait for a format with an address in it. */
+static void load_tables(struct printer *printer, const struct event_type *type)
+{
+	for (size_t i = 0; i < type->nr_fields && !printer->has_tables; i++)
+		printer->has_tables = type->fields[i].is_pointer || strstr(type->format, "%p");
+	if (!printer->has_tables)
+		return;
+	load_table(printer, SOURCE_KALLSYMS, tep_parse_kallsyms);
+	load_table(printer, SOURCE_PRINTK_FORMATS, tep_parse_printk_formats);
+}
+
+static void define_constants(char *format)
+{
+	for (const struct format_constant *constant = format_constants; constant->name;
+	     constant++) {
+		size_t len = strlen(constant->name);
+
+		for (char *at = format; (at = strstr(at, constant->name)); at += len) {
+			if (at[len] != ')')
+				continue;
+			memset(at, ' ', len);
+			*put_unsigned(at, constant->value) = ' ';
+		}
+	}
+}
+
+static struct tep_event *parse_format(struct printer *printer, const struct event_type *type)
+{
+	bool big_endian = type->swap != HOST_IS_BIG_ENDIAN;
+	char *format = xmemdup0(type->format, type->format_len);
+	struct tep_event *parsed = NULL;
+
+	tep_set_long_size(printer->tep, type->long_size);
+	tep_set_file_bigendian(printer->tep, big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+	define_constants(format);
+	if (tep_parse_format(printer->tep, &parsed, format, type->format_len, type->system))
+		parsed = NULL;
+	free(format);
+	if (parsed && !printer->has_tables)
+		load_tables(printer, type);
+	return parsed;
+}
+
+static bool can_print(struct printer *printer, const struct event *ev)
+{
+	const struct event_type *type = ev->type;
+	void *format = map_get(&printer->formats, (uintptr_t)type);
+
+	if (!format && printer->tep) {
+		format = parse_format(printer, type);
+		map_put(&printer->formats, (uintptr_t)type, format ? format : printer);
+	}
+	if (!format || format == printer)
+		return false;
+
+	/* libtraceevent follows offsets without checking them. */
+	for (size_t i = 0; i < type->nr_fields; i++)
+		if (!field_bytes(&type->fields[i], ev).ptr)
+			return false;
+	return true;
+}
+
+void printer_print(struct printer *printer, struct out *out, const struct event *ev)
+{
+	struct tep_record record = { .size = (int)ev->size, .cpu = ev->cpu };
+	struct span text;
+
+	if (!can_print(printer, ev)) {
+		fields_as_text(out, ev);
+		return;
+	}
+	record.data = xmemdup0(ev->data, ev->size);
+	trace_seq_reset(&printer->text);
+	tep_print_event(printer->tep, &printer->text, &record, "%s", TEP_PRINT_INFO);
+	free(record.data);
+
+	text = (struct span){ printer->text.buffer, printer->text.len };
+	while (text.len && (text.ptr[text.len - 1] == '\n' || text.ptr[text.len - 1] == ' '))
+		text.len--;
+	out_text(out, text);
+}

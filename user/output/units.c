@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "output/units.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "decode/codes.h"
+#include "output/out.h"
+
+struct short_text format_duration(s64 ns)
+{
+	struct short_text result;
+	size_t size = sizeof(result.text);
+
+	if (ns < NS_PER_US)
+		snprintf(result.text, size, ns ? "%" PRId64 " ns" : "%" PRId64, ns);
+	else if (ns < 100 * NS_PER_US)
+		snprintf(result.text, size, "%.1f us", (double)ns / NS_PER_US);
+	else if (ns < NS_PER_S)
+		snprintf(result.text, size, "%.2f ms", (double)ns / NS_PER_MS);
+	else
+		snprintf(result.text, size, "%.2f s", (double)ns / NS_PER_S);
+	return result;
+}
+
+struct short_text format_time(s64 ts)
+{
+	struct short_text result;
+	u64 us = (ts < 0 ? -(u64)ts : (u64)ts) / NS_PER_US;
+
+	snprintf(result.text, sizeof(result.text), "%s%" PRIu64 ".%06" PRIu64, ts < 0 ? "-" : "",
+		 us / 1000000, us % 1000000);
+	return result;
+}
+
+struct short_text format_count(u64 count)
+{
+	struct short_text result = { 0 };
+	char digits[OUT_NUMBER_SIZE];
+	size_t len = put_unsigned(digits, count) - digits;
+	char *to = result.text;
+
+	for (size_t i = 0; i < len; i++) {
+		if (i && (len - i) % 3 == 0)
+			*to++ = ',';
+		*to++ = digits[i];
+	}
+	return result;
+}
+
+struct short_text format_status(s64 status)
+{
+	const char *name = status < 0 ? status_name(status) : "ok";
+	struct short_text result;
+
+	if (name)
+		snprintf(result.text, sizeof(result.text), "%s", name);
+	else
+		snprintf(result.text, sizeof(result.text), "error %" PRId64, status);
+	return result;
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Numbers as people read them. Each result lives until the end of the caller's statement. */
+#ifndef OUTPUT_UNITS_H
+#define OUTPUT_UNITS_H
+
+#include "util/base.h"
+
+struct short_text {
+	char text[40];
+};
+
+/* "12.3 us", "10.73 ms", "3.28 s". */
+struct short_text format_duration(s64 ns);
+
+/* Seconds, to the microsecond. */
+struct short_text format_time(s64 ts);
+
+/* "1,627". */
+struct short_text format_count(u64 count);
+
+/* "ok", "ENOENT", or a number that has no name. */
+struct short_text format_status(s64 status);
+
+#define DURATION(ns) (format_duration(ns).text)
+#define TIMESTAMP(ts) (format_time(ts).text)
+#define COUNT(count) (format_count(count).text)
+#define PLURAL(count) ((count) == 1 ? "" : "s")
+
+#endif
