@@ -21,6 +21,7 @@ FORWARD(connection, const struct connection *)
 FORWARD(loss, const struct loss *)
 FORWARD(use_source, struct source *)
 FORWARD(quiet, s64)
+FORWARD(finding, const struct finding *)
 FORWARD(summary, const struct summary *)
 
 static void forward_event(struct sink *sink, const struct event *ev, const char *comm)
@@ -47,6 +48,7 @@ void *stage_create(size_t size, struct sink *next)
 		.event = forward_event,
 		.use_source = forward_use_source,
 		.quiet = forward_quiet,
+		.finding = forward_finding,
 		.summary = forward_summary,
 		.destroy = destroy,
 	};

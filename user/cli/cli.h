@@ -19,6 +19,7 @@ enum format {
 
 enum live_source {
 	LIVE_FTRACE,
+	LIVE_PERF,
 	NR_LIVE_SOURCES,
 };
 
@@ -58,6 +59,7 @@ struct command {
 
 extern const struct command timelines_command;
 extern const struct command events_command;
+extern const struct command explain_command;
 extern const struct command enable_command;
 extern const struct command disable_command;
 extern const struct command doctor_command;

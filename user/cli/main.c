@@ -6,7 +6,8 @@
 #include "util/intern.h"
 
 static const struct command *const commands[] = {
-	&timelines_command, &events_command, &enable_command, &disable_command, &doctor_command,
+	&timelines_command, &events_command,  &explain_command,
+	&enable_command,    &disable_command, &doctor_command,
 };
 
 static void print_usage(const struct command *command)

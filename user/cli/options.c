@@ -21,6 +21,7 @@ static const char *const format_names[NR_FORMATS] = {
 
 static const char *const source_names[NR_LIVE_SOURCES] = {
 	[LIVE_FTRACE] = "ftrace",
+	[LIVE_PERF] = "perf",
 };
 
 /* A parser returns false if its option cannot take @text. */
@@ -116,11 +117,13 @@ static const struct option_row rows[] = {
 	{ "group", 'g', TAKES_TRACE, false, PARSED("LIST", parse_groups),
 	  "any of op, conn, rpc, rdma, nfs, server" },
 	{ "source", 0, TAKES_TRACE, true, PARSED("KIND", parse_source),
-	  "where live events come from: ftrace" },
+	  "where live events come from: ftrace or perf" },
 	{ "duration", 'd', TAKES_TRACE, true, VALUE("DURATION", DURATION, duration_ns),
 	  "how long to trace, such as 10s" },
 	{ "buffer-size", 0, TAKES_TRACE, true, PARSED("SIZE", parse_buffer_size),
 	  "the kernel's buffer for each CPU, such as 16M" },
+	{ "formats", 0, TAKES_TRACE, false, VALUE("PATH", TEXT, formats_path),
+	  "event formats, for a capture that has lost its own" },
 	{ "event", 'e', TAKES_EVENT_GLOB, false, VALUE("GLOB", TEXT, event_glob),
 	  "a name, a system or SYSTEM:NAME, such as 'xprt_op_*'" },
 

@@ -79,6 +79,7 @@ static struct source *open_live(struct session *session, struct source_config *c
 	static struct source *(*const openers[NR_LIVE_SOURCES])(const struct source_config *config,
 								struct error *err) = {
 		[LIVE_FTRACE] = source_open_ftrace,
+		[LIVE_PERF] = source_open_perf,
 	};
 
 	if (live_choose_events(session->options, &session->live, err))
@@ -149,6 +150,7 @@ static int read_source(struct session *session, const char *path, const struct r
 	struct source_config config = {
 		.binder = reader->make_binder(session, context),
 		.formats = session->options->formats_path,
+		.text_patterns = text_patterns,
 	};
 	struct source *src = path ? source_open_file(path, &config, err) :
 				    open_live(session, &config, err);

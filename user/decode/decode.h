@@ -8,6 +8,9 @@
 
 struct binding;
 
+/* For a source that reads text. */
+extern const struct text_pattern *const text_patterns;
+
 struct decoder {
 	unsigned int groups; /* which rules apply */
 	bool notes; /* also decode every other event that has a request's key */

@@ -15,5 +15,7 @@ struct container {
 };
 
 extern const struct container tracedat_container;
+extern const struct container perfdata_container;
+extern const struct container text_container;
 
 #endif

@@ -4,6 +4,8 @@
 
 static const struct container *const containers[] = {
 	&tracedat_container,
+	&perfdata_container,
+	&text_container,
 };
 
 struct source *source_open_file(const char *path, const struct source_config *config,
@@ -17,7 +19,7 @@ struct source *source_open_file(const char *path, const struct source_config *co
 		if (containers[i]->matches(&in))
 			return containers[i]->open(&in, config, err);
 
-	error_set(err, "%s: offset 0: not a trace.dat file", in.name);
+	error_set(err, "%s: offset 0: not a trace.dat, a perf.data or a trace in text", in.name);
 	input_close(&in);
 	return NULL;
 }

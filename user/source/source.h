@@ -23,9 +23,13 @@ struct event_name {
 	bool reports_state; /* it fires for what exists when it is enabled */
 };
 
+/* How to read an event's fields back from its printed form. */
+struct text_pattern;
+
 struct source_config {
 	struct binder binder;
 	const char *formats; /* format files for a capture that lacks its own */
+	const struct text_pattern *text_patterns;
 	/* live sources */
 	const struct event_name *events;
 	size_t nr_events;
@@ -75,6 +79,7 @@ struct source *source_open_file(const char *path, const struct source_config *co
 bool source_is_binary_capture(const char *path);
 
 struct source *source_open_ftrace(const struct source_config *config, struct error *err);
+struct source *source_open_perf(const struct source_config *config, struct error *err);
 
 static inline const struct event *source_next(struct source *src)
 {

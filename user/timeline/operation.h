@@ -105,6 +105,8 @@ struct summary {
 	u64 unparsed;
 };
 
+struct finding;
+
 /* Any member may be NULL. What a sink is given is valid only during the call. */
 struct sink {
 	void (*header)(struct sink *sink, const struct trace_info *info);
@@ -118,6 +120,7 @@ struct sink {
 	void (*use_source)(struct sink *sink, struct source *src);
 	/* The source has nothing more before @ts. */
 	void (*quiet)(struct sink *sink, s64 ts);
+	void (*finding)(struct sink *sink, const struct finding *finding);
 	void (*summary)(struct sink *sink, const struct summary *summary);
 	/* Frees the sink and those behind it. */
 	void (*destroy)(struct sink *sink);
