@@ -18,6 +18,7 @@ make_userland() {
 	local packages dir applet
 
 	say "downloading the guest's programs into $PWD"
+	umask 022
 	# shellcheck disable=SC2046 # a list of names
 	packages=$(with_dependencies $(packages_for guest))
 	for dir in bin sbin lib lib64; do
@@ -48,7 +49,8 @@ make_userland() {
 
 	cp root/bin/busybox .
 	(cd root/usr/lib/x86_64-linux-gnu && printf '%s\n' *) >libraries
-	mke2fs -q -t ext4 -O ^has_journal -d root disk.img 2G >/dev/null
+	# The files must belong to root in the image, whoever has unpacked them.
+	fakeroot mke2fs -q -t ext4 -O ^has_journal -d root disk.img 2G >/dev/null
 	rm -rf root
 }
 
