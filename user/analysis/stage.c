@@ -16,11 +16,13 @@ static struct sink *next_of(struct sink *sink)
 
 FORWARD(header, const struct trace_info *)
 FORWARD(request, const struct request *)
+FORWARD(unmatched, const struct request *)
 FORWARD(connected, const struct connection *)
 FORWARD(connection, const struct connection *)
 FORWARD(loss, const struct loss *)
 FORWARD(use_source, struct source *)
 FORWARD(quiet, s64)
+FORWARD(join, const struct join_report *)
 FORWARD(finding, const struct finding *)
 FORWARD(summary, const struct summary *)
 
@@ -42,12 +44,14 @@ void *stage_create(size_t size, struct sink *next)
 	stage->sink = (struct sink){
 		.header = forward_header,
 		.request = forward_request,
+		.unmatched = forward_unmatched,
 		.connected = forward_connected,
 		.connection = forward_connection,
 		.loss = forward_loss,
 		.event = forward_event,
 		.use_source = forward_use_source,
 		.quiet = forward_quiet,
+		.join = forward_join,
 		.finding = forward_finding,
 		.summary = forward_summary,
 		.destroy = destroy,

@@ -32,6 +32,7 @@ struct logged_event {
 struct operation {
 	u64 id; /* unique, in order of first sight */
 	unsigned int missing;
+	u32 input; /* which one it came from, counted from 0 in the order given */
 	struct path path; /* what was seen of it */
 	enum xprt_trace_transport transport;
 	s64 xprt;
@@ -42,8 +43,41 @@ struct operation {
 	u64 nr_unlogged;
 };
 
+enum side {
+	SIDE_CLIENT,
+	/*
+	 * A server's own timeline: server_queue, server, and send for its reply.
+	 * The peer is the client, and @pid and @comm are the server's thread.
+	 */
+	SIDE_SERVER,
+};
+
+/*
+ * A request as its server saw it. Times are on the output's clock and in this
+ * order. Their differences are the server's own measurements, so they can reach
+ * a little outside the phases that they split.
+ */
+struct server_view {
+	u32 input; /* the server's */
+	const char *client; /* the address that the request came from */
+	s64 pid; /* of the thread that ran it */
+	char comm[COMM_SIZE]; /* empty if not known */
+	s64 arrived; /* NONE if not seen; the time in the queue is then not known */
+	s64 taken; /* by a thread; NONE if that was before the trace, or lost */
+	s64 finished; /* its reply was ready to leave; NONE if that was not seen */
+	s64 seen_until; /* @finished, or else the last time it is known to have been there */
+	/*
+	 * How many threads of that name were seen at work: a lower bound. With a
+	 * single input it counts only up to now, so keep the largest.
+	 */
+	s64 threads;
+};
+
 struct request {
 	struct operation op;
+	enum side side;
+	/* On SIDE_SERVER always; on SIDE_CLIENT if it was joined; otherwise NULL. */
+	const struct server_view *server;
 	s64 client;
 	s64 task;
 	s64 xid; /* the last one */
@@ -105,12 +139,37 @@ struct summary {
 	u64 unparsed;
 };
 
+/* How one client's capture and one server's fit together. They can be the same input. */
+struct join_report {
+	u32 client_input;
+	u32 server_input;
+	const char *client_name; /* of the file */
+	const char *server_name;
+	u64 requests; /* the client's that were sent, to this server or another */
+	u64 matched;
+	u64 ambiguous; /* the server had the XID, but not as one certain request */
+	u64 server_requests;
+	u64 server_unmatched; /* by any client */
+	s64 offset_ns; /* the server's clock less the client's; NONE if it cannot be told */
+	s64 uncertainty_ns; /* either way */
+	s64 offset_at; /* when that held, on the output's clock */
+	s64 drift_ppb; /* how fast the offset grows; NONE if too slowly to measure */
+};
+
 struct finding;
 
 /* Any member may be NULL. What a sink is given is valid only during the call. */
 struct sink {
 	void (*header)(struct sink *sink, const struct trace_info *info);
 	void (*request)(struct sink *sink, const struct request *request);
+	/*
+	 * A server's request that matched no client's, where the clients are the
+	 * subject. It held a thread, but is in no count and passes every filter.
+	 * Each of a server's requests comes once: here, or to request() as the
+	 * view of a client's, or to request() on SIDE_SERVER. An unmatched one
+	 * can come some seconds of trace time after those that ended with it.
+	 */
+	void (*unmatched)(struct sink *sink, const struct request *request);
 	/* Early notice of a connection that was just made; it comes again when it closes. */
 	void (*connected)(struct sink *sink, const struct connection *connection);
 	void (*connection)(struct sink *sink, const struct connection *connection);
@@ -120,6 +179,8 @@ struct sink {
 	void (*use_source)(struct sink *sink, struct source *src);
 	/* The source has nothing more before @ts. */
 	void (*quiet)(struct sink *sink, s64 ts);
+	/* Once for each client and server, after the last request and before the summary. */
+	void (*join)(struct sink *sink, const struct join_report *report);
 	void (*finding)(struct sink *sink, const struct finding *finding);
 	void (*summary)(struct sink *sink, const struct summary *summary);
 	/* Frees the sink and those behind it. */
