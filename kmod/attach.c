@@ -117,7 +117,7 @@ static int attach_function(struct xprt_trace_probe *probe)
 	return register_kretprobe(rp);
 }
 
-static void attach(struct xprt_trace_probe *probe)
+static void attach_probe(struct xprt_trace_probe *probe)
 {
 	const struct target *target = &targets[probe->target];
 	int err;
@@ -144,7 +144,7 @@ struct detach_batch {
 	bool		tracepoints;
 };
 
-static void detach(struct xprt_trace_probe *probe, struct detach_batch *batch)
+static void detach_probe(struct xprt_trace_probe *probe, struct detach_batch *batch)
 {
 	struct kretprobe *rp = &probe->kretprobe;
 	unsigned long missed = rp->kp.nmissed + rp->nmissed;
@@ -182,7 +182,7 @@ static void detach_unwanted(unsigned long needs)
 	for (i = 0; i < ARRAY_SIZE(tables); i++)
 		for (probe = tables[i]; probe->name; probe++)
 			if (probe->attached && !wanted(probe, needs))
-				detach(probe, &batch);
+				detach_probe(probe, &batch);
 
 	unregister_kprobes(batch.kprobes, batch.count);
 	if (batch.tracepoints)
@@ -197,7 +197,7 @@ static void attach_wanted(unsigned long needs)
 	for (i = 0; i < ARRAY_SIZE(tables); i++)
 		for (probe = tables[i]; probe->name; probe++)
 			if (!probe->attached && wanted(probe, needs))
-				attach(probe);
+				attach_probe(probe);
 }
 
 static unsigned long current_needs(void)

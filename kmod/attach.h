@@ -98,7 +98,7 @@ struct xprt_trace_probe {
 
 /* State, beside a kprobe handler, the prototype whose arguments it reads. */
 #define XPRT_TRACE_PROTOTYPE(function, ret, ...)			\
-	static_assert(__same_type(function, ret (__VA_ARGS__)))
+	static_assert(__same_type(&(function), ret(*)(__VA_ARGS__)))
 
 static inline void *xprt_trace_arg(struct pt_regs *regs, unsigned int n)
 {

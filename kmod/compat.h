@@ -28,7 +28,7 @@
 #ifdef HAVE_ASSIGN_STR_SRC
 #define xprt_trace_assign_str(dst, src)	__assign_str(dst, src)
 #else
-#define xprt_trace_assign_str(dst, src)	__assign_str(dst)
+#define xprt_trace_assign_str(dst, ...)	__assign_str(dst)
 #endif
 
 /*
@@ -38,7 +38,7 @@
 #ifdef HAVE_RDMA_REMOVAL_EVENT
 #define IF_RDMA_REMOVAL_EVENT(probe)	probe,
 #else
-#define IF_RDMA_REMOVAL_EVENT(probe)
+#define IF_RDMA_REMOVAL_EVENT(...)
 #endif
 
 #endif /* XPRT_TRACE_COMPAT_H */

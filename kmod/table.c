@@ -11,11 +11,12 @@
 
 #include <linux/jiffies.h>
 #include <linux/module.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 
 #include "conn.h"
 
-#define MAX_TRANSPORTS_LIMIT	(1U << 20)
+#define MAX_TRANSPORTS_LIMIT	SZ_1M
 #define ANNOUNCE_MIN		msecs_to_jiffies(10)
 #define ANNOUNCE_MAX		((unsigned long)HZ)
 
@@ -226,7 +227,7 @@ int __init xprt_trace_conn_init(void)
 	unsigned int id;
 
 	if (!max_transports || max_transports > MAX_TRANSPORTS_LIMIT) {
-		pr_err("max_transports must be from 1 to %u\n", MAX_TRANSPORTS_LIMIT);
+		pr_err("max_transports must be from 1 to %d\n", MAX_TRANSPORTS_LIMIT);
 		return -EINVAL;
 	}
 	conns = kvcalloc(max_transports, sizeof(*conns), GFP_KERNEL);
