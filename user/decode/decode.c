@@ -49,7 +49,7 @@ const char *group_name(unsigned int group)
 
 unsigned int event_groups(const char *name)
 {
-	for (const struct rule *rule = rules; rule->name; rule++)
+	for (const struct rule *rule = rules; rule->name; rule = rule_next(rule))
 		if (!strcmp(rule->name, name))
 			return rule->groups;
 	return 0;
@@ -60,7 +60,7 @@ struct event_name *group_events(unsigned int groups, size_t *count)
 	struct event_name *events = NULL;
 
 	*count = 0;
-	for (const struct rule *rule = rules; rule->name; rule++) {
+	for (const struct rule *rule = rules; rule->name; rule = rule_next(rule)) {
 		if (!(rule->groups & groups) || rule->flags & RULE_CAPTURE_ONLY ||
 		    (*count && !strcmp(events[*count - 1].name, rule->name)))
 			continue;
@@ -127,7 +127,7 @@ static struct binding *binding_create(const struct rule *rule, const struct even
 
 static const struct rule *choose_rule(struct decoder *decoder, const struct event_type *type)
 {
-	for (const struct rule *rule = rules; rule->name; rule++) {
+	for (const struct rule *rule = rules; rule->name; rule = rule_next(rule)) {
 		if (strcmp(rule->name, type->name) != 0 || !rule_applies(rule, type))
 			continue;
 		decoder->groups_seen |= rule->groups;

@@ -60,6 +60,22 @@ struct rule {
 
 /* Where one event has several rules, the first that applies is used. Ends with a NULL name. */
 extern const struct rule rules[];
+extern const struct rule server_rules[];
+
+/* From @rules on through @server_rules. */
+static inline const struct rule *rule_next(const struct rule *rule)
+{
+	return rule[1].name || rule->groups == GROUP_SERVER ? rule + 1 : server_rules;
+}
+
+/* The callback service, which does not make a machine a server. */
+bool service_runs_on_clients(const char *service);
+
+/* Callbacks and local daemons, which do not make a machine a client. */
+bool program_is_called_by_servers(const char *program);
+
+/* Whether the two ends can be naming one call. A NULL name agrees with any. */
+bool procs_agree(const char *on_client, const char *on_server);
 
 /* For the events that no rule names, but that have a request's key. */
 extern const struct rule note_rule;

@@ -52,8 +52,29 @@ enum step_kind {
 	STEP_CLOSE,
 	STEP_DESTROY,
 
+	/* Clients and servers both need these two. */
 	STEP_LOSS,
 	STEP_QUIET,
+
+	/* A server's steps. Most belong to whichever request the thread is working on. */
+	STEP_SVC_TAKE, /* a thread turns to a connection */
+	STEP_SVC_DATA, /* TCP: a segment came */
+	STEP_SVC_READ, /* TCP: the thread read all or part of a message */
+	STEP_SVC_READ_SHORT, /* that was only part */
+	STEP_SVC_READ_NOTHING,
+	STEP_SVC_ARRIVE, /* RDMA: a message came */
+	STEP_SVC_FLUSH, /* RDMA: its connection is gone */
+	STEP_SVC_HEADER, /* RDMA: the thread took up a message */
+	STEP_SVC_PULL, /* it asked for the payload with RDMA Read */
+	STEP_SVC_PULLED,
+	STEP_SVC_RECEIVE, /* the thread has the whole call */
+	STEP_SVC_PROCESS,
+	STEP_SVC_DEFER, /* put aside until an upcall is answered */
+	STEP_SVC_DROP,
+	STEP_SVC_ENCODE,
+	STEP_SVC_FINISH,
+	STEP_SVC_POST, /* the reply is handed to the RDMA device */
+	STEP_SVC_SENT,
 };
 
 enum wait_queue {

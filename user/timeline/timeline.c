@@ -145,7 +145,7 @@ void timeline_step(struct timeline *tl, const struct step *step)
 		prefer_module(tl, step);
 	if (step->kind <= LAST_REQUEST_STEP)
 		request_step(tl, step);
-	else
+	else if (step->kind <= STEP_QUIET)
 		other_step(tl, step);
 }
 
