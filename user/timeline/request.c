@@ -49,9 +49,10 @@ void request_init(struct task *task, const struct step *step)
 	start_pass(task, WIRE_UNSEEN);
 }
 
+/* The last name counts: NFSv4 may turn an OPEN into an OPEN_NOATTR once it has begun. */
 static void learn_name(struct request *req, const struct step *step)
 {
-	if (req->proc || !step->proc.len)
+	if (!step->proc.len || (req->proc && span_is(step->proc, req->proc)))
 		return;
 	req->proc = intern(step->proc);
 	req->program = intern(step->program);
