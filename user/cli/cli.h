@@ -4,6 +4,7 @@
 #define CLI_CLI_H
 
 #include "analysis/filter.h"
+#include "analysis/stats.h"
 
 enum exit_status {
 	STATUS_DONE = 0,
@@ -14,6 +15,7 @@ enum exit_status {
 enum format {
 	FORMAT_TEXT,
 	FORMAT_JSON,
+	FORMAT_CSV,
 	NR_FORMATS,
 };
 
@@ -30,6 +32,7 @@ enum live_source {
 #define TAKES_REQUEST_FILTERS BIT(3)
 #define TAKES_VERBOSE BIT(4)
 #define TAKES_EVENT_GLOB BIT(5)
+#define TAKES_STATS BIT(6)
 
 struct options {
 	u64 given; /* a bit for each row of the option table */
@@ -46,6 +49,8 @@ struct options {
 	bool force;
 	bool verbose;
 	struct filter filter;
+	struct stats_config stats;
+	bool histograms;
 };
 
 struct command {
@@ -53,12 +58,13 @@ struct command {
 	const char *args;
 	const char *purpose;
 	unsigned int takes;
-	unsigned int formats; /* a bit for each enum format */
+	unsigned int formats; /* a bit for each enum format; timelines have them all */
 	int (*run)(const struct options *options);
 };
 
 extern const struct command timelines_command;
 extern const struct command events_command;
+extern const struct command stats_command;
 extern const struct command explain_command;
 extern const struct command enable_command;
 extern const struct command disable_command;

@@ -6,7 +6,7 @@
 #include "util/intern.h"
 
 static const struct command *const commands[] = {
-	&timelines_command, &events_command,  &explain_command,
+	&timelines_command, &events_command,  &stats_command,  &explain_command,
 	&enable_command,    &disable_command, &doctor_command,
 };
 

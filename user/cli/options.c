@@ -17,6 +17,7 @@
 static const char *const format_names[NR_FORMATS] = {
 	[FORMAT_TEXT] = "text",
 	[FORMAT_JSON] = "json",
+	[FORMAT_CSV] = "csv",
 };
 
 static const char *const source_names[NR_LIVE_SOURCES] = {
@@ -51,6 +52,32 @@ static bool parse_format(struct options *options, const char *text)
 
 	options->format = MAX(choice, 0);
 	return choice != NONE;
+}
+
+static bool parse_by(struct options *options, const char *text)
+{
+	struct stats_by *by = &options->stats.by;
+	char name[16];
+
+	for (struct span rest = span_of(text); rest.len;) {
+		s64 field;
+
+		span_copy(name, sizeof(name), span_take(&rest, ','));
+		field = parse_choice(name, stats_field_names, NR_STATS_FIELDS);
+		if (field == NONE)
+			return false;
+		for (unsigned int i = 0; i < by->count; i++)
+			if (by->fields[i] == field)
+				return false;
+		by->fields[by->count++] = field;
+	}
+	return *text;
+}
+
+static bool parse_interval(struct options *options, const char *text)
+{
+	options->stats.interval_ns = parse_duration(text);
+	return options->stats.interval_ns >= NS_PER_US;
 }
 
 static bool parse_buffer_size(struct options *options, const char *text)
@@ -128,13 +155,20 @@ static const struct option_row rows[] = {
 	  "a name, a system or SYSTEM:NAME, such as 'xprt_op_*'" },
 
 	{ "format", 'f', TAKES_OUTPUT, false, PARSED("FORMAT", parse_format),
-	  "text or json" },
+	  "text or json; csv for timelines and stats" },
 	{ "output", 'o', TAKES_OUTPUT, false, VALUE("FILE", TEXT, output_path),
 	  "write to this file" },
 	{ "force", 0, TAKES_OUTPUT, false, FLAG(force),
 	  "let the output overwrite a capture" },
 	{ "verbose", 'v', TAKES_VERBOSE, false, FLAG(verbose),
 	  "every phase and every event under its operation" },
+
+	{ "by", 0, TAKES_STATS, false, PARSED("LIST", parse_by),
+	  "any of proc, xprt, peer, comm, file, status, each once" },
+	{ "interval", 'i', TAKES_STATS, false, PARSED("DURATION", parse_interval),
+	  "a table for each interval, such as 1s" },
+	{ "histogram", 0, TAKES_STATS, false, FLAG(histograms),
+	  "a histogram under every row" },
 
 	{ "slower-than", 0, TAKES_REQUEST_FILTERS, false,
 	  VALUE("DURATION", DURATION, filter.slower_than),
@@ -223,6 +257,7 @@ enum parse_result options_parse(struct options *options, int argc, char **argv)
 	int key;
 
 	*options = (struct options){ .duration_ns = NONE, .filter = NO_FILTER };
+	options->stats.interval_ns = NONE;
 	describe_rows(longs, letters);
 	while ((key = getopt_long(argc, argv, letters, longs, NULL)) != -1) {
 		const struct option_row *row = row_for(key);
@@ -256,7 +291,8 @@ bool options_suit(const struct options *options, const struct command *command)
 			return !usage_error("--%s applies to live tracing, not to files",
 					    rows[i].name);
 	}
-	if (options->format != FORMAT_TEXT && !(command->formats & BIT(options->format)))
+	if (command != &timelines_command && options->format != FORMAT_TEXT &&
+	    !(command->formats & BIT(options->format)))
 		return !usage_error("--format %s does not apply to %s",
 				    format_names[options->format], name);
 	if (options->filter.until != NONE && options->filter.since > options->filter.until)
@@ -288,6 +324,7 @@ void options_print_help(unsigned int takes)
 {
 	print_rows("What to read", takes & (TAKES_TRACE | TAKES_EVENT_GLOB));
 	print_rows("Output", takes & (TAKES_OUTPUT | TAKES_VERBOSE));
+	print_rows("Statistics", takes & TAKES_STATS);
 	print_rows("Filters (none hides a loss)",
 		   takes & (TAKES_REQUEST_FILTERS | TAKES_EVENT_FILTERS));
 }

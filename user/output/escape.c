@@ -55,6 +55,21 @@ void out_text(struct out *out, struct span text)
 		out_bytes(out, plain, text.ptr - plain);
 }
 
+int text_width(struct span text)
+{
+	int width = 0;
+
+	while (text.len) {
+		const char *at = text.ptr;
+
+		if (is_inert(utf8_take(&text)))
+			width++;
+		else
+			width += (int)((text.ptr - at) * strlen("\\xNN"));
+	}
+	return width;
+}
+
 static void out_json_rest(struct out *out, struct span text)
 {
 	while (text.len) {

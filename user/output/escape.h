@@ -16,6 +16,9 @@ bool is_inert(u32 character);
 /* For a terminal: whatever is not inert becomes \xNN, a byte at a time. */
 void out_text(struct out *out, struct span text);
 
+/* The characters that out_text() would write. */
+int text_width(struct span text);
+
 /* A JSON string, quotes included. Bytes that are not UTF-8 become U+FFFD. */
 void out_json_span(struct out *out, struct span text);
 

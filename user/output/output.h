@@ -9,11 +9,13 @@
 struct output_config {
 	struct out *out;
 	bool verbose;
+	bool histograms; /* one for each row of statistics */
 	bool colour;
 	bool ascii; /* draw bars without block characters */
 };
 
 struct sink *text_output(const struct output_config *config);
 struct sink *json_output(const struct output_config *config);
+struct sink *csv_output(const struct output_config *config);
 
 #endif

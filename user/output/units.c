@@ -48,6 +48,21 @@ struct short_text format_count(u64 count)
 	return result;
 }
 
+struct short_text format_bytes(s64 bytes)
+{
+	struct short_text result = { "-" };
+	double scaled = (double)bytes / 1024;
+	const char *prefix = "KMGTPE";
+
+	for (; scaled >= 1000; prefix++)
+		scaled /= 1024;
+	if (bytes >= 1024)
+		snprintf(result.text, sizeof(result.text), "%.1f %ciB", scaled, *prefix);
+	else if (bytes != NONE)
+		snprintf(result.text, sizeof(result.text), "%" PRId64 " B", bytes);
+	return result;
+}
+
 struct short_text format_status(s64 status)
 {
 	const char *name = status < 0 ? status_name(status) : "ok";

@@ -18,12 +18,16 @@ struct short_text format_time(s64 ts);
 /* "1,627". */
 struct short_text format_count(u64 count);
 
+/* "512 B", "1.5 MiB"; "-" for NONE. */
+struct short_text format_bytes(s64 bytes);
+
 /* "ok", "ENOENT", or a number that has no name. */
 struct short_text format_status(s64 status);
 
 #define DURATION(ns) (format_duration(ns).text)
 #define TIMESTAMP(ts) (format_time(ts).text)
 #define COUNT(count) (format_count(count).text)
+#define BYTES(bytes) (format_bytes(bytes).text)
 #define PLURAL(count) ((count) == 1 ? "" : "s")
 
 #endif

@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A request belongs to the interval in which it ended. The timeline yields it
+ * somewhat later, once it cannot restart any more, so requests wait in a queue
+ * until their order is certain. One that comes later still reopens its interval,
+ * which is then reported twice: it is never counted in the wrong one.
+ */
+#include "analysis/stats.h"
+
+#include "analysis/stage.h"
+#include "analysis/stats_queue.h"
+#include "util/alloc.h"
+
+#define TABLE_BUDGET (24 << 20)
+
+/* A little longer than the timeline keeps a request that has ended. */
+#define HOLD_LIVE (100 * NS_PER_MS)
+#define HOLD_CAPTURE (11 * NS_PER_S)
+
+struct stats {
+	struct stage stage;
+	struct stats_sink *output;
+	struct stats_table table;
+	struct stats_queue queue;
+	bool timed;
+	s64 interval;
+	s64 hold;
+	s64 base; /* intervals count from here */
+	s64 start; /* of the one in the table; NONE before a source's first */
+	s64 now; /* the latest time that the source has given */
+};
+
+static struct stats *to_stats(struct sink *sink)
+{
+	return container_of(sink, struct stats, stage.sink);
+}
+
+static void report(struct stats *stats, s64 start, s64 end)
+{
+	struct stats_report report;
+
+	stats_report_init(&report, &stats->table);
+	report.start = start;
+	report.end = end;
+	stats->output->report(stats->output, &report);
+	stats_report_free(&report);
+	stats_table_clear(&stats->table);
+}
+
+static bool has_requests(const struct stats *stats)
+{
+	return stats->table.rows.count || stats->table.overflow;
+}
+
+static s64 interval_start(const struct stats *stats, s64 ts)
+{
+	s64 into = (ts - stats->base) % stats->interval;
+
+	return ts - (into < 0 ? into + stats->interval : into);
+}
+
+/* Move to the interval that holds @ts. A run of empty ones is reported as one. */
+static void enter_interval(struct stats *stats, s64 ts)
+{
+	s64 start = interval_start(stats, ts);
+	s64 done = stats->start == NONE ? start : stats->start;
+
+	if (start != done && has_requests(stats)) {
+		report(stats, done, done + stats->interval);
+		done += stats->interval;
+	}
+	if (done < start)
+		report(stats, done, start);
+	stats->start = start;
+}
+
+static void release_first(struct stats *stats)
+{
+	struct stats_entry entry = stats_queue_pop(&stats->queue);
+
+	if (!entry.item->is_loss || entry.ts > stats->start)
+		enter_interval(stats, entry.ts);
+	if (entry.item->is_loss)
+		sink_call(stats->stage.next, loss, &entry.item->loss);
+	else
+		stats_table_add(&stats->table, &entry.item->sample);
+	free(entry.item);
+}
+
+static void release_until(struct stats *stats, s64 ts)
+{
+	while (stats->queue.count && stats->queue.heap[0].ts <= ts)
+		release_first(stats);
+}
+
+static struct stats_item *hold(struct stats *stats, s64 ts)
+{
+	stats->now = MAX(stats->now, ts);
+	release_until(stats, stats->now - stats->hold);
+	if (stats->queue.count == STATS_QUEUE_LIMIT)
+		release_first(stats);
+	return stats_queue_push(&stats->queue, ts);
+}
+
+static void stats_header(struct sink *sink, const struct trace_info *info)
+{
+	struct stats *stats = to_stats(sink);
+
+	stats->timed = info->timed;
+	stats->hold = info->live ? HOLD_LIVE : HOLD_CAPTURE;
+	stats->base = info->base_ns;
+	if (!info->timed)
+		stats->interval = NONE;
+	if (stats->interval != NONE)
+		stats->start = stats->now = info->base_ns;
+	sink_call(stats->stage.next, header, info);
+}
+
+static void stats_request(struct sink *sink, const struct request *req)
+{
+	struct stats *stats = to_stats(sink);
+	struct stats_sample sample;
+	s64 end = req->op.path.end;
+
+	stats_sample_init(&sample, &stats->table.by, req, stats->timed);
+	if (stats->interval == NONE)
+		stats_table_add(&stats->table, &sample);
+	else
+		hold(stats, req->op.missing & MISSING_END ? MAX(end, stats->now) : end)->sample =
+			sample;
+}
+
+static void stats_loss(struct sink *sink, const struct loss *loss)
+{
+	struct stats *stats = to_stats(sink);
+
+	if (stats->interval == NONE || loss->from == NONE)
+		sink_call(stats->stage.next, loss, loss);
+	else
+		*hold(stats, loss->from) = (struct stats_item){ .is_loss = true, .loss = *loss };
+}
+
+static void stats_quiet(struct sink *sink, s64 ts)
+{
+	struct stats *stats = to_stats(sink);
+
+	if (stats->interval == NONE)
+		return;
+	stats->now = MAX(stats->now, ts);
+	release_until(stats, ts - stats->hold);
+	if (stats->start != NONE && ts - stats->hold > stats->start)
+		enter_interval(stats, ts - stats->hold);
+}
+
+/* The last interval ends with its source. The next source's clock may be another. */
+static void finish_intervals(struct stats *stats)
+{
+	release_until(stats, INT64_MAX);
+	if (stats->start == NONE)
+		return;
+	enter_interval(stats, stats->now);
+	if (has_requests(stats) || stats->now > stats->start)
+		report(stats, stats->start, stats->now);
+	stats->start = NONE;
+	stats->now = 0;
+}
+
+static void stats_use_source(struct sink *sink, struct source *src)
+{
+	if (!src)
+		finish_intervals(to_stats(sink));
+}
+
+static void stats_summary(struct sink *sink, const struct summary *summary)
+{
+	struct stats *stats = to_stats(sink);
+
+	if (stats->interval != NONE)
+		finish_intervals(stats);
+	else if (has_requests(stats))
+		report(stats, NONE, NONE);
+	sink_call(stats->stage.next, summary, summary);
+}
+
+static void stats_destroy(struct sink *sink)
+{
+	struct stats *stats = to_stats(sink);
+
+	sink_call(stats->stage.next, destroy);
+	stats_queue_free(&stats->queue);
+	stats_table_clear(&stats->table);
+	free(stats);
+}
+
+struct sink *stats_stage(const struct stats_config *config, struct stats_sink *next)
+{
+	struct stats *stats = stage_create(sizeof(*stats), &next->sink);
+	struct sink *sink = &stats->stage.sink;
+
+	sink->header = stats_header;
+	sink->request = stats_request;
+	sink->loss = stats_loss;
+	sink->quiet = stats_quiet;
+	sink->use_source = stats_use_source;
+	sink->summary = stats_summary;
+	sink->destroy = stats_destroy;
+	stats->output = next;
+	stats->table = (struct stats_table){ .by = config->by, .budget = TABLE_BUDGET };
+	stats->interval = config->interval_ns;
+	stats->start = NONE;
+	return sink;
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Turns requests into tables of statistics: one for the whole trace, or one for each interval. */
+#ifndef ANALYSIS_STATS_H
+#define ANALYSIS_STATS_H
+
+#include "analysis/stats_table.h"
+
+struct stats_config {
+	struct stats_by by;
+	s64 interval_ns; /* NONE for one table */
+};
+
+/* Gets reports in place of requests, and everything else as any sink does. */
+struct stats_sink {
+	struct sink sink;
+	void (*report)(struct stats_sink *sink, const struct stats_report *report);
+};
+
+struct sink *stats_stage(const struct stats_config *config, struct stats_sink *next);
+
+#endif

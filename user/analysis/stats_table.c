@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/stats_table.h"
+
+#include "util/alloc.h"
+#include "util/span.h"
+
+/* With its share of a map that has just doubled, and its place in a report. */
+#define ROW_SIZE (sizeof(struct stats_row) + 6 * sizeof(struct map_slot))
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+const char *const stats_field_names[NR_STATS_FIELDS] = {
+	[BY_PROC] = "proc", [BY_XPRT] = "xprt", [BY_PEER] = "peer",
+	[BY_COMM] = "comm", [BY_FILE] = "file", [BY_STATUS] = "status",
+};
+
+static const struct stats_key no_key = { .xprt = NONE, .fileid = NONE, .status = NONE };
+
+static void key_take(struct stats_key *key, enum stats_field field, const struct request *req)
+{
+	switch (field) {
+	case BY_PROC:
+		key->proc = req->proc;
+		break;
+	case BY_XPRT:
+		key->xprt = req->op.xprt;
+		break;
+	case BY_PEER:
+		key->peer = req->op.peer;
+		break;
+	case BY_COMM:
+		span_copy(key->comm, sizeof(key->comm), span_of(req->comm));
+		break;
+	case BY_FILE:
+		key->fileid = req->fileid;
+		break;
+	default:
+		/* A success may be a count of bytes, which would make a row for each size. */
+		key->status = MIN(req->status, 0);
+	}
+}
+
+void stats_sample_init(struct stats_sample *sample, const struct stats_by *by,
+		       const struct request *request, bool timed)
+{
+	sample->key = no_key;
+	for (unsigned int i = 0; i < by->count; i++)
+		key_take(&sample->key, by->fields[i], request);
+	sample->state = operation_state(&request->op);
+	sample->failed = request_failed(request);
+	sample->bytes_sent = request->bytes_sent;
+	sample->bytes_received = request->bytes_received;
+	sample->length = timed ? path_length(&request->op.path) : NONE;
+	sample->present = path_totals(&request->op.path, sample->phases);
+}
+
+static struct stats_row *row_create(const struct stats_key *key)
+{
+	struct stats_row *row = xcalloc(1, sizeof(*row));
+
+	row->key = *key;
+	row->unfinished_ns = NONE;
+	row->bytes_sent = NONE;
+	row->bytes_received = NONE;
+	return row;
+}
+
+static void row_destroy(void *value)
+{
+	struct stats_row *row = value;
+
+	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++)
+		free(row->phases[phase]);
+	free(row->total);
+	free(row);
+}
+
+static size_t row_size(const struct stats_row *row)
+{
+	size_t size = ROW_SIZE + histogram_size(row->total);
+
+	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++)
+		size += histogram_size(row->phases[phase]);
+	return size;
+}
+
+static void add_bytes(s64 *sum, s64 bytes)
+{
+	if (bytes >= 0)
+		*sum = saturating_sum(MAX(*sum, 0), bytes);
+}
+
+/* Returns the bytes that @row grew by, as does row_merge(). */
+static size_t row_add(struct stats_row *row, const struct stats_sample *sample)
+{
+	size_t grown;
+
+	row->count++;
+	row->errors += sample->failed;
+	row->partial += sample->state == STATE_PARTIAL;
+	row->unfinished += sample->state == STATE_UNFINISHED;
+	add_bytes(&row->bytes_sent, sample->bytes_sent);
+	add_bytes(&row->bytes_received, sample->bytes_received);
+	if (sample->state == STATE_UNFINISHED)
+		row->unfinished_ns = MAX(row->unfinished_ns, sample->length);
+	if (sample->state != STATE_COMPLETE || sample->length == NONE)
+		return 0;
+
+	grown = histogram_add(&row->total, sample->length);
+	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++)
+		if (sample->present & BIT(phase))
+			grown += histogram_add(&row->phases[phase], sample->phases[phase]);
+	return grown;
+}
+
+static size_t row_merge(struct stats_row *row, const struct stats_row *from)
+{
+	size_t grown = histogram_merge(&row->total, from->total);
+
+	row->count += from->count;
+	row->errors += from->errors;
+	row->partial += from->partial;
+	row->unfinished += from->unfinished;
+	row->unfinished_ns = MAX(row->unfinished_ns, from->unfinished_ns);
+	add_bytes(&row->bytes_sent, from->bytes_sent);
+	add_bytes(&row->bytes_received, from->bytes_received);
+	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++)
+		grown += histogram_merge(&row->phases[phase], from->phases[phase]);
+	return grown;
+}
+
+static int compare_keys(const struct stats_key *a, const struct stats_key *b)
+{
+	int order[] = {
+		strcmp(a->proc ? a->proc : "", b->proc ? b->proc : ""),
+		COMPARE(a->xprt, b->xprt),
+		strcmp(a->peer ? a->peer : "", b->peer ? b->peer : ""),
+		strcmp(a->comm, b->comm),
+		COMPARE(a->fileid, b->fileid),
+		COMPARE(b->status, a->status),
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
+		if (order[i])
+			return order[i];
+	return 0;
+}
+
+/* A row whose only request hangs must not sink to the bottom. */
+static s64 row_weight(const struct stats_row *row)
+{
+	return saturating_sum(row->total ? row->total->sum : 0, MAX(row->unfinished_ns, 0));
+}
+
+static int by_weight(const void *first, const void *second)
+{
+	const struct stats_row *a = *(struct stats_row *const *)first;
+	const struct stats_row *b = *(struct stats_row *const *)second;
+
+	if (row_weight(a) != row_weight(b))
+		return COMPARE(row_weight(b), row_weight(a));
+	if (a->count != b->count)
+		return COMPARE(b->count, a->count);
+	return compare_keys(&a->key, &b->key);
+}
+
+/* With room for one more. */
+static struct stats_row **sorted_rows(const struct stats_table *table)
+{
+	struct stats_row **rows = xcalloc(table->rows.count + 1, sizeof(struct stats_row *));
+	size_t pos = 0;
+
+	for (size_t i = 0; i < table->rows.count; i++)
+		rows[i] = map_next(&table->rows, &pos);
+	qsort(rows, table->rows.count, sizeof(struct stats_row *), by_weight);
+	return rows;
+}
+
+/* The row for @key; or NULL, and *@slot is where the map would keep it. */
+static struct stats_row *find(const struct map *rows, const struct stats_key *key, u64 *slot)
+{
+	u64 words[sizeof(*key) / sizeof(u64)];
+	struct stats_row *row;
+	u64 hash = 0;
+
+	memcpy(words, key, sizeof(words));
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		hash = (hash ^ hash >> 32 ^ words[i]) * 0x9e3779b97f4a7c15ULL;
+	while ((row = map_get(rows, hash)) && memcmp(&row->key, key, sizeof(*key)) != 0)
+		hash++;
+	*slot = hash;
+	return row;
+}
+
+static struct stats_row *overflow_row(struct stats_table *table)
+{
+	if (!table->overflow) {
+		table->overflow = row_create(&no_key);
+		table->overflow->overflow = true;
+	}
+	return table->overflow;
+}
+
+static bool is_roomy(const struct stats_table *table)
+{
+	return table->size < table->budget / 4 * 3;
+}
+
+static void shed_rows(struct stats_table *table)
+{
+	struct stats_row **rows = sorted_rows(table);
+	size_t count = table->rows.count;
+	u64 slot;
+
+	while (count && !is_roomy(table)) {
+		struct stats_row *row = rows[--count];
+
+		table->size += row_merge(overflow_row(table), row);
+		table->size -= row_size(row);
+		row_destroy(row);
+	}
+	map_clear(&table->rows, NULL);
+	for (size_t i = 0; i < count; i++) {
+		find(&table->rows, &rows[i]->key, &slot);
+		map_put(&table->rows, slot, rows[i]);
+	}
+	free(rows);
+}
+
+void stats_table_add(struct stats_table *table, const struct stats_sample *sample)
+{
+	u64 slot;
+	struct stats_row *row = find(&table->rows, &sample->key, &slot);
+
+	if (!row && !table->overflow && is_roomy(table)) {
+		row = row_create(&sample->key);
+		map_put(&table->rows, slot, row);
+		table->size += ROW_SIZE;
+	}
+	table->size += row_add(row ? row : overflow_row(table), sample);
+	if (table->size > table->budget)
+		shed_rows(table);
+}
+
+void stats_table_clear(struct stats_table *table)
+{
+	map_clear(&table->rows, row_destroy);
+	if (table->overflow)
+		row_destroy(table->overflow);
+	table->overflow = NULL;
+	table->size = 0;
+}
+
+void stats_report_init(struct stats_report *report, const struct stats_table *table)
+{
+	*report = (struct stats_report){
+		.by = &table->by,
+		.start = NONE,
+		.end = NONE,
+		.rows = sorted_rows(table),
+		.nr_rows = table->rows.count,
+		.all = row_create(&no_key),
+	};
+	if (table->overflow)
+		report->rows[report->nr_rows++] = table->overflow;
+	for (size_t i = 0; i < report->nr_rows; i++)
+		row_merge(report->all, report->rows[i]);
+}
+
+void stats_report_free(struct stats_report *report)
+{
+	row_destroy(report->all);
+	free(report->rows);
+}

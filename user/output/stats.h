@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The sinks that write statistics. docs/stats.md is the contract for JSON and CSV. */
+#ifndef OUTPUT_STATS_H
+#define OUTPUT_STATS_H
+
+#include "analysis/stats.h"
+#include "output/output.h"
+#include "util/intern.h"
+
+struct stats_sink *stats_text_output(const struct output_config *config);
+struct stats_sink *stats_json_output(const struct output_config *config);
+struct stats_sink *stats_csv_output(const struct output_config *config, const struct stats_by *by);
+
+struct stats_label {
+	char text[INTERN_MAX_LEN + 1];
+};
+
+/* One field of @key as people read it: "-" if it is not known. Not yet made inert. */
+struct stats_label stats_label(const struct stats_key *key, enum stats_field field);
+
+#endif

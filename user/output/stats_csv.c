@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A row for each key, and for each loss. Every phase has its columns, used or not. */
+#include "output/csv_writer.h"
+#include "output/stats.h"
+#include "util/alloc.h"
+
+#define COUNT_COLUMNS ",count,errors,partial,unfinished,unfinished_ns,bytes_sent,bytes_received"
+
+static const char *const time_columns[] = { "count",  "min_ns", "p50_ns",
+					    "p99_ns", "max_ns", "sum_ns" };
+
+struct stats_csv {
+	struct stats_sink sink;
+	struct out *out;
+	struct stats_by by;
+	bool timed;
+};
+
+static struct stats_csv *to_csv(struct sink *sink)
+{
+	return container_of(sink, struct stats_csv, sink.sink);
+}
+
+static void name_time_columns(struct out *out, const char *prefix)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(time_columns); i++)
+		out_printf(out, ",%s_%s", prefix, time_columns[i]);
+}
+
+static void csv_header(struct sink *sink, const struct trace_info *info)
+{
+	struct stats_csv *csv = to_csv(sink);
+	struct out *out = csv->out;
+
+	csv->timed = info->timed;
+	out_string(out, "type,start,end");
+	for (unsigned int i = 0; i < csv->by.count; i++)
+		csv_text(out, stats_field_names[csv->by.fields[i]]);
+	out_string(out, COUNT_COLUMNS ",lost");
+	name_time_columns(out, "total");
+	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++) {
+		name_time_columns(out, phase_name(phase));
+		out_printf(out, ",%s_share", phase_name(phase));
+	}
+	csv_end_row(out);
+}
+
+static void write_field(struct out *out, const struct stats_key *key, enum stats_field field)
+{
+	switch (field) {
+	case BY_PROC:
+		csv_text(out, key->proc);
+		break;
+	case BY_XPRT:
+		csv_number(out, key->xprt);
+		break;
+	case BY_PEER:
+		csv_text(out, key->peer);
+		break;
+	case BY_COMM:
+		csv_text(out, key->comm);
+		break;
+	case BY_FILE:
+		csv_id(out, key->fileid);
+		break;
+	default:
+		csv_number(out, key->status);
+	}
+}
+
+static void write_times(struct out *out, const struct histogram *times)
+{
+	if (!times) {
+		csv_skip(out, ARRAY_SIZE(time_columns));
+		return;
+	}
+	csv_number(out, (s64)times->count);
+	csv_number(out, times->min);
+	csv_number(out, histogram_percentile(times, 50));
+	csv_number(out, histogram_percentile(times, 99));
+	csv_number(out, times->max);
+	csv_number(out, times->sum);
+}
+
+static void finish_row(struct out *out, const struct stats_row *row)
+{
+	write_times(out, row->total);
+	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++) {
+		write_times(out, row->phases[phase]);
+		out_char(out, ',');
+		if (row->phases[phase])
+			out_printf(out, "%.6f", stats_share(row, phase));
+	}
+	csv_end_row(out);
+}
+
+static void write_row(struct out *out, const struct stats_report *report,
+		      const struct stats_row *row)
+{
+	out_string(out, row->overflow ? "overflow" : "stats");
+	csv_time(out, report->start);
+	csv_time(out, report->end);
+	for (unsigned int i = 0; i < report->by->count; i++)
+		write_field(out, &row->key, report->by->fields[i]);
+	csv_number(out, (s64)row->count);
+	csv_number(out, (s64)row->errors);
+	csv_number(out, (s64)row->partial);
+	csv_number(out, (s64)row->unfinished);
+	csv_number(out, row->unfinished_ns);
+	csv_number(out, row->bytes_sent);
+	csv_number(out, row->bytes_received);
+	csv_skip(out, 1);
+	finish_row(out, row);
+}
+
+static void csv_report(struct stats_sink *sink, const struct stats_report *report)
+{
+	struct out *out = to_csv(&sink->sink)->out;
+
+	for (size_t i = 0; i < report->nr_rows; i++)
+		write_row(out, report, report->rows[i]);
+	if (!report->nr_rows)
+		write_row(out, report, report->all);
+}
+
+static void csv_loss(struct sink *sink, const struct loss *loss)
+{
+	static const struct stats_row no_times;
+	struct stats_csv *csv = to_csv(sink);
+	struct out *out = csv->out;
+
+	out_string(out, "loss");
+	csv_time(out, csv->timed ? loss->from : NONE);
+	csv_time(out, csv->timed ? loss->until : NONE);
+	csv_skip(out, csv->by.count + csv_count_columns(COUNT_COLUMNS));
+	csv_number(out, loss->count);
+	finish_row(out, &no_times);
+}
+
+static void csv_destroy(struct sink *sink)
+{
+	free(to_csv(sink));
+}
+
+struct stats_sink *stats_csv_output(const struct output_config *config, const struct stats_by *by)
+{
+	struct stats_csv *csv = xcalloc(1, sizeof(*csv));
+
+	csv->sink.sink = (struct sink){
+		.header = csv_header,
+		.loss = csv_loss,
+		.destroy = csv_destroy,
+	};
+	csv->sink.report = csv_report;
+	csv->out = config->out;
+	csv->by = *by;
+	return &csv->sink;
+}

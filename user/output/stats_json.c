@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The "stats" record. The header, losses and summary around it are the usual ones. */
+#include "output/json_writer.h"
+#include "output/stats.h"
+#include "util/alloc.h"
+
+struct stats_json {
+	struct stats_sink sink;
+	struct sink *records;
+	struct out *out;
+	s64 base_ns;
+};
+
+static struct stats_json *to_json(struct sink *sink)
+{
+	return container_of(sink, struct stats_json, sink.sink);
+}
+
+static void write_field(struct out *out, const struct stats_key *key, enum stats_field field)
+{
+	switch (field) {
+	case BY_PROC:
+		json_string(out, "proc", key->proc);
+		break;
+	case BY_XPRT:
+		json_number(out, "xprt", key->xprt);
+		break;
+	case BY_PEER:
+		json_string(out, "peer", key->peer);
+		break;
+	case BY_COMM:
+		json_string(out, "comm", *key->comm ? key->comm : NULL);
+		break;
+	case BY_FILE:
+		json_key(out, "file");
+		out_string(out, key->fileid == NONE ? "null" : stats_label(key, field).text);
+		break;
+	default:
+		json_number(out, "status", key->status);
+	}
+}
+
+/* Leaves the object open. */
+static void write_times(struct out *out, const struct histogram *times)
+{
+	json_literal(out, "{\"count\":");
+	out->pos = put_unsigned(out->pos, times ? times->count : 0);
+	json_number(out, "min", times ? times->min : NONE);
+	json_number(out, "p50", times ? histogram_percentile(times, 50) : NONE);
+	json_number(out, "p99", times ? histogram_percentile(times, 99) : NONE);
+	json_number(out, "max", times ? times->max : NONE);
+	json_number(out, "sum", times ? times->sum : NONE);
+}
+
+static void write_phases(struct out *out, const struct stats_row *row)
+{
+	const char *comma = "";
+
+	json_literal(out, ",\"phases\":{");
+	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++) {
+		if (!row->phases[phase])
+			continue;
+		out_printf(out, "%s\"%s\":", comma, phase_name(phase));
+		write_times(out, row->phases[phase]);
+		out_printf(out, ",\"share\":%.6f}", stats_share(row, phase));
+		comma = ",";
+	}
+	out_char(out, '}');
+}
+
+static void write_row(struct stats_json *json, const struct stats_report *report,
+		      const struct stats_row *row)
+{
+	struct out *out = json->out;
+
+	json_open(out, "stats");
+	if (report->start != NONE) {
+		json_number(out, "start_ns", report->start - json->base_ns);
+		json_number(out, "end_ns", report->end - json->base_ns);
+	}
+	for (unsigned int i = 0; i < report->by->count; i++)
+		write_field(out, &row->key, report->by->fields[i]);
+	if (row->overflow)
+		json_bool(out, "overflow", true);
+	json_number(out, "count", (s64)row->count);
+	json_number(out, "errors", (s64)row->errors);
+	json_number(out, "partial", (s64)row->partial);
+	json_number(out, "unfinished", (s64)row->unfinished);
+	json_number(out, "unfinished_ns", row->unfinished_ns);
+	json_number(out, "bytes_sent", row->bytes_sent);
+	json_number(out, "bytes_received", row->bytes_received);
+	json_key(out, "total");
+	write_times(out, row->total);
+	out_char(out, '}');
+	write_phases(out, row);
+	json_close(out);
+}
+
+static void json_report(struct stats_sink *sink, const struct stats_report *report)
+{
+	for (size_t i = 0; i < report->nr_rows; i++)
+		write_row(to_json(&sink->sink), report, report->rows[i]);
+	if (!report->nr_rows)
+		write_row(to_json(&sink->sink), report, report->all);
+}
+
+static void json_header(struct sink *sink, const struct trace_info *info)
+{
+	to_json(sink)->base_ns = info->base_ns;
+	sink_call(to_json(sink)->records, header, info);
+}
+
+static void json_loss(struct sink *sink, const struct loss *loss)
+{
+	sink_call(to_json(sink)->records, loss, loss);
+}
+
+static void json_summary(struct sink *sink, const struct summary *summary)
+{
+	sink_call(to_json(sink)->records, summary, summary);
+}
+
+static void json_destroy(struct sink *sink)
+{
+	sink_call(to_json(sink)->records, destroy);
+	free(to_json(sink));
+}
+
+struct stats_sink *stats_json_output(const struct output_config *config)
+{
+	struct stats_json *json = xcalloc(1, sizeof(*json));
+
+	json->sink.sink = (struct sink){
+		.header = json_header,
+		.loss = json_loss,
+		.summary = json_summary,
+		.destroy = json_destroy,
+	};
+	json->sink.report = json_report;
+	json->records = json_output(config);
+	json->out = config->out;
+	return &json->sink;
+}

@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Statistics for people: a line for each key, and under it one for each phase. */
+#include "output/escape.h"
+#include "output/stats.h"
+#include "output/style.h"
+#include "output/units.h"
+#include "util/alloc.h"
+#include "util/span.h"
+
+#define MIN_LABEL_WIDTH 14
+#define SHARE_BAR_WIDTH 16
+#define HISTOGRAM_BAR_WIDTH 40
+
+struct stats_text {
+	struct stats_sink sink;
+	struct output_config config;
+	struct out *out;
+	bool timed;
+	u64 counted;
+	int widths[NR_STATS_FIELDS]; /* they only grow, so that intervals line up */
+	int label_width;
+};
+
+static struct stats_text *to_text(struct sink *sink)
+{
+	return container_of(sink, struct stats_text, sink.sink);
+}
+
+static void measure(struct stats_text *text, const struct stats_report *report)
+{
+	int sum = 0;
+
+	for (unsigned int i = 0; i < report->by->count; i++) {
+		enum stats_field field = report->by->fields[i];
+		int width = MAX(text->widths[i], (int)strlen(stats_field_names[field]));
+
+		for (size_t j = 0; j < report->nr_rows; j++) {
+			struct stats_label label = stats_label(&report->rows[j]->key, field);
+			int needed = text_width(span_of(label.text));
+
+			width = MAX(width, needed);
+		}
+		text->widths[i] = width;
+		sum += width + 2;
+	}
+	text->label_width = MAX(sum, MIN_LABEL_WIDTH);
+}
+
+/* The names of the fields if @key is NULL. */
+static void write_key(struct stats_text *text, const struct stats_by *by,
+		      const struct stats_key *key)
+{
+	int left = text->label_width;
+
+	for (unsigned int i = 0; i < by->count; i++) {
+		struct span name = span_of(stats_field_names[by->fields[i]]);
+		struct stats_label label;
+
+		if (key) {
+			label = stats_label(key, by->fields[i]);
+			name = span_of(label.text);
+		}
+		out_text(text->out, name);
+		out_printf(text->out, "%*s", text->widths[i] + 2 - text_width(name), "");
+		left -= text->widths[i] + 2;
+	}
+	out_printf(text->out, "%*s", left, "");
+}
+
+static void write_heading(struct stats_text *text, const struct stats_by *by)
+{
+	style_set(&text->config, STYLE_FAINT);
+	write_key(text, by, NULL);
+	out_printf(text->out, "%9s %7s", "count", "errors");
+	if (text->timed)
+		out_printf(text->out, " %9s %9s %9s %9s %9s %6s", "min", "p50", "p99", "max", "sum",
+			   "share");
+	out_printf(text->out, " %9s %9s", "sent", "received");
+	style_set(&text->config, STYLE_PLAIN);
+	out_char(text->out, '\n');
+}
+
+static void write_times(struct out *out, const struct histogram *times)
+{
+	if (!times) {
+		out_printf(out, " %9s %9s %9s %9s %9s", "-", "-", "-", "-", "-");
+		return;
+	}
+	out_printf(out, " %9s %9s %9s %9s %9s", DURATION(times->min),
+		   DURATION(histogram_percentile(times, 50)),
+		   DURATION(histogram_percentile(times, 99)), DURATION(times->max),
+		   DURATION(times->sum));
+}
+
+static void write_phases(struct stats_text *text, const struct stats_row *row)
+{
+	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++) {
+		const struct histogram *times = row->phases[phase];
+
+		if (!times)
+			continue;
+		out_printf(text->out, "  %-*s%9s %7s", text->label_width - 2, phase_name(phase),
+			   COUNT(times->count), "");
+		write_times(text->out, times);
+		out_printf(text->out, " %5.1f%%", stats_share(row, phase) * 100);
+		style_bar(&text->config, stats_share(row, phase), SHARE_BAR_WIDTH,
+			  phase_style(phase));
+		out_char(text->out, '\n');
+	}
+}
+
+static void write_untimed(struct stats_text *text, const struct stats_row *row)
+{
+	struct out *out = text->out;
+
+	if (!row->partial && !row->unfinished)
+		return;
+	style_set(&text->config, STYLE_WARNING);
+	out_string(out, "  counted but not timed: ");
+	if (row->partial)
+		out_printf(out, "%s partial%s", COUNT(row->partial), row->unfinished ? ", " : "");
+	if (row->unfinished)
+		out_printf(out, "%s unfinished", COUNT(row->unfinished));
+	if (row->unfinished_ns != NONE)
+		out_printf(out, " (open for at least %s)", DURATION(row->unfinished_ns));
+	style_set(&text->config, STYLE_PLAIN);
+	out_char(out, '\n');
+}
+
+static void write_histogram(struct stats_text *text, const struct histogram *times)
+{
+	u64 counts[HISTOGRAM_OCTAVES];
+	int first = -1, last = -1;
+	u64 most = 1;
+
+	histogram_octaves(times, counts);
+	for (int i = 0; i < HISTOGRAM_OCTAVES; i++) {
+		first = first < 0 && counts[i] ? i : first;
+		last = counts[i] ? i : last;
+		most = MAX(most, counts[i]);
+	}
+	out_char(text->out, '\n');
+	for (int i = first; i >= 0 && i <= last; i++) {
+		/* The rare slow request is the one that matters: give it a visible bar. */
+		double least = (text->config.ascii ? 1.0 : 0.125) / HISTOGRAM_BAR_WIDTH;
+		double share = (double)counts[i] / (double)most;
+		s64 low = i ? 1LL << (i - 1) : 0;
+
+		out_printf(text->out, "  %9s to %9s %9s", DURATION(low),
+			   DURATION(i ? saturating_sum(low, low) : 1), COUNT(counts[i]));
+		if (counts[i])
+			style_bar(&text->config, MAX(share, least), HISTOGRAM_BAR_WIDTH,
+				  STYLE_REMOTE);
+		out_char(text->out, '\n');
+	}
+}
+
+/* @title stands in place of the key, unless it is NULL. */
+static void write_row(struct stats_text *text, const struct stats_report *report,
+		      const struct stats_row *row, const char *title)
+{
+	struct out *out = text->out;
+
+	style_set(&text->config, STYLE_BOLD);
+	if (title)
+		out_printf(out, "%-*s", text->label_width, title);
+	else
+		write_key(text, report->by, &row->key);
+	out_printf(out, "%9s %7s", COUNT(row->count), COUNT(row->errors));
+	if (text->timed) {
+		write_times(out, row->total);
+		out_printf(out, " %6s", "");
+	}
+	out_printf(out, " %9s %9s", BYTES(row->bytes_sent), BYTES(row->bytes_received));
+	style_set(&text->config, STYLE_PLAIN);
+	out_char(out, '\n');
+	write_phases(text, row);
+	write_untimed(text, row);
+	if (row->total && text->config.histograms) {
+		write_histogram(text, row->total);
+		out_char(out, '\n');
+	}
+}
+
+static void write_interval(struct stats_text *text, const struct stats_report *report)
+{
+	out_printf(text->out, "%s to %s  ", TIMESTAMP(report->start), TIMESTAMP(report->end));
+	if (report->nr_rows)
+		out_printf(text->out, "%s request%s\n", COUNT(report->all->count),
+			   PLURAL(report->all->count));
+	else
+		out_string(text->out, "no request ended\n");
+}
+
+static void text_report(struct stats_sink *sink, const struct stats_report *report)
+{
+	struct stats_text *text = to_text(&sink->sink);
+	bool whole = report->start == NONE;
+
+	if (!whole)
+		write_interval(text, report);
+	if (!report->nr_rows)
+		return;
+	text->counted += report->all->count;
+	measure(text, report);
+	write_heading(text, report->by);
+	for (size_t i = 0; i < report->nr_rows; i++)
+		write_row(text, report, report->rows[i],
+			  report->rows[i]->overflow ? "(other keys)" : NULL);
+	if (whole && report->nr_rows > 1)
+		write_row(text, report, report->all, "(all)");
+	if (whole && report->all->total && !text->config.histograms)
+		write_histogram(text, report->all->total);
+	if (!text->config.histograms || !report->all->total)
+		out_char(text->out, '\n');
+	if (report->rows[report->nr_rows - 1]->overflow)
+		out_printf(text->out,
+			   "Only %s keys fit in memory; filter, or use fewer fields in --by.\n\n",
+			   COUNT(report->nr_rows - 1));
+}
+
+static void text_loss(struct sink *sink, const struct loss *loss)
+{
+	struct stats_text *text = to_text(sink);
+	struct out *out = text->out;
+
+	style_set(&text->config, STYLE_BAD);
+	if (loss->count == NONE)
+		out_string(out, "events lost");
+	else
+		out_printf(out, "%s event%s lost", COUNT(loss->count), PLURAL(loss->count));
+	if (loss->cpu >= 0)
+		out_printf(out, " on CPU %d", loss->cpu);
+	if (text->timed && loss->from != NONE)
+		out_printf(out, " from %s", TIMESTAMP(loss->from));
+	if (text->timed && loss->until != NONE)
+		out_printf(out, " until %s", TIMESTAMP(loss->until));
+	style_set(&text->config, STYLE_PLAIN);
+	out_char(out, '\n');
+}
+
+static void text_summary(struct sink *sink, const struct summary *summary)
+{
+	struct stats_text *text = to_text(sink);
+	struct out *out = text->out;
+
+	if (text->counted != summary->requests)
+		out_printf(out, "%s of ", COUNT(text->counted));
+	out_printf(out, "%s request%s from %s events", COUNT(summary->requests),
+		   PLURAL(summary->requests), COUNT(summary->events));
+	if (summary->losses)
+		out_printf(out, "; %s lost, so the counts may be too low",
+			   summary->lost == NONE ? "an unknown number" : COUNT(summary->lost));
+	out_string(out, text->timed && text->counted ? "; percentiles are within 1%\n" : "\n");
+}
+
+static void text_header(struct sink *sink, const struct trace_info *info)
+{
+	to_text(sink)->timed = info->timed;
+}
+
+static void text_destroy(struct sink *sink)
+{
+	free(to_text(sink));
+}
+
+struct stats_sink *stats_text_output(const struct output_config *config)
+{
+	struct stats_text *text = xcalloc(1, sizeof(*text));
+
+	text->sink.sink = (struct sink){
+		.header = text_header,
+		.loss = text_loss,
+		.summary = text_summary,
+		.destroy = text_destroy,
+	};
+	text->sink.report = text_report;
+	text->config = *config;
+	text->out = config->out;
+	return &text->sink;
+}
