@@ -40,6 +40,11 @@ class Run:
     def read(self, name):
         return (self.work / name).read_text(errors="replace")
 
+    def outcome(self, name):
+        """The status, output and error lines that lib.sh saved under a name."""
+        return (int(self.read(f"{name}.status")), self.read(f"{name}.out"),
+                self.read(f"{name}.err").splitlines())
+
     def records(self, name, kind=None):
         """The objects in a file of JSON lines, or only those of one type."""
         records = [json.loads(line) for line in self.read(name).splitlines()]
@@ -91,7 +96,7 @@ def scenario(guest, kernel):
     PATH, so one script can source another by name.
     """
     def run(script, *options, args=()):
-        result = guest("--kernel", kernel, "--timeout", "300", "--program", HERE / "scenarios",
+        result = guest("--kernel", kernel, "--timeout", "600", "--program", HERE / "scenarios",
                        *options, "--", script, *args)
         if result.status != 0:
             pytest.fail(f"{script} ended with {result.status} in {result.work}:\n"

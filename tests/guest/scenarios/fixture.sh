@@ -100,8 +100,7 @@ workload_lifecycle() {
 	nfs-mount
 	workload_io
 	counts=$(print_counts)
-	nfs-umount
-	wait-for sh -c '! grep -qsx dst_port=20049 /sys/kernel/sunrpc/*/*/xprt-*/xprt_info'
+	unmount_rdma
 	sleep 0.5
 	fact fault '"unmount"'
 }

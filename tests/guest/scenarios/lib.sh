@@ -33,6 +33,58 @@ ping_mount() {
 	busybox stat -f /mnt >/dev/null
 }
 
+# Wait until no RPC is in progress.
+await_idle() {
+	wait-for sh -c '! busybox grep -qs . /sys/kernel/debug/sunrpc/rpc_clnt/*/tasks'
+}
+
+# Unmount, and wait for the RDMA transport, which is destroyed in the background.
+unmount_rdma() {
+	nfs-umount
+	wait-for sh -c '! busybox grep -qsx dst_port=20049 /sys/kernel/sunrpc/*/*/xprt-*/xprt_info'
+}
+
+declare -A readers
+
+# start_reader NAME ARGUMENT...: its output goes to NAME.out and NAME.err.
+# The shell would have a background command ignore SIGINT.
+start_reader() {
+	env --default-signal trace-reader "${@:2}" >"$1.out" 2>"$1.err" &
+	readers[$1]=$!
+}
+
+# await_reader NAME...: wait until they are tracing.
+await_reader() {
+	local name
+
+	for name; do
+		wait-for busybox grep -qs '^trace-reader: tracing' "$name.err" ||
+			{ cat "$name.err" >&2 && false; }
+	done
+}
+
+# reap_reader NAME: wait until it has ended, and leave NAME.status.
+reap_reader() {
+	local status=0
+
+	wait "${readers[$1]}" 2>/dev/null || status=$?
+	echo $status >"$1.status"
+}
+
+# stop_reader NAME [SIGNAL]
+stop_reader() {
+	kill -"${2:-INT}" "${readers[$1]}"
+	reap_reader "$1"
+}
+
+# capture NAME COMMAND...: leave NAME.out, NAME.err and NAME.status.
+capture() {
+	local status=0
+
+	"${@:2}" >"$1.out" 2>"$1.err" || status=$?
+	echo $status >"$1.status"
+}
+
 start_counting() {
 	busybox cat /proc/self/mountstats >/tmp/mountstats
 }
