@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A perf.data's metadata, shared by the parts of its reader. */
+#ifndef SOURCE_PERF_FILE_H
+#define SOURCE_PERF_FILE_H
+
+#include "source/perf/queue.h"
+#include "source/perf/stream.h"
+
+#define PERF_MAGIC 0x32454c4946524550ULL /* "PERFILE2" on a little-endian machine */
+#define PERF_PIPE_HEADER_SIZE 16
+#define PERF_MAX_SECTION (64U << 20)
+
+struct perf_file {
+	struct source source;
+	struct input in;
+	struct perf_attrs attrs;
+	struct perf_queue queue;
+	struct perf_stream stream;
+	char *printk_formats;
+	u64 data_start;
+	u64 data_end; /* PERF_NO_END if not known */
+	bool is_pipe;
+	bool is_directory; /* more data is in the files data.N beside this one */
+	bool unfinished; /* the recorder never completed the header */
+};
+
+/* header.c: reads all that precedes and follows a file's data, or a pipe's first 16 bytes. */
+int perf_read_header(struct perf_file *file, struct error *err);
+
+/* Consume one of the records that stand for the header in a pipe, and @apply it or not. */
+void perf_read_metadata_record(struct perf_file *file, const struct perf_record *rec, bool apply);
+
+/* tracing_data.c: the event formats. False if they are not whole. */
+bool perf_read_tracing_data(struct perf_file *file, struct span data);
+
+#endif

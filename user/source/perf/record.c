@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "source/perf/record.h"
+
+#include "util/alloc.h"
+
+/* Positions in the attribute's word of one-bit flags. */
+#define FLAG_FREQ 10
+#define FLAG_SAMPLE_ID_ALL 18
+#define FLAG_USE_CLOCKID 25
+
+#define FORMAT_LOST BIT(4) /* PERF_FORMAT_LOST, which older headers lack */
+
+#define ATTR_FIELD(attr, name)                                  \
+	number_at(attr, offsetof(struct perf_event_attr, name), \
+		  sizeof(((struct perf_event_attr *)0)->name))
+
+static const u64 sample_order[] = {
+	PERF_SAMPLE_IDENTIFIER, PERF_SAMPLE_IP,
+	PERF_SAMPLE_TID,	PERF_SAMPLE_TIME,
+	PERF_SAMPLE_ADDR,	PERF_SAMPLE_ID,
+	PERF_SAMPLE_STREAM_ID,	PERF_SAMPLE_CPU,
+	PERF_SAMPLE_PERIOD,	0,
+};
+
+static const u64 trailer_order[] = {
+	PERF_SAMPLE_TID,
+	PERF_SAMPLE_TIME,
+	PERF_SAMPLE_ID,
+	PERF_SAMPLE_STREAM_ID,
+	PERF_SAMPLE_CPU,
+	PERF_SAMPLE_IDENTIFIER,
+	0,
+};
+
+/* A field that an older attribute lacks is zero. */
+static u64 number_at(struct cursor attr, size_t offset, size_t size)
+{
+	cursor_bytes(&attr, offset);
+	return cursor_number(&attr, size);
+}
+
+/* A big-endian compiler fills a bit-field from the top. */
+static bool has_flag(struct cursor attr, unsigned int bit)
+{
+	u64 flags = number_at(attr, offsetof(struct perf_event_attr, read_format) + 8, 8);
+
+	return flags >> (attr.swap != HOST_IS_BIG_ENDIAN ? 63 - bit : bit) & 1;
+}
+
+static struct perf_layout lay_out(u64 sample_type, const u64 *order)
+{
+	struct perf_layout layout = { -1, -1, -1, -1, 0 };
+
+	for (; *order; order++) {
+		int at = (int)layout.size;
+
+		if (!(sample_type & *order))
+			continue;
+		if (*order == PERF_SAMPLE_TID)
+			layout.tid = at + 4;
+		else if (*order == PERF_SAMPLE_TIME)
+			layout.time = at;
+		else if (*order == PERF_SAMPLE_CPU)
+			layout.cpu = at;
+		else if (*order == PERF_SAMPLE_IDENTIFIER ||
+			 (*order == PERF_SAMPLE_ID && layout.id < 0))
+			layout.id = at;
+		layout.size += 8;
+	}
+	return layout;
+}
+
+static struct perf_attr *parse_attr(struct cursor raw)
+{
+	struct perf_attr *attr = xcalloc(1, sizeof(*attr));
+
+	attr->is_tracepoint = ATTR_FIELD(raw, type) == PERF_TYPE_TRACEPOINT;
+	attr->config = ATTR_FIELD(raw, config);
+	attr->sample_type = ATTR_FIELD(raw, sample_type);
+	attr->read_format = ATTR_FIELD(raw, read_format);
+	attr->skips_events = has_flag(raw, FLAG_FREQ) || ATTR_FIELD(raw, sample_period) != 1;
+	attr->clockid = has_flag(raw, FLAG_USE_CLOCKID) ? (s32)ATTR_FIELD(raw, clockid) : NONE;
+	attr->sample = lay_out(attr->sample_type, sample_order);
+	attr->trailer = lay_out(has_flag(raw, FLAG_SAMPLE_ID_ALL) ? attr->sample_type : 0,
+				trailer_order);
+	return attr;
+}
+
+struct cursor perf_attr_take(struct cursor *cur)
+{
+	u32 size = ATTR_FIELD(*cur, size);
+
+	return cursor_part(cur, size ? size : PERF_ATTR_SIZE_VER0);
+}
+
+const char *perf_attrs_add(struct perf_attrs *attrs, struct cursor raw, struct cursor ids)
+{
+	size_t nr_ids = ids.left / 8;
+	struct perf_attr *attr;
+
+	if (raw.left < PERF_ATTR_SIZE_VER0 || ids.overrun || !ATTR_FIELD(raw, sample_type))
+		return "an event's attributes are damaged";
+	if (attrs->count == PERF_MAX_ATTRS)
+		return "there are more than 65,536 kinds of event, the limit";
+	if (nr_ids > PERF_MAX_IDS - attrs->nr_ids)
+		return "there are more than 4,194,304 event ids, the limit";
+
+	attr = parse_attr(raw);
+	*APPEND(attrs->all, attrs->count) = attr;
+	attrs->fallback = (struct perf_id){ .attr = attrs->all[0], .cpu = -1 };
+	attrs->nr_ids += nr_ids;
+	attr->ids = xcalloc(nr_ids, sizeof(*attr->ids));
+	for (size_t i = 0; i < nr_ids; i++) {
+		u64 id = cursor_number(&ids, 8);
+
+		if (!id)
+			return "an event's ids are zeroed";
+		attr->ids[i] = (struct perf_id){ .attr = attr, .cpu = -1 };
+		map_put(&attrs->by_id, id, &attr->ids[i]);
+	}
+	return NULL;
+}
+
+void perf_attrs_clear(struct perf_attrs *attrs)
+{
+	for (size_t i = 0; i < attrs->count; i++) {
+		free(attrs->all[i]->ids);
+		free(attrs->all[i]);
+	}
+	free(attrs->all);
+	map_clear(&attrs->by_id, NULL);
+	*attrs = (struct perf_attrs){ .swap = attrs->swap };
+}
+
+/* perf gives all of a capture's events the id at one place, so the first tells where. */
+static inline const struct perf_id *find_id(const struct perf_attrs *attrs,
+					    const struct perf_layout *layout, const u8 *fields)
+{
+	const struct perf_id *id;
+
+	if (layout->id < 0)
+		return &attrs->fallback;
+	id = map_get(&attrs->by_id, load64(fields + layout->id, attrs->swap));
+	return id || attrs->count > 1 ? id : &attrs->fallback;
+}
+
+static inline bool parse_fixed(const struct perf_id *id, const struct perf_layout *layout,
+			       const u8 *fields, bool swap, struct perf_sample *sample)
+{
+	u64 ts = layout->time < 0 ? 0 : load64(fields + layout->time, swap);
+	s32 cpu = layout->cpu < 0 ? id->cpu : (s32)load32(fields + layout->cpu, swap);
+
+	if (unlikely(ts > TIME_MAX || cpu < -1 || cpu >= SOURCE_MAX_CPUS))
+		return false;
+	*sample = (struct perf_sample){
+		.attr = id->attr,
+		.ts = layout->time < 0 ? NONE : (s64)ts,
+		.tid = layout->tid < 0 ? -1 : (s32)load32(fields + layout->tid, swap),
+		.cpu = cpu,
+		.ring = id->ring ? id->ring : (u32)(cpu + 1),
+	};
+	return true;
+}
+
+static void skip_counters(struct cursor *cur, u64 format)
+{
+	u64 times = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	u64 count = format & PERF_FORMAT_GROUP ? cursor_number(cur, 8) : 1;
+	u64 each = 1 + __builtin_popcountll(format & (PERF_FORMAT_ID | FORMAT_LOST));
+
+	cursor_bytes(cur, 8 * (__builtin_popcountll(format & times) +
+			       MIN(count, PERF_MAX_RECORD) * each));
+}
+
+static void skip_call_chain(struct cursor *cur)
+{
+	u64 count = cursor_number(cur, 8);
+
+	cursor_bytes(cur, 8 * MIN(count, PERF_MAX_RECORD));
+}
+
+static inline bool parse_raw(const struct perf_attr *attr, struct cursor cur,
+			     struct perf_sample *sample)
+{
+	if (unlikely(attr->sample_type & PERF_SAMPLE_READ))
+		skip_counters(&cur, attr->read_format);
+	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
+		skip_call_chain(&cur);
+	if (unlikely(cur.overrun || cur.left < 4))
+		return false;
+	sample->raw_size = load32(cur.pos, cur.swap);
+	sample->raw = cur.pos + 4;
+
+	/* The record repeats its type, which makes this a strong check on the whole sample. */
+	return sample->raw_size >= 8 && sample->raw_size <= cur.left - 4 &&
+	       (attr->sample.id < 0 || load16(sample->raw, cur.swap) == attr->config);
+}
+
+bool perf_parse_sample(const struct perf_attrs *attrs, const struct perf_record *rec,
+		       struct perf_sample *sample)
+{
+	const struct perf_attr *attr = attrs->fallback.attr;
+	struct cursor cur = perf_record_body(rec, attrs->swap);
+	const struct perf_id *id;
+
+	if (unlikely(!attr || attr->sample.id + 8 > (int)rec->len))
+		return false;
+	id = find_id(attrs, &attr->sample, rec->body);
+	if (unlikely(!id))
+		return false;
+	attr = id->attr;
+	cursor_bytes(&cur, attr->sample.size);
+	if (unlikely(cur.overrun || !parse_fixed(id, &attr->sample, rec->body, cur.swap, sample)))
+		return false;
+	if (!attr->is_tracepoint || !(attr->sample_type & PERF_SAMPLE_RAW))
+		return true;
+	return sample->ts && parse_raw(attr, cur, sample);
+}
+
+bool perf_parse_trailer(const struct perf_attrs *attrs, const struct perf_record *rec,
+			struct perf_sample *sample)
+{
+	const struct perf_attr *first = attrs->fallback.attr;
+	const u8 *end = rec->body + rec->len;
+	const struct perf_id *id = NULL;
+
+	if (!first)
+		return false;
+
+	/* The records that perf makes up have an id of zero, and the first event's layout. */
+	if (first->trailer.id >= 0 && first->trailer.size - first->trailer.id <= rec->len)
+		id = map_get(&attrs->by_id,
+			     load64(end - (first->trailer.size - first->trailer.id), attrs->swap));
+	if (!id)
+		id = &attrs->fallback;
+	return id->attr->trailer.size <= rec->len &&
+	       parse_fixed(id, &id->attr->trailer, end - id->attr->trailer.size, attrs->swap,
+			   sample);
+}
