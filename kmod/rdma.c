@@ -191,6 +191,12 @@ static void on_completion(void *data, const struct ib_wc *wc,
 					 XPRT_TRACE_QP_COMPLETION, wc->status, 0,
 					 wc->vendor_err);
 	conn->wc_reported = true;
+	/*
+	 * Flushes on the other completion queue can start the teardown before
+	 * the error behind them is polled. A teardown itself only flushes.
+	 */
+	if (conn->cause == XPRT_TRACE_CAUSE_UNKNOWN)
+		conn->settled = false;
 	xprt_trace_conn_settle(conn, XPRT_TRACE_CAUSE_COMPLETION_ERROR, wc->status);
 	xprt_trace_conn_unlock(conn);
 }
