@@ -39,6 +39,7 @@ struct event_type {
 	struct field *fields;
 	size_t nr_fields;
 	u32 min_size; /* sources pass on no shorter record */
+	bool is_printed; /* it was read from text, which its first field holds; @format is empty */
 	bool swap;
 	u8 long_size;
 	void *binding; /* what the consumer's bind function returned */

@@ -1,0 +1,402 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ *   tracefs     [INSTANCE:] COMM-PID [(TGID)] [CPU] [FLAGS] TIME: EVENT: FIELDS
+ *   latency     [INSTANCE:] COMM-PID CPUFLAGS TIME: EVENT: FIELDS
+ *   perf script COMM [PID/]TID [[CPU]] TIME: [PERIOD] SYSTEM:EVENT: FIELDS
+ *
+ * A task's name can hold anything, so the time is found first and the columns
+ * before it are read from right to left.
+ */
+#include "source/text/layout.h"
+
+#include "source/source.h"
+#include "source/text/scan.h"
+
+/* No line has its time further right; this keeps the search for it short. */
+#define MAX_TIME_COLUMN 256
+#define MAX_FLAGS_LEN 8
+#define MAX_NAME_LEN 128
+
+typedef char bytes16 __attribute__((vector_size(16)));
+
+static char last_char(struct span text)
+{
+	return text.len ? text.ptr[text.len - 1] : '\0';
+}
+
+static size_t chop_blanks(struct span *text)
+{
+	size_t len = text->len;
+
+	while (last_char(*text) == ' ')
+		text->len--;
+	return len - text->len;
+}
+
+static bool chop_char(struct span *text, char c)
+{
+	if (last_char(*text) != c)
+		return false;
+	text->len--;
+	return true;
+}
+
+/* NONE if @text does not end in a number of 31 bits. */
+static s64 chop_number(struct span *text)
+{
+	size_t end = text->len;
+
+	while (is_digit(last_char(*text)))
+		text->len--;
+	return span_number((struct span){ text->ptr + text->len, end - text->len });
+}
+
+static struct span chop_word(struct span *text)
+{
+	size_t end = text->len;
+
+	while (text->len && last_char(*text) != ' ')
+		text->len--;
+	return (struct span){ text->ptr + text->len, end - text->len };
+}
+
+static bool is_cpu_column(struct span word, s32 *cpu)
+{
+	u64 number;
+
+	if (span_is(word, "[-01]"))
+		return true;
+	if (!scan_literal(&word, "[") || !scan_decimal(&word, &number) || !span_is(word, "]") ||
+	    number >= SOURCE_MAX_CPUS)
+		return false;
+	*cpu = (s32)number;
+	return true;
+}
+
+/* Leaves @text as it is if there is no such column, as in perf's samples of one thread. */
+static bool chop_cpu_and_flags(struct span *text, s32 *cpu)
+{
+	struct span rest = *text;
+	struct span word = chop_word(&rest);
+	u64 number;
+
+	chop_blanks(&rest);
+	*cpu = -1;
+	if (is_cpu_column(word, cpu)) {
+		*text = rest;
+		return true;
+	}
+	*text = rest;
+	if (word.len <= MAX_FLAGS_LEN && is_cpu_column(chop_word(text), cpu)) {
+		chop_blanks(text);
+		return true;
+	}
+	if (scan_decimal(&word, &number) && number < SOURCE_MAX_CPUS && word.len >= 4 &&
+	    word.len <= MAX_FLAGS_LEN && *word.ptr != '/') {
+		*cpu = (s32)number;
+		*text = rest;
+		return true;
+	}
+	text->len = word.ptr + word.len - text->ptr;
+	return false;
+}
+
+static void chop_tgid(struct span *text)
+{
+	struct span rest = *text;
+
+	if (!chop_char(&rest, ')'))
+		return;
+	while (is_digit(last_char(rest)) || last_char(rest) == ' ' || last_char(rest) == '-')
+		rest.len--;
+	if (chop_char(&rest, '(') && chop_blanks(&rest))
+		*text = rest;
+}
+
+static bool chop_pid(struct span *text, struct origin_columns *origin)
+{
+	s64 pid = chop_number(text);
+	bool has_dash = chop_char(text, '-');
+
+	if (pid == NONE)
+		return false;
+
+	/* perf prints -1 for a task that has gone. */
+	origin->is_perf = !has_dash ||
+			  (pid == 1 && (last_char(*text) == ' ' || last_char(*text) == '/'));
+	origin->pid = origin->is_perf && has_dash ? -1 : (s32)pid;
+	if (!origin->is_perf)
+		return true;
+	if (chop_char(text, '/')) {
+		chop_number(text);
+		chop_char(text, '-');
+	}
+	return chop_blanks(text);
+}
+
+static u32 hash_name(struct span name)
+{
+	u32 hash = 1;
+
+	for (size_t i = 0; i < name.len; i++)
+		hash = hash * 31 + (u8)name.ptr[i];
+	return hash;
+}
+
+/* A name such as "tmux: server" is told from an instance by its padding. */
+static u32 take_instance(struct span *text)
+{
+	bool is_padded = scan_blanks(text);
+	struct span rest = span_after(*text, ": ");
+	struct span name = *text;
+
+	if (!rest.len || (is_padded && text->len < COMM_SIZE - 1 && *rest.ptr != ' '))
+		return 0;
+	name.len -= rest.len + strlen(": ");
+	*text = rest;
+	scan_blanks(text);
+	return hash_name(name);
+}
+
+static bool parse_origin(struct origin_columns *origin, struct span text)
+{
+	bool has_cpu;
+
+	if (!chop_blanks(&text))
+		return false;
+	has_cpu = chop_cpu_and_flags(&text, &origin->cpu);
+	chop_tgid(&text);
+	if (!chop_pid(&text, origin) || (!has_cpu && !origin->is_perf))
+		return false;
+	origin->instance = take_instance(&text);
+	if (!text.len)
+		return false;
+	if (text.len >= COMM_SIZE || span_is(text, "<...>") ||
+	    (origin->is_perf && *text.ptr == ':'))
+		text.len = 0;
+	span_copy(origin->comm, sizeof(origin->comm), text);
+	return true;
+}
+
+/* "12.345678:", "12.345678901:", a counter's "12345:", or the latency format's "123us+:". */
+static inline bool scan_time(struct span *text, struct layout *layout)
+{
+	u64 whole, part = 0;
+	u64 unit = 1;
+
+	if (!scan_decimal(text, &whole))
+		return false;
+	if (likely(scan_literal(text, "."))) {
+		size_t digits = scan_decimal(text, &part);
+
+		if (digits != 6 && digits != 9)
+			return false;
+		part *= digits == 6 ? NS_PER_US : 1;
+		unit = NS_PER_S;
+	} else if (text->len > strlen("us") && scan_literal(text, "us")) {
+		*text = span_from(*text, *text->ptr != ':');
+		unit = NS_PER_US;
+	}
+	if (__builtin_mul_overflow(whole, unit, &whole) || whole > TIME_MAX - NS_PER_S)
+		return false;
+	layout->ts = (s64)(whole + part);
+	layout->is_counter = unit == 1;
+	return scan_literal(text, ": ");
+}
+
+static inline bool repeats_origin(struct layout *layout, struct span *text)
+{
+	struct span rest;
+
+	if (!layout->prefix_len || text->len <= layout->prefix_len ||
+	    memcmp(text->ptr, layout->prefix, layout->prefix_len) != 0)
+		return false;
+	rest = span_from(*text, layout->prefix_len);
+	if (!scan_time(&rest, layout))
+		return false;
+	*text = rest;
+	return true;
+}
+
+/* What precedes the time that ends at @colon. */
+static struct span before_time(const char *line, const char *colon)
+{
+	struct span text = { line, colon - line };
+
+	chop_char(&text, ' ');
+	chop_word(&text);
+	return text;
+}
+
+static bool find_origin(struct layout *layout, struct span *text)
+{
+	const char *end = text->ptr + MIN(text->len, MAX_TIME_COLUMN);
+	const char *colon = text->ptr;
+
+	layout->prefix_len = 0;
+	for (; (colon = memchr(colon, ':', end - colon)); colon++) {
+		struct span prefix, rest;
+
+		if (colon[1] != ' ')
+			continue;
+		prefix = before_time(text->ptr, colon);
+		rest = span_from(*text, prefix.len);
+		if (!scan_time(&rest, layout) || !parse_origin(&layout->origin, prefix))
+			continue;
+		if (prefix.len <= sizeof(layout->prefix)) {
+			memcpy(layout->prefix, prefix.ptr, prefix.len);
+			layout->prefix_len = prefix.len;
+		}
+		*text = rest;
+		return true;
+	}
+	return false;
+}
+
+static inline bool scan_name(struct span *text, struct span *name)
+{
+	const char *colon = memchr(text->ptr, ':', MIN(text->len, MAX_NAME_LEN));
+
+	if (!colon || colon == text->ptr)
+		return false;
+	*name = (struct span){ text->ptr, colon - text->ptr };
+	*text = span_from(*text, name->len + 1);
+	return true;
+}
+
+static s64 scan_count(struct span *text)
+{
+	u64 count;
+
+	return scan_decimal(text, &count) && count <= TIME_MAX ? (s64)count : NONE;
+}
+
+static enum line_kind parse_perf_event(struct layout *layout, struct span text)
+{
+	struct span rest = text;
+	u64 period;
+
+	if (scan_literal(&text, "PERF_RECORD_LOST lost ")) {
+		layout->lost = scan_count(&text);
+		return LINE_LOSS;
+	}
+	if (span_starts(text, "PERF_RECORD_"))
+		return LINE_IGNORED;
+	if (scan_decimal(&rest, &period) && scan_blanks(&rest)) {
+		if (period != 1)
+			return LINE_IGNORED;
+		text = rest;
+	}
+	if (!scan_name(&text, &layout->system) || !scan_name(&text, &layout->name))
+		return LINE_UNKNOWN;
+	scan_blanks(&text);
+	layout->payload = text;
+	return LINE_EVENT;
+}
+
+/* The function tracer, stack traces and system calls print no event name. */
+static bool is_nameless(struct span text)
+{
+	struct span word = span_take(&text, ' ');
+
+	return span_starts(text, "<-") || span_is(word, "<stack") || span_is(word, "<user") ||
+	       (span_starts(word, "sys_") && last_char(word) != ':');
+}
+
+static inline enum line_kind parse_event(struct layout *layout, struct span text)
+{
+	struct span rest;
+
+	scan_blanks(&text);
+	if (layout->origin.is_perf)
+		return parse_perf_event(layout, text);
+
+	/* The column of trace-cmd report --ts-diff. */
+	if (unlikely(span_starts(text, "(+"))) {
+		span_take(&text, ' ');
+		scan_blanks(&text);
+	}
+	rest = text;
+	if (unlikely(span_starts(text, "sys_")) && is_nameless(text))
+		return LINE_IGNORED;
+	if (!scan_name(&rest, &layout->name) || (!scan_blanks(&rest) && rest.len))
+		return is_nameless(text) ? LINE_IGNORED : LINE_UNKNOWN;
+	layout->system.len = 0;
+	layout->payload = rest;
+	return LINE_EVENT;
+}
+
+/*
+ *   tracefs     CPU:1 [LOST 12 EVENTS], or, where the oldest events were
+ *               overwritten, ##### CPU 1 buffer started ####
+ *   trace-cmd   [INSTANCE:] CPU:1 [12 EVENTS DROPPED]
+ */
+static bool parse_loss(struct layout *layout, struct span text)
+{
+	u32 instance = take_instance(&text);
+	u64 cpu;
+
+	if ((!scan_literal(&text, "CPU:") && !scan_literal(&text, "##### CPU ")) ||
+	    !scan_decimal(&text, &cpu) || cpu >= SOURCE_MAX_CPUS)
+		return false;
+	layout->origin = (struct origin_columns){ .instance = instance, .cpu = (s32)cpu };
+	layout->ts = NONE;
+	layout->lost = NONE;
+	if (span_is(text, " buffer started ####"))
+		return true;
+	if (!scan_literal(&text, " [LOST ") && !scan_literal(&text, " ["))
+		return false;
+	layout->lost = scan_count(&text);
+	scan_blanks(&text);
+	return span_is(text, "EVENTS]") || span_is(text, "EVENTS DROPPED]");
+}
+
+static enum line_kind parse_remark(struct span text)
+{
+	bool is_indented = scan_blanks(&text);
+	u64 number;
+
+	if (span_starts(text, "# tracer: ") || span_starts(text, "cpus="))
+		return LINE_HEADING;
+	if (!text.len || *text.ptr == '#' || span_starts(text, "=> ") ||
+	    span_starts(text, "version = "))
+		return LINE_IGNORED;
+	if (scan_literal(&text, "CPU "))
+		return scan_decimal(&text, &number) && span_is(text, " is empty") ? LINE_IGNORED :
+										    LINE_UNKNOWN;
+
+	/* A frame of perf's call chains: ADDRESS SYMBOL (OBJECT). */
+	if (is_indented && scan_hex(&text, &number) && scan_blanks(&text) && last_char(text) == ')')
+		return LINE_IGNORED;
+	return LINE_UNKNOWN;
+}
+
+enum line_kind layout_parse(struct layout *layout, struct span text)
+{
+	if (repeats_origin(layout, &text) || find_origin(layout, &text))
+		return parse_event(layout, text);
+	return parse_loss(layout, text) ? LINE_LOSS : parse_remark(text);
+}
+
+static bool has(struct span text, const char *needle)
+{
+	return span_after(text, needle).ptr;
+}
+
+bool layout_may_have_loss(struct span text)
+{
+	bytes16 found = { 0 };
+	u64 halves[2];
+
+	/* Every spelling has "CPU" or "_LOST" in it, and little else has "PU" or "_L". */
+	for (size_t i = 0; i < text.len; i += sizeof(bytes16)) {
+		bytes16 first, second;
+
+		memcpy(&first, text.ptr + i, sizeof(first));
+		memcpy(&second, text.ptr + i + 1, sizeof(second));
+		found |= ((first == 'P') & (second == 'U')) | ((first == '_') & (second == 'L'));
+	}
+	memcpy(halves, &found, sizeof(halves));
+	return (halves[0] | halves[1]) &&
+	       (has(text, "CPU:") || has(text, "started") || has(text, "PERF_RECORD_LOST"));
+}

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The columns that tracefs, trace-cmd report and perf script print before an event's fields. */
+#ifndef SOURCE_TEXT_LAYOUT_H
+#define SOURCE_TEXT_LAYOUT_H
+
+#include "util/base.h"
+
+#define COMM_SIZE 17
+
+enum line_kind {
+	LINE_UNKNOWN,
+	LINE_IGNORED, /* a blank, a call chain, or a sample that is not a tracepoint's */
+	LINE_HEADING, /* one of the tools' own remarks */
+	LINE_EVENT,
+	LINE_LOSS,
+};
+
+/* The columns before the time. */
+struct origin_columns {
+	u32 instance; /* a hash of its name; 0 for the top one */
+	s32 pid;
+	s32 cpu; /* -1 if not known */
+	bool is_perf;
+	char comm[COMM_SIZE]; /* empty if not known */
+};
+
+struct layout {
+	struct origin_columns origin;
+	s64 ts; /* NONE for a loss that has no time of its own */
+	bool is_counter; /* @ts has no unit */
+	struct span system; /* only perf prints it */
+	struct span name;
+	struct span payload;
+	s64 lost; /* NONE if the count is not known */
+
+	/* The text that @origin was read from. Most lines repeat it from the one before. */
+	char prefix[80];
+	size_t prefix_len;
+};
+
+/* Start with a zeroed @layout. The spans point into @text. */
+enum line_kind layout_parse(struct layout *layout, struct span text);
+
+/* A quick search of many lines, which can be wrong only by saying yes. Reads 17 bytes further. */
+bool layout_may_have_loss(struct span text);
+
+#endif

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reads single values back from the ways in which they are printed. */
+#ifndef SOURCE_TEXT_VALUE_H
+#define SOURCE_TEXT_VALUE_H
+
+#include "source/text/pattern.h"
+#include "source/text/record.h"
+#include "source/text/scan.h"
+
+#define ID_DIGITS 8
+
+static inline bool scan_signed(struct span *text, u64 *value)
+{
+	struct span rest = *text;
+	bool is_negative = scan_literal(&rest, "-");
+
+	if (!scan_decimal(&rest, value) || *value > (u64)INT64_MAX + is_negative)
+		return false;
+	*value = is_negative ? -*value : *value;
+	*text = rest;
+	return true;
+}
+
+/* Ids are small or -1, so that a decimal one never has eight digits. */
+static inline bool scan_id(struct span *text, u64 *value)
+{
+	struct span rest = *text;
+
+	if (scan_hex(&rest, value) == ID_DIGITS)
+		*text = rest;
+	else if (!scan_signed(text, value))
+		return false;
+	*value = (u32)*value;
+	return true;
+}
+
+/* These take the whole of @text. A number is decimal, or hexadecimal after 0x. */
+bool value_number(struct span text, u64 *value);
+bool value_pointer(struct span text, u64 *value);
+bool value_symbol(const struct text_symbols *table, struct span text, u64 *value);
+
+/* Append the struct sockaddr to @record. One that the kernel could not print is empty. */
+bool value_address(struct span text, struct record *record, struct span *bytes);
+
+#endif
