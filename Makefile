@@ -21,7 +21,7 @@ LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lm
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2 -Wvla \
 	$(if $(filter 1,$(WERROR)),-Werror)
 USER_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' \
-	-Iuser -Iinclude $(LIBRARY_CFLAGS) $(WARNINGS) $(CPPFLAGS)
+	-Iuser -Iinclude -Ibuild/gen $(LIBRARY_CFLAGS) $(WARNINGS) $(CPPFLAGS)
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
 SOURCES := $(sort $(wildcard user/*/*.c user/*/*/*.c))
@@ -47,6 +47,15 @@ build/sanitized/obj/%.o: %.c Makefile | libraries
 	@mkdir -p $(@D)
 	@echo "  CC [S]  $<"
 	@$(CC) $(USER_FLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
+
+# The HTML report's style sheet, as the bytes of a C array.
+build/gen/%.inc: user/%
+	@mkdir -p $(@D)
+	@echo "  GEN     $@"
+	@od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@.tmp && mv $@.tmp $@
+
+build/obj/user/output/html/page.o build/sanitized/obj/user/output/html/page.o \
+build/tidy/user/output/html/page.ok: build/gen/output/html/report.css.inc
 
 build/trace-reader: $(OBJECTS)
 	@echo "  LD      $@"

@@ -62,6 +62,8 @@ int destination_open(struct output_config *config, const struct options *options
 	const char *path = path_of(options);
 	int fd = STDOUT_FILENO;
 
+	if (!path && options->format == FORMAT_PERFETTO && isatty(fd))
+		return fail(err, "a Perfetto trace is binary; name a file for it with -o");
 	if (path && check_overwrite(path, options, err))
 		return -1;
 	if (path)
@@ -72,6 +74,8 @@ int destination_open(struct output_config *config, const struct options *options
 	config->out = xrealloc(NULL, 1, sizeof(struct out));
 	out_init(config->out, fd);
 	config->verbose = options->verbose;
+	config->inputs = options->args;
+	config->nr_inputs = options->nr_args;
 	config->histograms = options->histograms;
 	config->colour = wants_colour(fd);
 	config->ascii = wants_ascii();

@@ -15,9 +15,8 @@
 #define FIRST_LONG_OPTION 256
 
 static const char *const format_names[NR_FORMATS] = {
-	[FORMAT_TEXT] = "text",
-	[FORMAT_JSON] = "json",
-	[FORMAT_CSV] = "csv",
+	[FORMAT_TEXT] = "text",		[FORMAT_JSON] = "json", [FORMAT_CSV] = "csv",
+	[FORMAT_PERFETTO] = "perfetto", [FORMAT_HTML] = "html",
 };
 
 static const char *const source_names[NR_LIVE_SOURCES] = {
@@ -155,7 +154,7 @@ static const struct option_row rows[] = {
 	  "a name, a system or SYSTEM:NAME, such as 'xprt_op_*'" },
 
 	{ "format", 'f', TAKES_OUTPUT, false, PARSED("FORMAT", parse_format),
-	  "text or json; csv for timelines and stats" },
+	  "text or json; stats: also csv; timelines: also csv, perfetto, html" },
 	{ "output", 'o', TAKES_OUTPUT, false, VALUE("FILE", TEXT, output_path),
 	  "write to this file" },
 	{ "force", 0, TAKES_OUTPUT, false, FLAG(force),

@@ -55,6 +55,25 @@ void out_text(struct out *out, struct span text)
 		out_bytes(out, plain, text.ptr - plain);
 }
 
+char *put_text(char *to, struct span text)
+{
+	static const char digits[] = "0123456789abcdef";
+
+	while (text.len) {
+		const char *at = text.ptr;
+		bool inert = is_inert(utf8_take(&text));
+
+		for (; at < text.ptr && inert; at++)
+			*to++ = *at;
+		for (; at < text.ptr; at++) {
+			to = put_literal(to, "\\x");
+			*to++ = digits[(u8)*at >> 4];
+			*to++ = digits[*at & 0xf];
+		}
+	}
+	return to;
+}
+
 int text_width(struct span text)
 {
 	int width = 0;
@@ -65,7 +84,7 @@ int text_width(struct span text)
 		if (is_inert(utf8_take(&text)))
 			width++;
 		else
-			width += (int)((text.ptr - at) * strlen("\\xNN"));
+			width += (int)(text.ptr - at) * ESCAPED_BYTE_SIZE;
 	}
 	return width;
 }

@@ -6,6 +6,7 @@
 #include "output/out.h"
 
 #define NOT_UTF8 UINT32_MAX
+#define ESCAPED_BYTE_SIZE 4
 
 /* Take one character from @text, which is not empty; or one byte, and return NOT_UTF8. */
 u32 utf8_take(struct span *text);
@@ -15,6 +16,9 @@ bool is_inert(u32 character);
 
 /* For a terminal: whatever is not inert becomes \xNN, a byte at a time. */
 void out_text(struct out *out, struct span text);
+
+/* The same into memory, which has room for ESCAPED_BYTE_SIZE times as much. */
+char *put_text(char *to, struct span text);
 
 /* The characters that out_text() would write. */
 int text_width(struct span text);

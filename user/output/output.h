@@ -8,6 +8,8 @@
 
 struct output_config {
 	struct out *out;
+	char **inputs; /* their paths; none for a live trace */
+	int nr_inputs;
 	bool verbose;
 	bool histograms; /* one for each row of statistics */
 	bool colour;
@@ -17,5 +19,7 @@ struct output_config {
 struct sink *text_output(const struct output_config *config);
 struct sink *json_output(const struct output_config *config);
 struct sink *csv_output(const struct output_config *config);
+struct sink *perfetto_output(const struct output_config *config);
+struct sink *html_output(const struct output_config *config);
 
 #endif

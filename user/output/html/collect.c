@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The sink: keeps what the report needs, and writes the page when the trace ends. */
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "output/html/report.h"
+#include "output/units.h"
+#include "util/alloc.h"
+
+#define TABLE_BUDGET (4 << 20)
+
+static struct report *to_report(struct sink *sink)
+{
+	return container_of(sink, struct report, sink);
+}
+
+static bool is_slower(const struct request *req, const struct kept_request *kept)
+{
+	return path_length(&req->op.path) > path_length(&kept->request.op.path);
+}
+
+static struct kept_request *copy_request(const struct request *req)
+{
+	struct kept_request *kept = xcalloc(1, sizeof(*kept));
+
+	kept->request = *req;
+	kept->request.op.log = NULL;
+	kept->request.op.nr_logged = 0;
+	kept->request.op.path.marks = kept->marks;
+	memcpy(kept->marks, req->op.path.marks, req->op.path.count * sizeof(struct mark));
+	if (req->server) {
+		kept->server = *req->server;
+		kept->request.server = &kept->server;
+	}
+	return kept;
+}
+
+static void keep_if_slow(struct report *report, const struct request *req)
+{
+	size_t at = report->nr_slowest;
+
+	if (at < REPORT_MAX_SLOWEST)
+		report->nr_slowest++;
+	else if (is_slower(req, report->slowest[--at]))
+		free(report->slowest[at]);
+	else
+		return;
+	for (; at && is_slower(req, report->slowest[at - 1]); at--)
+		report->slowest[at] = report->slowest[at - 1];
+	report->slowest[at] = copy_request(req);
+}
+
+static void report_request(struct sink *sink, const struct request *req)
+{
+	struct report *report = to_report(sink);
+	const struct path *path = &req->op.path;
+	struct stats_sample sample;
+	struct column *column;
+
+	for (enum report_table i = 0; i < NR_REPORT_TABLES; i++) {
+		stats_sample_init(&sample, &report->tables[i].by, req, report->info.timed);
+		stats_table_add(&report->tables[i], &sample);
+	}
+	if (!report->info.timed)
+		return;
+	grid_reach(&report->grid, path->end);
+	column = grid_reach(&report->grid, path_begin(path));
+	column->requests++;
+	if (!req->op.missing)
+		grid_add_duration(column, path_length(path), request_failed(req));
+	keep_if_slow(report, req);
+}
+
+/* NULL once the list is full. */
+static struct incident *add_incident(struct report *report, s64 ts, const char *label,
+				     const char *class)
+{
+	size_t at = report->nr_incidents++;
+
+	if (at >= REPORT_MAX_INCIDENTS)
+		return NULL;
+	report->incidents[at] = (struct incident){ ts, at, label, class, "" };
+	return &report->incidents[at];
+}
+
+static void PRINTF(2, 3) describe(struct incident *incident, const char *format, ...)
+{
+	size_t len = strlen(incident->text);
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(incident->text + len, sizeof(incident->text) - len, format, args);
+	va_end(args);
+}
+
+static struct incident *mark_connection(struct report *report, const struct operation *op,
+					enum grid_mark mark, const char *label)
+{
+	struct incident *incident = add_incident(report, op->path.end, label,
+						 mark == MARK_FAILURE ? "failure" : "reconnect");
+
+	if (report->info.timed)
+		grid_reach(&report->grid, op->path.end)->marks[mark]++;
+	if (incident && op->xprt != NONE)
+		describe(incident, "xprt %" PRId64 " ", op->xprt);
+	if (incident)
+		describe(incident, "to %s", op->peer ? op->peer : "a peer that is not known");
+	return incident;
+}
+
+static void report_connected(struct sink *sink, const struct connection *conn)
+{
+	struct report *report = to_report(sink);
+	struct incident *incident;
+
+	if (conn->previous == NONE)
+		return;
+	report->reconnects++;
+	incident = mark_connection(report, &conn->op, MARK_RECONNECT, "reconnected");
+	if (incident && report->info.timed && conn->gap_ns != NONE)
+		describe(incident, ", after a pause of %s", DURATION(conn->gap_ns));
+}
+
+static void report_connection(struct sink *sink, const struct connection *conn)
+{
+	struct incident *incident;
+	char detail[128];
+
+	if (!connection_failed(conn))
+		return;
+	incident = mark_connection(to_report(sink), &conn->op, MARK_FAILURE,
+				   conn->established ? "closed" : "could not connect");
+	if (!incident)
+		return;
+	describe(incident, ", cause: %s", close_cause_name(conn));
+	if (close_detail(conn, detail, sizeof(detail)))
+		describe(incident, " (%s)", detail);
+}
+
+static void report_loss(struct sink *sink, const struct loss *loss)
+{
+	struct report *report = to_report(sink);
+	s64 from = loss->from == NONE ? report->info.base_ns : loss->from;
+	struct incident *incident = add_incident(report, loss->from, "events lost", "loss");
+
+	if (report->info.timed && loss->until == NONE)
+		report->lost_from = MIN(report->lost_from, from);
+	else if (report->info.timed)
+		grid_add_loss(&report->grid, MIN(from, loss->until), loss->until);
+	if (!incident)
+		return;
+	describe(incident, "%s", loss->count == NONE ? "an unknown number" : COUNT(loss->count));
+	if (loss->cpu >= 0)
+		describe(incident, " on CPU %d", loss->cpu);
+	if (loss->until == NONE)
+		describe(incident, ", to the end of the trace");
+	else if (report->info.timed)
+		describe(incident, ", until %s", TIMESTAMP(loss->until));
+}
+
+static char *copy_text(const char *text)
+{
+	return text ? xstrdup(text) : NULL;
+}
+
+static void report_finding(struct sink *sink, const struct finding *finding)
+{
+	struct report *report = to_report(sink);
+	struct finding *copy;
+
+	if (report->nr_findings >= REPORT_MAX_FINDINGS) {
+		report->nr_findings++;
+		return;
+	}
+	copy = APPEND(report->findings, report->nr_findings);
+	*copy = *finding;
+	copy->summary = copy_text(finding->summary);
+	copy->next_step = copy_text(finding->next_step);
+	copy->command = copy_text(finding->command);
+	for (unsigned int i = 0; i < copy->nr_evidence; i++)
+		copy->evidence[i].text = copy_text(finding->evidence[i].text);
+}
+
+static void free_finding(struct finding *finding)
+{
+	free(finding->summary);
+	free(finding->next_step);
+	free(finding->command);
+	for (unsigned int i = 0; i < finding->nr_evidence; i++)
+		free(finding->evidence[i].text);
+}
+
+static void report_join(struct sink *sink, const struct join_report *join)
+{
+	struct report *report = to_report(sink);
+	size_t at = report->nr_joins++;
+
+	if (at >= REPORT_MAX_JOINS)
+		return;
+	report->joins[at] = *join;
+	report->joins[at].client_name = NULL;
+	report->joins[at].server_name = NULL;
+}
+
+static void report_header(struct sink *sink, const struct trace_info *info)
+{
+	to_report(sink)->info = *info;
+}
+
+static int by_time(const void *first, const void *second)
+{
+	const struct incident *a = first;
+	const struct incident *b = second;
+
+	if (a->ts != b->ts)
+		return a->ts < b->ts ? -1 : 1;
+	return a->order < b->order ? -1 : 1;
+}
+
+static void report_summary(struct sink *sink, const struct summary *summary)
+{
+	struct report *report = to_report(sink);
+
+	report->summary = *summary;
+	if (report->lost_from != TIME_MAX)
+		grid_add_loss(&report->grid, report->lost_from,
+			      MAX(report->grid.last, report->lost_from));
+	qsort(report->incidents, MIN(report->nr_incidents, REPORT_MAX_INCIDENTS),
+	      sizeof(*report->incidents), by_time);
+	html_write_page(report->config.out, report);
+}
+
+static void report_destroy(struct sink *sink)
+{
+	struct report *report = to_report(sink);
+
+	for (size_t i = 0; i < MIN(report->nr_findings, REPORT_MAX_FINDINGS); i++)
+		free_finding(&report->findings[i]);
+	free(report->findings);
+	for (size_t i = 0; i < report->nr_slowest; i++)
+		free(report->slowest[i]);
+	for (enum report_table i = 0; i < NR_REPORT_TABLES; i++)
+		stats_table_clear(&report->tables[i]);
+	grid_free(&report->grid);
+	free(report);
+}
+
+struct sink *html_output(const struct output_config *config)
+{
+	static const struct stats_by keys[NR_REPORT_TABLES] = {
+		[TABLE_PROC] = { { BY_PROC }, 1 },
+		[TABLE_TRANSPORT] = { { BY_XPRT, BY_PEER }, 2 },
+		[TABLE_TASK] = { { BY_COMM }, 1 },
+	};
+	struct report *report = xcalloc(1, sizeof(*report));
+
+	report->sink = (struct sink){
+		.header = report_header,
+		.request = report_request,
+		.connected = report_connected,
+		.connection = report_connection,
+		.loss = report_loss,
+		.join = report_join,
+		.finding = report_finding,
+		.summary = report_summary,
+		.destroy = report_destroy,
+	};
+	report->config = *config;
+	report->lost_from = TIME_MAX;
+	for (enum report_table i = 0; i < NR_REPORT_TABLES; i++)
+		report->tables[i] = (struct stats_table){ .by = keys[i], .budget = TABLE_BUDGET };
+	return &report->sink;
+}

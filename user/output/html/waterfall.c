@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The slowest requests: a line each, which opens into its steps. */
+#include <inttypes.h>
+
+#include "output/html/markup.h"
+#include "output/html/report.h"
+#include "output/units.h"
+
+#define OPEN_AT_FIRST 3
+
+static void write_outcome(struct out *out, const struct request *req)
+{
+	if (req->op.missing)
+		out_printf(out, " <em>%s</em>", state_name(operation_state(&req->op)));
+	if (request_failed(req))
+		out_printf(out, " <em>%s</em>", format_status(req->status).text);
+	if (req->attempts > 1)
+		out_printf(out, " <em>%s attempts</em>", COUNT(req->attempts));
+	if (req->restarts > 0)
+		out_printf(out, " <em>%s restart%s</em>", COUNT(req->restarts),
+			   PLURAL(req->restarts));
+}
+
+/* The bars of all lines share the scale of the @longest. */
+static void write_line(struct out *out, const struct request *req, size_t rank, s64 longest)
+{
+	const struct path *path = &req->op.path;
+
+	out_printf(out, "<summary><span class=\"rank\">%zu</span><span class=\"what\">", rank);
+	html_wrap(out, "<b>", req->proc ? req->proc : "RPC", "</b>");
+	if (req->xid != NONE)
+		out_printf(out, " <code>0x%08" PRIx64 "</code>", req->xid);
+	html_wrap(out, " <bdi class=\"comm\">", req->comm, "</bdi>");
+	write_outcome(out, req);
+	out_printf(out, "</span><span class=\"length\">%s%s</span><span class=\"bar\">",
+		   operation_total(&req->op) == NONE ? "at least " : "",
+		   DURATION(path_length(path)));
+	for (u32 i = 0; i < path->count; i++)
+		html_segment(out, path->marks[i].phase, mark_length(path, i), longest);
+	out_string(out, "</span></summary>\n");
+}
+
+static void write_fact(struct out *out, const char *label, const char *text)
+{
+	if (!text)
+		return;
+	out_printf(out, "<div><dt>%s</dt>", label);
+	html_wrap(out, "<dd>", text, "</dd></div>");
+}
+
+static void write_id(struct out *out, const char *label, s64 id)
+{
+	if (id != NONE)
+		out_printf(out, "<div><dt>%s</dt><dd>%" PRIu64 "</dd></div>", label, (u64)id);
+}
+
+static void write_facts(struct out *out, const struct request *req)
+{
+	out_string(out, "<dl class=\"facts\">");
+	write_fact(out, req->op.missing & MISSING_START ? "first seen" : "began",
+		   TIMESTAMP(path_begin(&req->op.path)));
+	write_fact(out, "program", req->program);
+	write_id(out, "version", req->version);
+	write_id(out, "xprt", req->op.xprt);
+	write_fact(out, "peer", req->op.peer);
+	write_id(out, "pid", req->pid);
+	write_id(out, "file", req->fileid);
+	write_id(out, "offset", req->offset);
+	write_fact(out, "sent", req->bytes_sent == NONE ? NULL : BYTES(req->bytes_sent));
+	write_fact(out, "received",
+		   req->bytes_received == NONE ? NULL : BYTES(req->bytes_received));
+	if (req->server)
+		write_id(out, "server thread", req->server->pid);
+	out_string(out, "</dl>\n");
+}
+
+static void write_step(struct out *out, const struct path *path, u32 i)
+{
+	const struct mark *mark = &path->marks[i];
+	s64 offset = mark->start - path_begin(path);
+
+	out_printf(out, "<li><span class=\"faint\">+%s</span>", DURATION(offset));
+	html_phase(out, mark->phase);
+	out_printf(out,
+		   "<span class=\"length\">%s</span><span class=\"lane\">"
+		   "<i class=\"p-%s\" style=\"left:%.3f%%;width:%.3f%%\"></i></span></li>\n",
+		   DURATION(mark_length(path, i)), phase_name(mark->phase),
+		   percent_of(offset, path_length(path)),
+		   percent_of(mark_length(path, i), path_length(path)));
+}
+
+static void write_request(struct out *out, const struct request *req, size_t rank, s64 longest)
+{
+	out_printf(out, "<details class=\"request\"%s>", rank <= OPEN_AT_FIRST ? " open" : "");
+	write_line(out, req, rank, longest);
+
+	/* A link to something inside a closed <details> opens it. */
+	out_printf(out, "<div id=\"r%zu\">", rank);
+	write_facts(out, req);
+	out_string(out, "<ol class=\"steps\">");
+	for (u32 i = 0; i < req->op.path.count; i++)
+		write_step(out, &req->op.path, i);
+	out_string(out, "</ol>");
+	if (req->op.path.folded)
+		out_string(out, "<p class=\"faint\">It had too many steps to keep: "
+				"those in the middle are added up by phase.</p>");
+	out_string(out, "</div></details>\n");
+}
+
+void html_write_waterfalls(struct out *out, const struct report *report)
+{
+	if (!report->nr_slowest)
+		return;
+	out_string(out, "<section id=\"slowest\"><h2>The slowest requests</h2>\n");
+	for (size_t i = 0; i < report->nr_slowest; i++)
+		write_request(out, &report->slowest[i]->request, i + 1,
+			      path_length(&report->slowest[0]->request.op.path));
+	out_string(out, "</section>\n");
+}

@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Each operation as a slice with its phases under it, written as soon as it is known. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "analysis/finding.h"
+#include "output/output.h"
+#include "output/perfetto_proto.h"
+#include "output/perfetto_tracks.h"
+#include "output/units.h"
+#include "util/alloc.h"
+#include "util/intern.h"
+
+#define NAME_SIZE (INTERN_MAX_LEN + 128)
+
+#define LOSS_TRACK "lost events"
+#define FINDING_TRACK "findings"
+
+struct perfetto {
+	struct sink sink;
+	struct out *out;
+	struct tracks tracks;
+	bool timed;
+	s64 base_ns;
+};
+
+static struct perfetto *to_perfetto(struct sink *sink)
+{
+	return container_of(sink, struct perfetto, sink);
+}
+
+static u64 lane_for(struct perfetto *perfetto, const struct operation *op, const char *what,
+		    s64 start)
+{
+	char name[NAME_SIZE];
+	char xprt[32] = "";
+	char input[32] = "";
+
+	if (op->xprt != NONE)
+		snprintf(xprt, sizeof(xprt), "xprt %" PRId64 " ", op->xprt);
+	if (op->input)
+		snprintf(input, sizeof(input), "input %" PRIu32 ": ", op->input + 1);
+	snprintf(name, sizeof(name), "%s%s%s%s%s", input, xprt, op->peer ? op->peer : "",
+		 op->peer ? " " : "", what);
+	return tracks_take_lane(&perfetto->tracks, name, start, op->path.end);
+}
+
+static void write_bare(struct out *out, enum track_event_type type, u64 lane, s64 ts,
+		       const char *name)
+{
+	struct packet packet = packet_open(out, type, lane, ts, name);
+
+	packet_close(&packet);
+}
+
+/* Completes the event that begins @op, and writes the rest of it. */
+static void finish_operation(struct packet *begin, u64 lane, const struct operation *op)
+{
+	const struct path *path = &op->path;
+	struct out *out = begin->out;
+
+	packet_number(begin, "id", (s64)op->id);
+	packet_text(begin, "transport", transport_name(op->transport));
+	packet_number(begin, "generation", op->generation);
+	packet_text(begin, "state", state_name(operation_state(op)));
+	packet_number(begin, "steps_folded", path->folded ? 1 : NONE);
+	packet_close(begin);
+	for (u32 i = 0; i < path->count; i++) {
+		const struct mark *mark = &path->marks[i];
+
+		write_bare(out, SLICE_BEGIN, lane, mark->start, phase_name(mark->phase));
+		write_bare(out, SLICE_END, lane, mark->start + mark_length(path, i), NULL);
+	}
+	write_bare(out, SLICE_END, lane, path->end, NULL);
+}
+
+/* The name says what the slice's length alone would hide. */
+static void name_request(char *name, const struct request *req)
+{
+	const char *proc = req->proc ? req->proc : "RPC";
+
+	if (req->op.missing)
+		snprintf(name, NAME_SIZE, "%s (%s)", proc, state_name(operation_state(&req->op)));
+	else if (request_failed(req))
+		snprintf(name, NAME_SIZE, "%s (%s)", proc, format_status(req->status).text);
+	else
+		snprintf(name, NAME_SIZE, "%s", proc);
+}
+
+static void describe_request(struct packet *packet, const struct request *req)
+{
+	char xid[OUT_NUMBER_SIZE] = "";
+
+	if (req->xid != NONE)
+		put_xid(xid, req->xid);
+	packet_text(packet, "xid", xid);
+	packet_text(packet, "program", req->program);
+	packet_number(packet, "version", req->version);
+	packet_text(packet, "comm", req->comm);
+	packet_number(packet, "pid", req->pid);
+	packet_id(packet, "fileid", req->fileid);
+	packet_number(packet, "offset", req->offset);
+	packet_number(packet, "count", req->count);
+	packet_number(packet, "bytes_sent", req->bytes_sent);
+	packet_number(packet, "bytes_received", req->bytes_received);
+	packet_number(packet, "status", req->status);
+	packet_number(packet, "attempts", req->attempts);
+	packet_number(packet, "restarts", req->restarts > 0 ? req->restarts : NONE);
+	packet_number(packet, "connection", req->connection);
+	if (req->server) {
+		packet_text(packet, "server_comm", req->server->comm);
+		packet_number(packet, "server_pid", req->server->pid);
+	}
+}
+
+static void perfetto_request(struct sink *sink, const struct request *req)
+{
+	struct perfetto *perfetto = to_perfetto(sink);
+	s64 start = path_begin(&req->op.path);
+	struct packet packet;
+	char name[NAME_SIZE];
+	u64 lane;
+
+	if (!perfetto->timed)
+		return;
+	lane = lane_for(perfetto, &req->op, req->side == SIDE_SERVER ? "served" : "requests",
+			start);
+	name_request(name, req);
+	packet = packet_open(perfetto->out, SLICE_BEGIN, lane, start, name);
+	describe_request(&packet, req);
+	finish_operation(&packet, lane, &req->op);
+}
+
+static void perfetto_connection(struct sink *sink, const struct connection *conn)
+{
+	struct perfetto *perfetto = to_perfetto(sink);
+	const char *cause = close_cause_name(conn);
+	const struct operation *op = &conn->op;
+	struct packet packet;
+	char text[128];
+	u64 lane;
+
+	if (!perfetto->timed)
+		return;
+	lane = lane_for(perfetto, op, "connection", path_begin(&op->path));
+	packet = packet_open(perfetto->out, SLICE_BEGIN, lane, path_begin(&op->path),
+			     conn->previous == NONE ? "connection" : "reconnection");
+	packet_text(&packet, "close_cause", cause);
+	packet_text(&packet, "close_detail", close_detail(conn, text, sizeof(text)));
+	packet_number(&packet, "requests_delayed", conn->requests_delayed);
+	packet_number(&packet, "gap_ns", conn->gap_ns);
+	finish_operation(&packet, lane, op);
+	if (cause) {
+		snprintf(text, sizeof(text), "closed: %s", cause);
+		write_bare(perfetto->out, INSTANT, lane, op->path.end, text);
+	}
+}
+
+/* A loss that runs to the trace's end is a slice that never ends, which Perfetto draws so. */
+static void perfetto_loss(struct sink *sink, const struct loss *loss)
+{
+	struct perfetto *perfetto = to_perfetto(sink);
+	s64 until = loss->until == NONE ? TIME_MAX : loss->until;
+	s64 from = MIN(loss->from == NONE ? perfetto->base_ns : loss->from, until);
+	char name[64] = "events lost";
+	struct packet packet;
+	u64 lane;
+
+	if (!perfetto->timed)
+		from = until = 0;
+	if (loss->count != NONE)
+		snprintf(name, sizeof(name), "%s event%s lost", COUNT(loss->count),
+			 PLURAL(loss->count));
+	lane = tracks_take_lane(&perfetto->tracks, LOSS_TRACK, from, until);
+	packet = packet_open(perfetto->out, SLICE_BEGIN, lane, from, name);
+	packet_number(&packet, "cpu", loss->cpu < 0 ? NONE : loss->cpu);
+	packet_number(&packet, "count", loss->count);
+	packet_close(&packet);
+	if (until != TIME_MAX)
+		write_bare(perfetto->out, SLICE_END, lane, until, NULL);
+}
+
+static void perfetto_finding(struct sink *sink, const struct finding *finding)
+{
+	struct perfetto *perfetto = to_perfetto(sink);
+	s64 start = finding->start_ns == NONE ? perfetto->base_ns : finding->start_ns;
+	s64 end = MAX(finding->end_ns, start);
+	struct packet packet;
+	u64 lane;
+
+	if (!perfetto->timed)
+		return;
+	lane = tracks_take_lane(&perfetto->tracks, FINDING_TRACK, start, end);
+	packet = packet_open(perfetto->out, SLICE_BEGIN, lane, start,
+			     finding_kind_name(finding->kind));
+	packet_number(&packet, "id", finding->id);
+	packet_number(&packet, "caused_by", finding->caused_by);
+	packet_text(&packet, "summary", finding->summary);
+	packet_text(&packet, "next_step", finding->next_step);
+	packet_text(&packet, "command", finding->command);
+	packet_close(&packet);
+	write_bare(perfetto->out, SLICE_END, lane, end, NULL);
+}
+
+static void perfetto_header(struct sink *sink, const struct trace_info *info)
+{
+	struct perfetto *perfetto = to_perfetto(sink);
+
+	perfetto->timed = info->timed;
+	perfetto->base_ns = info->base_ns;
+	perfetto_write_start(perfetto->out);
+	if (!info->timed)
+		write_bare(perfetto->out, INSTANT,
+			   tracks_take_lane(&perfetto->tracks, "no times", 0, 0), 0,
+			   "the trace's clock does not count nanoseconds");
+}
+
+static void perfetto_destroy(struct sink *sink)
+{
+	tracks_clear(&to_perfetto(sink)->tracks);
+	free(to_perfetto(sink));
+}
+
+struct sink *perfetto_output(const struct output_config *config)
+{
+	struct perfetto *perfetto = xcalloc(1, sizeof(*perfetto));
+
+	perfetto->sink = (struct sink){
+		.header = perfetto_header,
+		.request = perfetto_request,
+		.connection = perfetto_connection,
+		.loss = perfetto_loss,
+		.finding = perfetto_finding,
+		.destroy = perfetto_destroy,
+	};
+	perfetto->out = config->out;
+	perfetto->tracks.out = config->out;
+	return &perfetto->sink;
+}
