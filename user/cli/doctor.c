@@ -107,7 +107,7 @@ static int run(const struct options *options)
 	check_mounts();
 	if (!check_tracefs())
 		return STATUS_FAILED;
-	for (unsigned int group = GROUP_OP; group <= GROUP_NFS; group <<= 1)
+	for (unsigned int group = GROUP_OP; group <= GROUP_SERVER; group <<= 1)
 		usable |= check_group(group) ? group : 0;
 	if (usable & (GROUP_OP | GROUP_RPC))
 		return STATUS_DONE;

@@ -106,8 +106,9 @@ static void announce_live(const struct session *session)
 }
 
 /* The output opens only once there is something to read, so that a typing error costs nothing. */
-static int start_output(struct session *session, const struct reader *reader, struct error *err)
+static int start_output(struct session *session, struct error *err)
 {
+	const struct reader *reader = session->reader;
 	struct sink *sink;
 
 	if (session->sink)
@@ -121,7 +122,7 @@ static int start_output(struct session *session, const struct reader *reader, st
 	return 0;
 }
 
-static void report_source(struct session *session, const struct source *src)
+void session_report(struct session *session, const struct source *src)
 {
 	session->summary.events += src->events;
 	session->summary.unparsed += src->unparsed;
@@ -143,60 +144,87 @@ static void report_source(struct session *session, const struct source *src)
 	}
 }
 
-/* @path is NULL for the running kernel. */
-static int read_source(struct session *session, const char *path, const struct reader *reader,
-		       void *context, struct error *err)
+void session_fail(struct session *session, const struct error *err)
+{
+	message("%s", err->text);
+	session->status = STATUS_FAILED;
+}
+
+struct source *session_open(struct session *session, const char *path, struct binder binder)
 {
 	struct source_config config = {
-		.binder = reader->make_binder(session, context),
+		.binder = binder,
 		.formats = session->options->formats_path,
 		.text_patterns = text_patterns,
 	};
-	struct source *src = path ? source_open_file(path, &config, err) :
-				    open_live(session, &config, err);
+	struct error err = { 0 };
+	struct source *src = path ? source_open_file(path, &config, &err) :
+				    open_live(session, &config, &err);
 
-	if (!src)
-		return -1;
-	if (start_output(session, reader, err)) {
-		source_close(src);
-		return -1;
+	if (!src || start_output(session, &err)) {
+		if (src)
+			source_close(src);
+		session_fail(session, &err);
+		return NULL;
 	}
 	if (src->info.live)
 		announce_live(session);
 	session->countdown = 1;
 	session->was_quiet = false;
+	return src;
+}
+
+static void read_source(struct session *session, const char *path, void *context)
+{
+	const struct reader *reader = session->reader;
+	struct source *src = session_open(session, path, reader->make_binder(session, context));
+
+	if (!src)
+		return;
 	sink_call(session->sink, use_source, src);
 	reader->read(session, src, context);
-	report_source(session, src);
+	session_report(session, src);
 	sink_call(session->sink, use_source, NULL);
 	source_close(src);
-	return 0;
+}
+
+static struct session session_begin(const struct options *options, const struct reader *reader)
+{
+	return (struct session){
+		.options = options,
+		.reader = reader,
+		.progress_at = monotonic_ns() + PROGRESS_DELAY,
+	};
+}
+
+static int session_end(struct session *session)
+{
+	struct error err = { 0 };
+
+	if (session->sink) {
+		sink_call(session->sink, summary, &session->summary);
+		sink_call(session->sink, destroy);
+		if (destination_close(&session->output, session->options, &err))
+			session_fail(session, &err);
+	}
+	free(session->live.at);
+	return session->status;
 }
 
 int session_run(const struct options *options, const struct reader *reader, void *context)
 {
-	struct session session = {
-		.options = options,
-		.progress_at = monotonic_ns() + PROGRESS_DELAY,
-	};
-	struct error err = { 0 };
+	struct session session = session_begin(options, reader);
 
-	for (int i = 0; i < MAX(options->nr_args, 1); i++) {
-		if (read_source(&session, options->nr_args ? options->args[i] : NULL, reader,
-				context, &err)) {
-			message("%s", err.text);
-			session.status = STATUS_FAILED;
-			err = (struct error){ 0 };
-		}
-	}
-	if (session.sink) {
-		sink_call(session.sink, summary, &session.summary);
-		sink_call(session.sink, destroy);
-		if (destination_close(&session.output, options, &err)) {
-			message("%s", err.text);
-			session.status = STATUS_FAILED;
-		}
-	}
-	free(session.live.at);
-	return session.status;
+	for (int i = 0; i < MAX(options->nr_args, 1); i++)
+		read_source(&session, options->nr_args ? options->args[i] : NULL, context);
+	return session_end(&session);
+}
+
+int session_run_together(const struct options *options, const struct reader *reader,
+			 void (*read)(struct session *session))
+{
+	struct session session = session_begin(options, reader);
+
+	read(&session);
+	return session_end(&session);
 }

@@ -8,6 +8,7 @@
 
 struct session {
 	const struct options *options;
+	const struct reader *reader;
 	struct output_config output;
 	struct sink *sink; /* the first stage */
 	struct summary summary;
@@ -33,6 +34,17 @@ struct reader {
 
 /* Read each file, or else the running kernel. Returns the exit status. */
 int session_run(const struct options *options, const struct reader *reader, void *context);
+
+/* The same, but @read opens and reads the files, and @reader only makes the sink. */
+int session_run_together(const struct options *options, const struct reader *reader,
+			 void (*read)(struct session *session));
+
+/* @path is NULL for the running kernel. Opens the output too. NULL after session_fail(). */
+struct source *session_open(struct session *session, const char *path, struct binder binder);
+
+/* Count @src's events, and tell of its damage. */
+void session_report(struct session *session, const struct source *src);
+void session_fail(struct session *session, const struct error *err);
 
 /* The sink for the --format. */
 struct sink *session_output(struct session *session);

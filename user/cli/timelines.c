@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli/timelines.h"
 
-#include "decode/decode.h"
+#include "cli/timelines_internal.h"
 #include "output/units.h"
-#include "timeline/timeline.h"
 
-static struct binder make_binder(struct session *session, void *context)
+struct binder timelines_binder(struct session *session, void *context)
 {
 	struct decoder *decoder = context;
 
@@ -16,11 +15,30 @@ static struct binder make_binder(struct session *session, void *context)
 	return decoder_binder(decoder);
 }
 
-static void explain_emptiness(const struct session *session, const struct source *src,
-			      const struct decoder *decoder, u64 found)
+struct join_config timelines_config(struct session *session)
+{
+	return (struct join_config){
+		.sink = session->sink,
+		.summary = &session->summary,
+		.last_id = &session->last_id,
+		.keep_events = session->options->verbose,
+	};
+}
+
+void timelines_check_limit(const struct join_input *input, struct source *src)
+{
+	if (timeline_overflowed(input->timeline))
+		error_set(&src->damage, "%s: more than %s requests were open at once, the limit",
+			  src->name, COUNT(TIMELINE_MAX_REQUESTS));
+}
+
+void timelines_explain_emptiness(const struct session *session, const struct source *src,
+				 const struct decoder *decoder, u64 found)
 {
 	const char *name = src->name;
 
+	if (session->output.out->error || (!found && error_is_set(&src->damage)))
+		return;
 	if (found && session->options->filter.fileid != NONE && !(decoder->groups_used & GROUP_NFS))
 		message("%s: --file needs the nfs group's events, and there are none", name);
 	else if (found)
@@ -41,46 +59,43 @@ static void explain_emptiness(const struct session *session, const struct source
 
 static void read_timelines(struct session *session, struct source *src, void *context)
 {
-	struct summary *summary = &session->summary;
-	struct timeline *tl = timeline_create(&(struct timeline_config){
-		.sink = session->sink,
-		.source = src,
-		.summary = summary,
-		.last_id = &session->last_id,
-		.keep_events = session->options->verbose,
-	});
-	u64 found = summary->requests + summary->connections;
-	u64 passed = session->passed;
 	struct decoder *decoder = context;
+	unsigned int groups = src->info.live ? session->live.groups : decoder->groups;
+	struct join *join = join_create(1);
+	struct join_input *input = join->inputs;
 	const struct event *ev;
 
+	join->config = timelines_config(session);
+	input->name = src->name;
+	join_plan_alone(join, groups != GROUP_SERVER);
+	join_open(input, src);
 	while ((ev = session_next(session, src))) {
 		const struct step *step = decode(decoder, src, ev);
 
 		if (step)
-			timeline_step(tl, step);
+			join_step(input, step);
 	}
-	if (timeline_overflowed(tl))
-		error_set(&src->damage, "%s: more than %s requests were open at once, the limit",
-			  src->name, COUNT(TIMELINE_MAX_REQUESTS));
-	timeline_finish(tl);
+	timelines_check_limit(input, src);
+	join_finish(join, input);
+	join_report(join);
 
-	found = summary->requests + summary->connections - found;
-	if (passed == session->passed && !session->output.out->error &&
-	    (found || !error_is_set(&src->damage)))
-		explain_emptiness(session, src, decoder, found);
+	if (!session->passed)
+		timelines_explain_emptiness(session, src, decoder, input->found);
+	join_destroy(join);
 	decoder_clear(decoder);
 }
 
 int timelines_run(const struct options *options, struct sink *(*make_sink)(struct session *session))
 {
-	struct reader reader = { make_sink, make_binder, read_timelines };
+	struct reader reader = { make_sink, timelines_binder, read_timelines };
 	struct options adjusted = *options;
 	struct decoder decoder;
 
 	/* These only add detail to requests, which another group has to supply. */
 	if (adjusted.groups & (GROUP_RDMA | GROUP_NFS) && !(adjusted.groups & GROUP_OP))
 		adjusted.groups |= GROUP_RPC;
+	if (options->nr_args > 1)
+		return session_run_together(&adjusted, &reader, timelines_read_several);
 	return session_run(&adjusted, &reader, &decoder);
 }
 

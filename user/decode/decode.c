@@ -233,7 +233,7 @@ static void decode_texts(struct binding *binding, const struct event *ev)
 			step->peer = recall_peer(&binding->memo, host, text);
 			break;
 		case AS_PEER:
-			step->peer = intern(text);
+			step->peer = span_is(text, "(null)") ? NULL : intern(text);
 			break;
 		case AS_SOCKADDR:
 			step->peer = peer_from_sockaddr(field_bytes(&bound->field, ev),

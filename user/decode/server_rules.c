@@ -25,6 +25,7 @@ const struct rule server_rules[] = {
 	SVC("svc_defer",		DEFER,		XID, CLIENT),
 	SVC("svc_drop",			DROP,		XID, CLIENT),
 
+	SVC("svc_xprt_accept",		ACCEPT,		CLIENT),
 	SVC("svcsock_data_ready",	DATA,		PEER(PEER, "addr")),
 	SVC("svcsock_tcp_recv",		READ,		PEER(PEER, "addr"),
 							NEED(OPTIONAL, bytes_received, "result")),
@@ -65,5 +66,6 @@ bool program_is_called_by_servers(const char *program)
 bool procs_agree(const char *on_client, const char *on_server)
 {
 	return !on_client || !on_server || on_client == on_server ||
-	       is_one_of(on_server, (const char *const[]){ "COMPOUND", "unknown", on_client, NULL });
+	       is_one_of(on_server,
+			 (const char *const[]){ "COMPOUND", "unknown", on_client, NULL });
 }

@@ -58,6 +58,7 @@ enum step_kind {
 
 	/* A server's steps. Most belong to whichever request the thread is working on. */
 	STEP_SVC_TAKE, /* a thread turns to a connection */
+	STEP_SVC_ACCEPT,
 	STEP_SVC_DATA, /* TCP: a segment came */
 	STEP_SVC_READ, /* TCP: the thread read all or part of a message */
 	STEP_SVC_READ_SHORT, /* that was only part */

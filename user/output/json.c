@@ -173,6 +173,28 @@ static void write_timeline(struct json *json, const struct operation *op)
 	json_number(out, "events_omitted", (s64)op->nr_unlogged);
 }
 
+static void write_server(struct json *json, const struct server_view *view)
+{
+	struct out *out = json->out;
+
+	if (!view) {
+		json_literal(out, ",\"server\":null");
+		return;
+	}
+	json_literal(out, ",\"server\":{\"input\":");
+	out->pos = put_unsigned(out->pos, view->input);
+	json_string(out, "client", view->client);
+	json_string(out, "comm", *view->comm ? view->comm : NULL);
+	json_number(out, "pid", view->pid);
+	json_number(out, "arrived_ns", point(json, view->arrived));
+	json_number(out, "taken_ns", point(json, view->taken));
+	json_number(out, "finished_ns", point(json, view->finished));
+	json_number(out, "threads", view->threads);
+	if (view->dropped)
+		json_bool(out, "dropped", true);
+	out_char(out, '}');
+}
+
 static void json_request(struct sink *sink, const struct request *req)
 {
 	struct json *json = to_json(sink);
@@ -181,6 +203,11 @@ static void json_request(struct sink *sink, const struct request *req)
 
 	json_open(out, "request");
 	json_number(out, "id", (s64)req->op.id);
+	json_number(out, "input", req->op.input);
+	if (req->side == SIDE_CLIENT)
+		json_literal(out, ",\"side\":\"client\"");
+	else
+		json_literal(out, ",\"side\":\"server\"");
 	json_number(out, "client", req->client);
 	json_number(out, "task", req->task);
 	to = json_put_key(out, JSON_KEY("xid"));
@@ -203,6 +230,7 @@ static void json_request(struct sink *sink, const struct request *req)
 	json_number(out, "restarts", req->restarts);
 	json_number(out, "send_ack_ns", duration(json, req->send_ack_ns));
 	json_number(out, "connection", req->connection);
+	write_server(json, req->server);
 	write_timeline(json, &req->op);
 	json_close(out);
 }
@@ -215,6 +243,7 @@ static void json_connection(struct sink *sink, const struct connection *conn)
 
 	json_open(out, "connection");
 	json_number(out, "id", (s64)conn->op.id);
+	json_number(out, "input", conn->op.input);
 	write_transport(out, &conn->op);
 	json_string(out, "close_cause", close_cause_name(conn));
 	json_string(out, "close_detail", close_detail(conn, detail, sizeof(detail)));
@@ -236,6 +265,34 @@ static void json_loss(struct sink *sink, const struct loss *loss)
 	json_number(out, "count", loss->count);
 	json_number(out, "from_ns", point(json, loss->from));
 	json_number(out, "until_ns", point(json, loss->until));
+	json_number(out, "input", loss->input);
+	json_close(out);
+}
+
+static void json_join(struct sink *sink, const struct join_report *report)
+{
+	struct json *json = to_json(sink);
+	struct out *out = json->out;
+
+	json_open(out, "join");
+	json_string(out, "client", report->client_name);
+	json_string(out, "server", report->server_name);
+	json_number(out, "client_input", report->client_input);
+	json_number(out, "server_input", report->server_input);
+	json_number(out, "requests", (s64)report->requests);
+	json_number(out, "matched", (s64)report->matched);
+	json_number(out, "ambiguous", (s64)report->ambiguous);
+	json_key(out, "match_rate");
+	if (report->requests)
+		out_printf(out, "%.6g", (double)report->matched / (double)report->requests);
+	else
+		out_string(out, "null");
+	json_number(out, "server_requests", (s64)report->server_requests);
+	json_number(out, "server_unmatched", (s64)report->server_unmatched);
+	json_number(out, "offset_ns", duration(json, report->offset_ns));
+	json_number(out, "uncertainty_ns", duration(json, report->uncertainty_ns));
+	json_number(out, "offset_at_ns", point(json, report->offset_at));
+	json_number(out, "drift_ppb", report->drift_ppb);
 	json_close(out);
 }
 
@@ -269,6 +326,7 @@ struct sink *json_output(const struct output_config *config)
 		.connection = json_connection,
 		.loss = json_loss,
 		.event = json_event,
+		.join = json_join,
 		.summary = json_summary,
 		.destroy = json_destroy,
 	};

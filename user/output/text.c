@@ -19,11 +19,18 @@
 /* With more steps than this that are not small, a request shows each phase's sum. */
 #define MAX_LINES 10
 
+struct source_printer {
+	struct source *src;
+	struct printer *printer;
+};
+
 struct text {
 	struct sink sink;
 	struct output_config config;
 	struct out *out;
-	struct printer *printer;
+	struct printer *printer; /* of the source in use */
+	struct source_printer *printers;
+	size_t nr_printers;
 	bool timed;
 	bool lists_events;
 };
@@ -189,6 +196,26 @@ static void write_body(struct text *text, const struct operation *op, bool repea
 	out_char(text->out, '\n');
 }
 
+static void write_task(struct text *text, const char *before, const char *comm, s64 pid)
+{
+	if (pid == NONE)
+		return;
+	write_name(text, before, comm);
+	out_printf(text->out, "[%" PRId64 "]", pid);
+}
+
+static void write_server(struct text *text, const struct request *req)
+{
+	const struct server_view *view = req->server;
+
+	if (req->side == SIDE_CLIENT)
+		write_task(text, "  served by ", view->comm, view->pid);
+	if (view->dropped)
+		styled(text, STYLE_BAD, "  dropped by the server");
+	else if (req->side == SIDE_CLIENT && view->finished == NONE)
+		styled(text, STYLE_WARNING, "  still on the server when last seen");
+}
+
 static void write_identity(struct text *text, const struct request *req)
 {
 	struct out *out = text->out;
@@ -200,11 +227,11 @@ static void write_identity(struct text *text, const struct request *req)
 		out_printf(out, "v%" PRId64, req->version);
 	if (req->xid != NONE)
 		out_printf(out, "  xid 0x%08" PRIx64, req->xid);
-	write_transport(text, &req->op);
-	if (req->pid != NONE) {
-		write_name(text, "  ", req->comm);
-		out_printf(out, "[%" PRId64 "]", req->pid);
-	}
+	if (req->side == SIDE_CLIENT)
+		write_transport(text, &req->op);
+	else if (req->op.peer)
+		write_name(text, "  from ", req->op.peer);
+	write_task(text, "  ", req->comm, req->pid);
 	if (req->fileid != NONE)
 		out_printf(out, "  file %" PRIu64, (u64)req->fileid);
 	if (req->fileid != NONE && req->offset != NONE && req->count != NONE)
@@ -229,6 +256,8 @@ static void text_request(struct sink *sink, const struct request *req)
 	if (req->restarts > 0)
 		styled(text, STYLE_WARNING, "  %s restart%s", COUNT(req->restarts),
 		       PLURAL(req->restarts));
+	if (req->server)
+		write_server(text, req);
 	write_state(text, &req->op);
 	write_body(text, &req->op, req->attempts > 2);
 }
@@ -306,6 +335,49 @@ static void text_event(struct sink *sink, const struct event *ev, const char *co
 	write_event(to_text(sink), ev, comm);
 }
 
+static void write_offset(struct text *text, const struct join_report *report)
+{
+	struct out *out = text->out;
+
+	if (report->offset_ns == NONE) {
+		styled(text, STYLE_WARNING, "  the clocks cannot be related: %s",
+		       report->ambiguous ? "the XIDs in common do not settle on one offset" :
+					   "the captures have no completed request in common");
+		out_char(out, '\n');
+		return;
+	}
+	out_printf(out, "  the server's clock is %s %s, give or take %s",
+		   DURATION(llabs(report->offset_ns)), report->offset_ns < 0 ? "behind" : "ahead",
+		   DURATION(report->uncertainty_ns));
+	if (report->drift_ppb != NONE)
+		out_printf(out, ", at %s; it %s %.1f ppm", TIMESTAMP(report->offset_at),
+			   report->drift_ppb < 0 ? "loses" : "gains",
+			   (double)llabs(report->drift_ppb) / 1000);
+	out_char(out, '\n');
+}
+
+static void text_join(struct sink *sink, const struct join_report *report)
+{
+	struct text *text = to_text(sink);
+	struct out *out = text->out;
+	bool is_one = report->client_input == report->server_input;
+
+	write_name(text, "", report->client_name);
+	write_name(text, " joined with ", is_one ? "itself" : report->server_name);
+	out_printf(out, ": %s of %s request%s matched", COUNT(report->matched),
+		   COUNT(report->requests), PLURAL(report->requests));
+	if (report->requests)
+		out_printf(out, " (%" PRIu64 "%%)", report->matched * 100 / report->requests);
+	if (report->ambiguous)
+		out_printf(out, ", %s ambiguous", COUNT(report->ambiguous));
+	if (report->server_unmatched)
+		out_printf(out, "; the server saw %s other%s", COUNT(report->server_unmatched),
+			   PLURAL(report->server_unmatched));
+	out_char(out, '\n');
+	if (!is_one && text->timed)
+		write_offset(text, report);
+}
+
 static void text_summary(struct sink *sink, const struct summary *summary)
 {
 	struct text *text = to_text(sink);
@@ -334,13 +406,22 @@ static void text_use_source(struct sink *sink, struct source *src)
 {
 	struct text *text = to_text(sink);
 
-	printer_destroy(text->printer);
-	text->printer = src ? printer_create(src) : NULL;
+	text->printer = NULL;
+	while (!src && text->nr_printers)
+		printer_destroy(text->printers[--text->nr_printers].printer);
+	for (size_t i = 0; i < text->nr_printers; i++)
+		if (text->printers[i].src == src)
+			text->printer = text->printers[i].printer;
+	if (!src || text->printer)
+		return;
+	text->printer = printer_create(src);
+	*APPEND(text->printers, text->nr_printers) = (struct source_printer){ src, text->printer };
 }
 
 static void text_destroy(struct sink *sink)
 {
 	text_use_source(sink, NULL);
+	free(to_text(sink)->printers);
 	free(to_text(sink));
 }
 
@@ -356,6 +437,7 @@ struct sink *text_output(const struct output_config *config)
 		.loss = text_loss,
 		.event = text_event,
 		.use_source = text_use_source,
+		.join = text_join,
 		.summary = text_summary,
 		.destroy = text_destroy,
 	};

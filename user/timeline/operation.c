@@ -5,6 +5,8 @@
 #include <stdio.h>
 
 #include "decode/codes.h"
+#include "util/alloc.h"
+#include "util/span.h"
 
 bool connection_failed(const struct connection *connection)
 {
@@ -88,13 +90,44 @@ const char *close_detail(const struct connection *connection, char *buf, size_t 
 	return buf;
 }
 
-struct loss loss_account(struct summary *summary, const struct event *ev)
+void operation_keep(struct operation *op, struct source *src, const struct event *ev)
+{
+	struct logged_event *logged;
+	const char *comm;
+
+	if (op->nr_logged == LOG_MAX_EVENTS) {
+		op->nr_unlogged++;
+		return;
+	}
+	comm = source_comm(src, ev);
+	logged = APPEND(op->log, op->nr_logged);
+	logged->event = *ev;
+	logged->event.data = (u8 *)xmemdup0(ev->data, ev->size);
+	span_copy(logged->comm, sizeof(logged->comm), span_of(comm ? comm : ""));
+}
+
+void operation_drop_log(struct operation *op)
+{
+	if (!op->log)
+		return;
+	while (op->nr_logged)
+		free((void *)op->log[--op->nr_logged].event.data);
+	free(op->log);
+	op->log = NULL;
+}
+
+void summary_add_loss(struct summary *summary, s64 count)
 {
 	summary->losses++;
-	if (ev->lost == NONE || summary->lost == NONE)
+	if (count == NONE || summary->lost == NONE)
 		summary->lost = NONE;
 	else
-		summary->lost = MIN(summary->lost + ev->lost, TIME_MAX);
+		summary->lost = MIN(summary->lost + count, TIME_MAX);
+}
+
+struct loss loss_account(struct summary *summary, const struct event *ev)
+{
+	summary_add_loss(summary, ev->lost);
 	return (struct loss){
 		.cpu = ev->cpu,
 		.from = ev->ts ? ev->ts : NONE,

@@ -55,7 +55,9 @@ enum side {
 /*
  * A request as its server saw it. Times are on the output's clock and in this
  * order. Their differences are the server's own measurements, so they can reach
- * a little outside the phases that they split.
+ * a little outside the phases that they split. A payload that is fetched between
+ * @arrived and @taken counts as wire, so the wait for a thread is the
+ * server_queue phase, and not the difference of those two.
  */
 struct server_view {
 	u32 input; /* the server's */
@@ -71,6 +73,7 @@ struct server_view {
 	 * single input it counts only up to now, so keep the largest.
 	 */
 	s64 threads;
+	bool dropped; /* the server ended it without a reply */
 };
 
 struct request {
@@ -122,6 +125,7 @@ struct connection {
 };
 
 struct loss {
+	u32 input;
 	s32 cpu; /* -1 if not known */
 	s64 from; /* NONE if from before the trace began */
 	s64 until; /* NONE if to its end */
@@ -167,7 +171,8 @@ struct sink {
 	 * subject. It held a thread, but is in no count and passes every filter.
 	 * Each of a server's requests comes once: here, or to request() as the
 	 * view of a client's, or to request() on SIDE_SERVER. An unmatched one
-	 * can come some seconds of trace time after those that ended with it.
+	 * can come some seconds of trace time after those that ended with it,
+	 * and does not come if its clock cannot be related to the output's.
 	 */
 	void (*unmatched)(struct sink *sink, const struct request *request);
 	/* Early notice of a connection that was just made; it comes again when it closes. */
@@ -222,6 +227,13 @@ const char *transport_name(enum xprt_trace_transport transport);
 /* Both are NULL while the connection is open; the detail also if there is none. */
 const char *close_cause_name(const struct connection *connection);
 const char *close_detail(const struct connection *connection, char *buf, size_t size);
+
+/* Add @ev to @op's log. */
+void operation_keep(struct operation *op, struct source *src, const struct event *ev);
+void operation_drop_log(struct operation *op);
+
+/* @count can be NONE. */
+void summary_add_loss(struct summary *summary, s64 count);
 
 /* Describe a source's loss event, and add it to @summary. */
 struct loss loss_account(struct summary *summary, const struct event *ev);

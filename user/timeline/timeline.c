@@ -3,7 +3,8 @@
 #include "decode/codes.h"
 #include "timeline/internal.h"
 #include "util/alloc.h"
-#include "util/span.h"
+
+#define MAX_TWINS 64
 
 struct timeline *timeline_create(const struct timeline_config *config)
 {
@@ -39,6 +40,7 @@ void operation_init(struct timeline *tl, struct operation *op, enum phase phase,
 
 	op->id = ++*tl->config.last_id;
 	op->missing = MISSING_END | (blind ? MISSING_EVENTS : 0);
+	op->input = tl->config.input;
 	op->xprt = NONE;
 	op->generation = NONE;
 	path_start(&op->path, blind ? PHASE_UNKNOWN : phase, ts);
@@ -46,31 +48,8 @@ void operation_init(struct timeline *tl, struct operation *op, enum phase phase,
 
 void operation_log(struct timeline *tl, struct operation *op, const struct step *step)
 {
-	const struct event *ev = step->event;
-	struct logged_event *logged;
-	const char *comm;
-
-	if (!tl->config.keep_events)
-		return;
-	if (op->nr_logged == LOG_MAX_EVENTS) {
-		op->nr_unlogged++;
-		return;
-	}
-	comm = source_comm(tl->config.source, ev);
-	logged = APPEND(op->log, op->nr_logged);
-	logged->event = *ev;
-	logged->event.data = (u8 *)xmemdup0(ev->data, ev->size);
-	span_copy(logged->comm, sizeof(logged->comm), span_of(comm ? comm : ""));
-}
-
-void operation_drop_log(struct operation *op)
-{
-	if (!op->log)
-		return;
-	while (op->nr_logged)
-		free((void *)op->log[--op->nr_logged].event.data);
-	free(op->log);
-	op->log = NULL;
+	if (tl->config.keep_events)
+		operation_keep(op, tl->config.source, step->event);
 }
 
 static void lose_events(struct timeline *tl, const struct event *ev)
@@ -145,8 +124,28 @@ void timeline_step(struct timeline *tl, const struct step *step)
 		prefer_module(tl, step);
 	if (step->kind <= LAST_REQUEST_STEP)
 		request_step(tl, step);
-	else if (step->kind <= STEP_QUIET)
+	else
 		other_step(tl, step);
+}
+
+bool timeline_has_xid(const struct timeline *tl, s64 xid)
+{
+	return map_get(&tl->xids, xid);
+}
+
+bool timeline_has_twin(const struct timeline *tl, const struct request *req)
+{
+	const struct path *path = &req->op.path;
+	const struct task *task = map_get(&tl->xids, req->xid);
+
+	for (int i = 0; task; task = task->same_xid) {
+		const struct path *other = &task->req.op.path;
+
+		if (++i > MAX_TWINS || (&task->req != req && path_begin(other) <= path->end &&
+					(!task->ended || other->end >= path_begin(path))))
+			return true;
+	}
+	return false;
 }
 
 bool timeline_overflowed(const struct timeline *tl)

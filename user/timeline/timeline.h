@@ -13,6 +13,7 @@
 struct timeline_config {
 	struct sink *sink;
 	struct source *source; /* only for its trace_info and its task names */
+	u32 input;
 	struct summary *summary; /* added to */
 	u64 *last_id; /* shared by the timelines of one output */
 	bool keep_events;
@@ -21,7 +22,15 @@ struct timeline_config {
 struct timeline;
 
 struct timeline *timeline_create(const struct timeline_config *config);
+
+/* Takes every step up to STEP_QUIET. */
 void timeline_step(struct timeline *tl, const struct step *step);
+
+/* Whether a request that is yet to be yielded has @xid. */
+bool timeline_has_xid(const struct timeline *tl, s64 xid);
+
+/* Whether one that is yet to be yielded had the XID of @req, which is being, at the same time. */
+bool timeline_has_twin(const struct timeline *tl, const struct request *req);
 
 /* Whether TIMELINE_MAX_REQUESTS was reached. */
 bool timeline_overflowed(const struct timeline *tl);

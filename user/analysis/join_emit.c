@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Passes operations on, and counts them. One from another clock is moved as a
+ * whole, so that its durations stay as its own machine measured them.
+ */
+#include "analysis/join.h"
+
+static s64 moved(s64 ts, s64 shift)
+{
+	return ts == NONE ? NONE : time_add(ts, shift);
+}
+
+static void move_view(struct server_view *view, s64 shift)
+{
+	view->arrived = moved(view->arrived, shift);
+	view->taken = moved(view->taken, shift);
+	view->finished = moved(view->finished, shift);
+	view->seen_until = moved(view->seen_until, shift);
+}
+
+static void copy_path(struct path *to, const struct path *from)
+{
+	path_start(to, from->marks[0].phase, path_begin(from));
+	for (u32 i = 1; i < from->count; i++)
+		path_append(to, from->marks[i].phase, from->marks[i].start);
+	to->folded |= from->folded;
+	path_finish(to, from->end);
+}
+
+/* @op is a copy, which shares its path and log until this gives it the join's. */
+static void move_operation(struct join *join, struct operation *op, s64 shift)
+{
+	if (!shift)
+		return;
+	if (op->path.marks != join->path.marks)
+		copy_path(&join->path, &op->path);
+	op->path = join->path;
+	for (u32 i = 0; i < op->path.count; i++)
+		op->path.marks[i].start = moved(op->path.marks[i].start, shift);
+	op->path.end = moved(op->path.end, shift);
+	for (size_t i = 0; i < op->nr_logged; i++) {
+		join->log[i] = op->log[i];
+		join->log[i].event.ts = moved(op->log[i].event.ts, shift);
+	}
+	op->log = join->log;
+}
+
+static s64 shift_of(const struct join_input *input, const struct operation *op)
+{
+	return join_shift(input, path_begin(&op->path));
+}
+
+/* Only the events in an operation's log need their source. */
+static struct sink *sink_for(struct join_input *input, const struct operation *op)
+{
+	struct join *join = input->join;
+
+	if (op->nr_logged && join->in_use != input->source) {
+		join->in_use = input->source;
+		sink_call(join->config.sink, use_source, input->source);
+	}
+	return join->config.sink;
+}
+
+static void pass_request(struct join_input *input, const struct request *req)
+{
+	struct summary *summary = input->join->config.summary;
+	enum operation_state state = operation_state(&req->op);
+	struct sink *sink = sink_for(input, &req->op);
+
+	input->found++;
+	summary->requests++;
+	summary->partial += state == STATE_PARTIAL;
+	summary->unfinished += state == STATE_UNFINISHED;
+	sink_call(sink, request, req);
+}
+
+void emit_request(struct join_input *input, const struct request *req)
+{
+	struct request copy;
+
+	if (likely(!input->to_root)) {
+		pass_request(input, req);
+		return;
+	}
+	copy = *req;
+	move_operation(input->join, &copy.op, shift_of(input, &req->op));
+	pass_request(input, &copy);
+}
+
+void emit_joined(struct pair *pair, const struct request *req, const struct flight *flight,
+		 const struct call *call)
+{
+	struct join *join = pair->client->join;
+	s64 offset = flight_fit(flight, call, clock_offset(&pair->clock, flight->earliest));
+	s64 shift = shift_of(pair->client, &req->op);
+	struct server_view view = call->view;
+	struct request copy = *req;
+
+	flight_split(flight, &req->op.path, call, offset, &join->path);
+	copy.op.path = join->path;
+	copy.server = &view;
+	move_view(&view, time_add(shift, -offset));
+	move_operation(join, &copy.op, shift);
+	pass_request(pair->client, &copy);
+}
+
+void emit_call(struct join_input *input, struct call *call, bool is_subject)
+{
+	struct join *join = input->join;
+	s64 shift = shift_of(input, &call->req.op);
+	struct server_view view = call->view;
+	struct request copy = call->req;
+
+	copy.server = &view;
+	move_view(&view, shift);
+	if (!is_subject)
+		copy.op.nr_logged = 0;
+	move_operation(join, &copy.op, shift);
+	copy.op.id = ++*join->config.last_id;
+	if (is_subject)
+		pass_request(input, &copy);
+	else if (input->root == join->reference)
+		sink_call(join->config.sink, unmatched, &copy);
+}
+
+static struct join_input *to_input(struct sink *sink)
+{
+	return container_of(sink, struct join_input, sink);
+}
+
+/* A server sends callbacks over its client's connection, which that client opens and closes. */
+static bool move_connection(struct join_input *input, const struct connection *conn,
+			    struct connection *copy)
+{
+	if (server_has_client(input->server, conn->op.peer))
+		return false;
+	*copy = *conn;
+	move_operation(input->join, &copy->op, shift_of(input, &conn->op));
+	return true;
+}
+
+static void emit_connected(struct sink *sink, const struct connection *conn)
+{
+	struct connection copy;
+
+	if (!move_connection(to_input(sink), conn, &copy))
+		return;
+	sink = sink_for(to_input(sink), &copy.op);
+	sink_call(sink, connected, &copy);
+}
+
+static void emit_connection(struct sink *sink, const struct connection *conn)
+{
+	struct join_input *input = to_input(sink);
+	struct connection copy;
+
+	if (!move_connection(input, conn, &copy))
+		return;
+	input->found++;
+	input->join->config.summary->connections++;
+	sink = sink_for(input, &copy.op);
+	sink_call(sink, connection, &copy);
+}
+
+static void emit_loss(struct sink *sink, const struct loss *loss)
+{
+	struct join_input *input = to_input(sink);
+	s64 shift = join_shift(input, loss->from == NONE ? MAX(loss->until, 0) : loss->from);
+	struct loss copy = *loss;
+
+	copy.input = input->index;
+	copy.from = moved(loss->from, shift);
+	copy.until = moved(loss->until, shift);
+	summary_add_loss(input->join->config.summary, loss->count);
+	sink_call(input->join->config.sink, loss, &copy);
+}
+
+/* With several inputs, one's silence says nothing about the others. */
+static void emit_quiet(struct sink *sink, s64 ts)
+{
+	struct join *join = to_input(sink)->join;
+
+	if (join->nr_inputs == 1)
+		sink_call(join->config.sink, quiet, ts);
+}
+
+/* All but request(), which is the caller's. */
+void emit_init_sink(struct join_input *input)
+{
+	input->sink.connected = emit_connected;
+	input->sink.connection = emit_connection;
+	input->sink.loss = emit_loss;
+	input->sink.quiet = emit_quiet;
+}

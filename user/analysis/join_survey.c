@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/join_survey.h"
+
+#include "analysis/join_flight.h"
+#include "decode/rules.h"
+#include "util/alloc.h"
+
+#define SAMPLE_SIZE (1U << 14)
+#define MAX_LEVEL 32
+
+/* A sample with this many levels more than another misses seven in eight of its requests. */
+#define LEVELS_APART 3
+
+static bool is_chosen(u32 xid, unsigned int level)
+{
+	u64 hash = xid * 0x9e3779b97f4a7c15ULL;
+
+	hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15ULL;
+	return !level || !(hash >> (64 - level));
+}
+
+static void thin(struct sample *sample)
+{
+	size_t kept = 0;
+
+	sample->level++;
+	for (size_t i = 0; i < sample->count; i++)
+		if (is_chosen(sample->at[i].xid, sample->level))
+			sample->at[kept++] = sample->at[i];
+	sample->count = kept;
+}
+
+static void add(const struct survey *survey, struct sample *sample, struct sighting sighting)
+{
+	sample->total++;
+	if (!is_chosen(sighting.xid, sample->level) ||
+	    (survey->wanted && !map_get(survey->wanted, sighting.xid)))
+		return;
+	if (!sample->at)
+		sample->at = xrealloc(NULL, SAMPLE_SIZE, sizeof(sighting));
+	if (sample->count < SAMPLE_SIZE)
+		sample->at[sample->count++] = sighting;
+	while (sample->count == SAMPLE_SIZE && sample->level < MAX_LEVEL)
+		thin(sample);
+}
+
+static void survey_request(struct sink *sink, const struct request *req)
+{
+	struct survey *survey = container_of(sink, struct survey, sink);
+	struct flight flight;
+
+	survey->has_requests = true;
+	if (!survey->is_client)
+		survey->is_client = req->program && !program_is_called_by_servers(req->program);
+	if (!flight_of(req, &flight) || request_was_resent(req) ||
+	    req->op.missing & MISSING_EVENTS || !flight.replied)
+		return;
+	add(survey, &survey->sent,
+	    (struct sighting){ req->xid, req->proc, NULL, flight.earliest, flight.until });
+}
+
+static void survey_call(void *context, struct call *call)
+{
+	struct survey *survey = context;
+	const struct request *req = &call->req;
+
+	survey->is_server |= call->is_request;
+	if (call->is_request && call->view.finished != NONE && !(req->op.missing & MISSING_EVENTS))
+		add(survey, &survey->served,
+		    (struct sighting){ req->xid, req->proc, call->host, call->whole_at,
+				       call->view.finished });
+	server_release(survey->server, call);
+}
+
+void survey_start(struct survey *survey, struct source *src, const struct map *wanted)
+{
+	survey->sink.request = survey_request;
+	survey->wanted = wanted;
+	survey->timeline = timeline_create(&(struct timeline_config){
+		.sink = &survey->sink,
+		.source = src,
+		.summary = &survey->summary,
+		.last_id = &survey->last_id,
+	});
+	survey->server = server_create(&(struct server_config){
+		.source = src,
+		.closed = survey_call,
+		.context = survey,
+	});
+}
+
+static int by_xid(const void *a, const void *b)
+{
+	const struct sighting *left = a;
+	const struct sighting *right = b;
+
+	if (left->xid != right->xid)
+		return left->xid < right->xid ? -1 : 1;
+	return strcmp(left->host ? left->host : "", right->host ? right->host : "");
+}
+
+static void sort(struct sample *sample)
+{
+	if (sample->count)
+		qsort(sample->at, sample->count, sizeof(*sample->at), by_xid);
+}
+
+void survey_finish(struct survey *survey, const struct source *src)
+{
+	timeline_finish(survey->timeline);
+	server_finish(survey->server);
+	survey->timeline = NULL;
+	survey->wanted = NULL;
+	survey->info = src->info;
+	survey->is_client |= !survey->is_server;
+	sort(&survey->sent);
+	sort(&survey->served);
+}
+
+void survey_free(struct survey *survey)
+{
+	free(survey->sent.at);
+	free(survey->served.at);
+	server_destroy(survey->server);
+}
+
+bool sample_is_too_thin(const struct sample *large, const struct sample *small)
+{
+	return small->count && large->level >= small->level + LEVELS_APART;
+}
+
+static void add_wanted(const struct sample *large, const struct sample *small, struct map *wanted)
+{
+	for (size_t i = 0; sample_is_too_thin(large, small) && i < small->count; i++)
+		map_put(wanted, small->at[i].xid, &small->at[i]);
+}
+
+void survey_add_wanted(const struct survey *survey, const struct survey *other, struct map *wanted)
+{
+	if (survey->is_client)
+		add_wanted(&survey->sent, &other->served, wanted);
+	if (other->is_client)
+		add_wanted(&survey->served, &other->sent, wanted);
+}
