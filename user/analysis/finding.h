@@ -70,4 +70,17 @@ const char *finding_kind_name(enum finding_kind kind);
  */
 struct sink *explain_stage(struct sink *next);
 
+/* What can be said of a trace even if nothing is wrong with it. */
+struct overview {
+	u64 requests;
+	u64 unjudged; /* for lost events, or too many peers or procedures */
+	u64 findings;
+	s64 span_ns;
+	s64 min_rtt_ns;
+	s64 min_server_ns; /* in a server's own capture, which has no round trips */
+};
+
+/* The same stage, which also fills @overview by the time that @next gets the summary. */
+struct sink *explain_stage_with(struct overview *overview, struct sink *next);
+
 #endif

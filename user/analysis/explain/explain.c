@@ -1,10 +1,192 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/finding.h"
+/* The stage: it samples what passes, and reports when the summary comes. */
+#include "analysis/explain/batch.h"
+#include "analysis/explain/rules.h"
 #include "analysis/stage.h"
+#include "decode/peer.h"
+#include "util/alloc.h"
+
+struct explainer {
+	struct stage stage;
+	struct overview *overview;
+	struct overview own_overview;
+	struct peers peers;
+	struct batch batch;
+	struct ledger ledger;
+	struct losses losses;
+	bool timed;
+};
+
+static struct explainer *to_explainer(struct sink *sink)
+{
+	return container_of(sink, struct explainer, stage.sink);
+}
+
+static void keep_sample(struct explainer *ex)
+{
+	if (++ex->batch.count == BATCH_SIZE)
+		batch_judge(&ex->batch, &ex->ledger, ex->timed);
+}
+
+static void see_span(struct ledger *ledger, const struct path *path)
+{
+	ledger->first = MIN(ledger->first, path_begin(path));
+	ledger->last = MAX(ledger->last, path->end);
+}
+
+/* The kernel's calls to its own rpcbind fail and reconnect as a matter of course. */
+static bool is_local(const struct operation *op)
+{
+	return op->transport == XPRT_TRACE_TRANSPORT_LOCAL || (op->peer && peer_is_local(op->peer));
+}
+
+static void judge_request(struct explainer *ex, const struct request *req)
+{
+	struct sample *s = batch_next(&ex->batch);
+
+	sample_take(s, req);
+	see_span(&ex->ledger, &req->op.path);
+	if (req->op.missing & MISSING_EVENTS) {
+		crowd_add(&ex->losses.partial, s, 0);
+		ex->overview->unjudged++;
+		return;
+	}
+	s->peer = peer_find(&ex->peers, &req->op, req->side == SIDE_SERVER);
+	s->family = s->peer ? family_find(&ex->peers, s, req) : NULL;
+	if (s->family)
+		keep_sample(ex);
+	else
+		ex->overview->unjudged++;
+}
+
+static void on_request(struct sink *sink, const struct request *req)
+{
+	struct explainer *ex = to_explainer(sink);
+
+	ex->overview->requests++;
+	if (!is_local(&req->op))
+		judge_request(ex, req);
+	sink_call(ex->stage.next, request, req);
+}
+
+static void on_unmatched(struct sink *sink, const struct request *req)
+{
+	struct explainer *ex = to_explainer(sink);
+
+	if (!(req->op.missing & MISSING_EVENTS)) {
+		sample_take(batch_next(&ex->batch), req);
+		keep_sample(ex);
+	}
+	sink_call(ex->stage.next, unmatched, req);
+}
+
+static struct peer *peer_of(struct explainer *ex, const struct connection *conn)
+{
+	if (!ex->timed || is_local(&conn->op))
+		return NULL;
+	see_span(&ex->ledger, &conn->op.path);
+	return peer_find(&ex->peers, &conn->op, false);
+}
+
+static void on_connected(struct sink *sink, const struct connection *conn)
+{
+	struct explainer *ex = to_explainer(sink);
+	struct peer *peer = peer_of(ex, conn);
+
+	if (peer)
+		outage_connected(&ex->ledger, peer, conn);
+	sink_call(ex->stage.next, connected, conn);
+}
+
+static void on_connection(struct sink *sink, const struct connection *conn)
+{
+	struct explainer *ex = to_explainer(sink);
+	struct peer *peer = peer_of(ex, conn);
+
+	if (peer)
+		outage_connection(&ex->ledger, peer, conn);
+	sink_call(ex->stage.next, connection, conn);
+}
+
+static void on_loss(struct sink *sink, const struct loss *loss)
+{
+	losses_add(&to_explainer(sink)->losses, loss);
+	sink_call(to_explainer(sink)->stage.next, loss, loss);
+}
+
+static void on_header(struct sink *sink, const struct trace_info *info)
+{
+	to_explainer(sink)->timed = info->timed;
+	sink_call(to_explainer(sink)->stage.next, header, info);
+}
+
+static void sum_up(struct explainer *ex)
+{
+	struct overview *overview = ex->overview;
+
+	if (ex->timed && ex->ledger.first <= ex->ledger.last)
+		overview->span_ns = ex->ledger.last - ex->ledger.first;
+	for (size_t i = 0; i < ex->peers.count; i++) {
+		const struct peer *peer = ex->peers.at[i];
+		s64 *fastest = peer->is_server ? &overview->min_server_ns : &overview->min_rtt_ns;
+
+		*fastest = least(*fastest, peer->fastest);
+	}
+}
+
+static void on_summary(struct sink *sink, const struct summary *summary)
+{
+	struct explainer *ex = to_explainer(sink);
+
+	batch_judge(&ex->batch, &ex->ledger, ex->timed);
+	sum_up(ex);
+	ex->overview->findings = report_findings(ex->stage.next, &ex->ledger, &ex->peers,
+						 &ex->losses, ex->timed);
+	sink_call(ex->stage.next, summary, summary);
+}
+
+static void destroy(struct sink *sink)
+{
+	struct explainer *ex = to_explainer(sink);
+
+	for (size_t i = 0; i < ex->peers.count; i++) {
+		struct peer *peer = ex->peers.at[i];
+
+		for (struct incident *next = peer->incidents, *inc; (inc = next);) {
+			next = inc->next;
+			free(inc);
+		}
+		free(peer->outage);
+		free(peer->churn);
+	}
+	peers_clear(&ex->peers);
+	free(ex->batch.samples);
+	sink_call(ex->stage.next, destroy);
+	free(ex);
+}
+
+struct sink *explain_stage_with(struct overview *overview, struct sink *next)
+{
+	struct explainer *ex = stage_create(sizeof(*ex), next);
+	struct sink *sink = &ex->stage.sink;
+
+	sink->header = on_header;
+	sink->request = on_request;
+	sink->unmatched = on_unmatched;
+	sink->connected = on_connected;
+	sink->connection = on_connection;
+	sink->loss = on_loss;
+	sink->summary = on_summary;
+	sink->destroy = destroy;
+	ex->overview = overview ? overview : &ex->own_overview;
+	*ex->overview =
+		(struct overview){ .span_ns = NONE, .min_rtt_ns = NONE, .min_server_ns = NONE };
+	ex->ledger.first = TIME_MAX;
+	ex->timed = true;
+	return sink;
+}
 
 struct sink *explain_stage(struct sink *next)
 {
-	struct stage *stage = stage_create(sizeof(*stage), next);
-
-	return &stage->sink;
+	return explain_stage_with(NULL, next);
 }

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The latest requests. The rules need to see them together and in order, and
+ * memory is bounded, so they judge a batch at a time and keep only incidents.
+ */
+#ifndef EXPLAIN_BATCH_H
+#define EXPLAIN_BATCH_H
+
+#include "analysis/explain/incident.h"
+
+#define BATCH_SIZE 65536
+
+/* A sample without a peer only occupies a server's thread. A zeroed batch is empty. */
+struct batch {
+	struct sample *samples;
+	size_t count;
+	size_t capacity;
+};
+
+/* Room for one more, which counts once @batch->count is raised. */
+struct sample *batch_next(struct batch *batch);
+
+/* Apply the rules, or if the clock does not count time, those that need none. Empties it. */
+void batch_judge(struct batch *batch, struct ledger *ledger, bool timed);
+
+#endif

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/explain/sample.h"
+
+#include <string.h>
+
+#include "util/alloc.h"
+
+#define MAX_PEERS 4096
+#define MAX_FAMILIES 16384
+
+/* Each 64 KiB costs about as much as one more request. */
+#define WEIGHT_SHIFT 16
+#define MAX_WEIGHT 1024
+
+/* Payloads below 2 KiB are alike; above, each family is four times the one before. */
+#define SMALL_SHIFT 11
+
+/* User addresses have at most 48 bits, which leaves the rest of a key for a number. */
+static u64 key_of(const char *interned, u32 number)
+{
+	return (uintptr_t)interned ^ (u64)number << 46;
+}
+
+static struct peer *peer_create(struct peers *peers, const char *name, u32 input, bool is_server)
+{
+	struct peer *peer = xcalloc(1, sizeof(*peer));
+
+	peer->name = name;
+	peer->input = input;
+	peer->number = peers->count;
+	peer->is_server = is_server;
+	peer->fastest = peer->floor = peer->fastest_ack = peer->last_reply = NONE;
+	peers->at = array_grow(peers->at, peers->count, sizeof(struct peer *));
+	peers->at[peers->count++] = peer;
+	return peer;
+}
+
+struct peer *peer_find(struct peers *peers, const struct operation *op, bool is_server)
+{
+	const char *name = is_server ? NULL : op->peer;
+	u64 key = key_of(name, op->input * 2 + is_server);
+	struct peer *peer = map_get(&peers->by_name, key);
+
+	if (!peer && peers->count < MAX_PEERS) {
+		peer = peer_create(peers, name, op->input, is_server);
+		map_put(&peers->by_name, key, peer);
+	}
+	if (peer && op->transport)
+		peer->transport = op->transport;
+	return peer;
+}
+
+static u64 payload(const struct request *req)
+{
+	s64 bytes = MAX(MAX(req->bytes_sent, req->bytes_received), req->count);
+
+	return MIN(MAX(bytes, 0), UINT32_MAX);
+}
+
+struct family *family_find(struct peers *peers, const struct sample *s, const struct request *req)
+{
+	u32 size = (64 - __builtin_clzll(payload(req) >> (SMALL_SHIFT - 1) | 1)) / 2;
+	u64 key = key_of(s->proc, s->peer->number << 4 | size);
+	struct family *family = map_get(&peers->families, key);
+
+	if (!family && peers->families.count < MAX_FAMILIES) {
+		family = xcalloc(1, sizeof(*family));
+		family->number = peers->families.count;
+		family->fastest = NONE;
+		map_put(&peers->families, key, family);
+	}
+	return family;
+}
+
+void peers_clear(struct peers *peers)
+{
+	map_clear(&peers->by_name, free);
+	map_clear(&peers->families, free);
+	free(peers->at);
+}
+
+static void take_path(struct sample *s, const struct path *path)
+{
+	s->start = path_begin(path);
+	s->end = path->end;
+	s->last_phase = path_phase(path);
+	for (u32 i = 0; i < path->count; i++) {
+		enum phase phase = path->marks[i].phase;
+		s64 length = mark_length(path, i);
+
+		if (phase >= NR_REQUEST_PHASES)
+			continue;
+		s->phases[phase] += length;
+		if (!phase_is_remote(phase))
+			continue;
+		s->trip += length;
+		s->sent = path->marks[i].start + length - s->trip;
+	}
+}
+
+static void take_stay(struct sample *s, const struct server_view *view)
+{
+	s->has_stay = true;
+	s->stay = (struct stay){
+		.arrived = view->arrived,
+		.taken = view->taken,
+		.left = view->seen_until,
+		.thread = view->pid,
+		.threads = MAX(view->threads, 1),
+		.input = view->input,
+	};
+}
+
+static s32 small_count(s64 count)
+{
+	return MIN(MAX(count, 0), INT32_MAX);
+}
+
+void sample_take(struct sample *s, const struct request *req)
+{
+	*s = (struct sample){
+		.proc = req->proc,
+		.sent = NONE,
+		.ack = req->send_ack_ns,
+		.xid = req->xid,
+		.fileid = req->fileid,
+		.status = req->status,
+		.restart_status = req->restart_status,
+		.pid = req->pid,
+		.attempts = small_count(req->attempts),
+		.restarts = small_count(req->restarts),
+		.credits = small_count(req->credits),
+		.weight = MIN(1 + (payload(req) >> WEIGHT_SHIFT), MAX_WEIGHT),
+		.version = MIN(small_count(req->version), UINT8_MAX),
+		.unfinished = req->op.missing & MISSING_END,
+		.start_missing = req->op.missing & MISSING_START,
+		.lost_connection = req->connection != NONE,
+		.usual = NONE,
+		.run_end = NONE,
+	};
+	if (req->side == SIDE_CLIENT)
+		memcpy(s->comm, req->comm, sizeof(s->comm));
+	take_path(s, &req->op.path);
+	if (req->server)
+		take_stay(s, req->server);
+}

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <sys/ioctl.h>
+
+#include "analysis/stage.h"
+#include "output/escape.h"
+#include "output/findings.h"
+#include "output/style.h"
+#include "output/units.h"
+#include "util/span.h"
+
+#define DEFAULT_WIDTH 80
+#define MIN_WIDTH 40
+#define MAX_WIDTH 100
+#define INDENT 2
+#define STEP 4 /* for each level of consequence */
+
+/* A stage before the plain text output, which writes how the inputs were joined. */
+struct findings_text {
+	struct stage stage;
+	struct output_config config;
+	struct overview overview;
+	bool timed;
+};
+
+struct paragraph {
+	struct out *out;
+	size_t width;
+	size_t indent;
+	size_t column;
+};
+
+static struct findings_text *to_text(struct sink *sink)
+{
+	return container_of(sink, struct findings_text, stage.sink);
+}
+
+static size_t width_of(const struct out *out)
+{
+	struct winsize size;
+
+	if (ioctl(out->fd, TIOCGWINSZ, &size) || !size.ws_col)
+		return DEFAULT_WIDTH;
+	return MIN(MAX(size.ws_col, MIN_WIDTH), MAX_WIDTH);
+}
+
+static bool is_unit(struct span word)
+{
+	while (word.len && strchr(".,;:)", word.ptr[word.len - 1]))
+		word.len--;
+	return span_is(word, "s") || span_is(word, "ms") || span_is(word, "us") ||
+	       span_is(word, "ns");
+}
+
+/* A number stays with its unit, and a procedure with its XID. */
+static struct span take_word(struct span *text)
+{
+	struct span word = span_take(text, ' ');
+	struct span rest = *text;
+	struct span next = span_take(&rest, ' ');
+
+	if (is_unit(next) || span_starts(next, "0x")) {
+		word.len += 1 + next.len;
+		*text = rest;
+	}
+	return word;
+}
+
+static void write_words(struct paragraph *p, const char *words)
+{
+	for (struct span text = span_of(words); text.len;) {
+		struct span word = take_word(&text);
+
+		if (p->column && p->column + 1 + word.len >= p->width) {
+			out_char(p->out, '\n');
+			p->column = 0;
+		}
+		out_printf(p->out, "%*s", p->column ? 1 : (int)p->indent, "");
+		p->column += (p->column ? 1 : p->indent) + word.len;
+		out_text(p->out, word);
+	}
+}
+
+static void end_paragraph(struct paragraph *p)
+{
+	out_char(p->out, '\n');
+	p->column = 0;
+}
+
+static void write_headline(const struct output_config *config, const struct finding *f, bool timed)
+{
+	struct out *out = config->out;
+
+	out_printf(out, "%*s%s", f->depth ? (int)f->depth * STEP - INDENT : 0, "",
+		   f->depth ? "causes " : "");
+	style_set(config, f->depth ? STYLE_WARNING : STYLE_BAD);
+	out_string(out, finding_kind_name(f->kind));
+	style_set(config, STYLE_PLAIN);
+	if (timed && f->start_ns != NONE)
+		out_printf(out, "  at %s", TIMESTAMP(f->start_ns));
+	if (timed && f->start_ns != NONE && f->end_ns != NONE)
+		out_printf(out, " for %s", DURATION(f->end_ns - f->start_ns));
+	if (f->requests)
+		out_printf(out, "  %s request%s", COUNT(f->requests), PLURAL(f->requests));
+	if (f->requests && timed && f->time_ns != NONE)
+		out_printf(out, ", %s%s", DURATION(f->time_ns), f->requests > 1 ? " in all" : "");
+	out_char(out, '\n');
+}
+
+/* Left out where the summary names the only one. */
+static void write_examples(struct paragraph *p, const struct finding *f)
+{
+	char xid[OUT_NUMBER_SIZE];
+
+	for (unsigned int i = 0; i < f->nr_examples; i++) {
+		*put_xid(xid, f->examples[i]) = '\0';
+		if (f->nr_examples == 1 && strstr(f->summary, xid))
+			return;
+		if (!i)
+			write_words(p, f->nr_examples == 1 ? "XID:" : "XIDs:");
+		write_words(p, xid);
+	}
+	if (f->nr_examples)
+		end_paragraph(p);
+}
+
+static void write_evidence(struct paragraph *p, const struct finding *f, bool timed)
+{
+	for (const struct evidence *item = f->evidence; item < f->evidence + f->nr_evidence;
+	     item++) {
+		bool is_time = item->type == EVIDENCE_DURATION || item->type == EVIDENCE_TIME;
+
+		if ((item->number == NONE && !item->text) || (is_time && !timed))
+			continue;
+		out_printf(p->out, "%*s%-18.*s", (int)p->indent + INDENT, "",
+			   (int)(strlen(item->key) - (is_time ? strlen("_ns") : 0)), item->key);
+		if (item->text)
+			out_text(p->out, span_of(item->text));
+		else if (item->type == EVIDENCE_NUMBER)
+			out_printf(p->out, "%lld", (long long)item->number);
+		else
+			out_string(p->out, item->type == EVIDENCE_TIME ? TIMESTAMP(item->number) :
+									 DURATION(item->number));
+		out_char(p->out, '\n');
+	}
+}
+
+void finding_as_text(const struct output_config *config, const struct finding *f, bool timed)
+{
+	struct paragraph p = { config->out, width_of(config->out), f->depth * STEP + INDENT, 0 };
+
+	write_headline(config, f, timed);
+	write_words(&p, f->summary);
+	end_paragraph(&p);
+	write_examples(&p, f);
+	if (config->verbose)
+		write_evidence(&p, f, timed);
+	style_set(config, STYLE_BOLD);
+	write_words(&p, "Next:");
+	style_set(config, STYLE_PLAIN);
+	write_words(&p, f->next_step);
+	end_paragraph(&p);
+	if (f->command)
+		out_printf(p.out, "%*s%s\n", (int)p.indent + INDENT, "", f->command);
+	out_char(p.out, '\n');
+}
+
+static void on_header(struct sink *sink, const struct trace_info *info)
+{
+	to_text(sink)->timed = info->timed;
+	sink_call(to_text(sink)->stage.next, header, info);
+}
+
+static void on_finding(struct sink *sink, const struct finding *f)
+{
+	finding_as_text(&to_text(sink)->config, f, to_text(sink)->timed);
+}
+
+static void on_summary(struct sink *sink, const struct summary *summary UNUSED)
+{
+	const struct findings_text *text = to_text(sink);
+	const struct overview *overview = &text->overview;
+	struct out *out = text->config.out;
+
+	if (!overview->requests && !overview->findings)
+		return;
+	if (overview->findings)
+		out_printf(out, "%s finding%s", COUNT(overview->findings),
+			   PLURAL(overview->findings));
+	else
+		out_string(out, "No finding");
+	out_printf(out, " in %s request%s", COUNT(overview->requests), PLURAL(overview->requests));
+	if (overview->span_ns != NONE)
+		out_printf(out, " over %s", DURATION(overview->span_ns));
+	if (overview->unjudged)
+		out_printf(out, " (%s not judged)", COUNT(overview->unjudged));
+	if (!text->timed)
+		out_string(out, "; with this clock only errors and losses can be judged");
+	else if (overview->min_rtt_ns != NONE)
+		out_printf(out, "; minimum round trip %s", DURATION(overview->min_rtt_ns));
+	else if (overview->min_server_ns != NONE)
+		out_printf(out, "; minimum time in the server %s",
+			   DURATION(overview->min_server_ns));
+	else
+		out_string(out, "; no round trip was seen");
+	out_string(out, ".\n");
+}
+
+struct sink *findings_text_output(const struct output_config *config, struct overview **overview)
+{
+	struct findings_text *text = stage_create(sizeof(*text), text_output(config));
+	struct sink *sink = &text->stage.sink;
+
+	sink->header = on_header;
+	sink->request = sink->unmatched = NULL;
+	sink->connected = sink->connection = NULL;
+	sink->loss = NULL;
+	sink->use_source = NULL;
+	sink->finding = on_finding;
+	sink->summary = on_summary;
+	text->config = *config;
+	*overview = &text->overview;
+	return sink;
+}
