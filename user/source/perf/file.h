@@ -27,6 +27,9 @@ struct perf_file {
 /* header.c: reads all that precedes and follows a file's data, or a pipe's first 16 bytes. */
 int perf_read_header(struct perf_file *file, struct error *err);
 
+/* True if the end of a file's data proves that the kernel dropped nothing. */
+bool perf_shows_no_loss(struct perf_file *file);
+
 /* Consume one of the records that stand for the header in a pipe, and @apply it or not. */
 void perf_read_metadata_record(struct perf_file *file, const struct perf_record *rec, bool apply);
 

@@ -14,6 +14,7 @@
 #define SECTION_SIZE 16
 #define NR_FEATURES 256
 #define MAX_ATTR_SIZE 4096
+#define TAIL_SIZE 4096
 
 enum {
 	FEATURE_TRACING_DATA = 1,
@@ -254,6 +255,34 @@ int perf_read_header(struct perf_file *file, struct error *err)
 	file->data_start = input_read(&file->in, head, sizeof(head));
 	file->data_end = PERF_NO_END;
 	return 0;
+}
+
+static bool could_be_total(const u8 *header, bool swap)
+{
+	struct perf_record rec = perf_record_at(header, swap);
+
+	/* A count, and at most six fields that tell whose it is. */
+	return rec.type == PERF_RECORD_LOST_SAMPLES && rec.len >= 8 && rec.len <= 7 * 8;
+}
+
+/* A perf that asks the kernel to count losses ends the data with each count that is not zero. */
+bool perf_shows_no_loss(struct perf_file *file)
+{
+	u64 size = MIN(file->data_end - file->data_start, TAIL_SIZE);
+	bool swap = file->attrs.swap;
+	struct cursor tail;
+	void *memory;
+
+	if (file->is_pipe || error_is_set(&file->source.damage) || !file->attrs.count ||
+	    !(file->attrs.all[0]->read_format & PERF_READ_LOST))
+		return false;
+	tail = load(file, (struct section){ file->data_end - size, size }, &memory);
+
+	/* Records cannot be walked backwards. Mistaking other bytes for one only costs time. */
+	while (tail.left >= PERF_HEADER_SIZE && !could_be_total(tail.pos, swap))
+		cursor_bytes(&tail, 1);
+	free(memory);
+	return tail.left < PERF_HEADER_SIZE;
 }
 
 static void read_piped_formats(struct perf_file *file, u32 size, u64 offset, bool apply)

@@ -7,12 +7,13 @@
  * tells how much can be released in order.
  *
  * A loss is written down where it ends, any distance after where it began. A
- * file is therefore read twice: a survey queues its losses, and then its
- * events are delivered. A pipe gets both at once, and is held back a little.
+ * file that may have one is therefore read twice: a survey queues its losses,
+ * and then its events are delivered. A pipe gets both at once, and is held
+ * back a little.
  */
 #include <inttypes.h>
-#include <stdio.h>
 #include <time.h>
+#include <zlib.h>
 
 #include "source/containers.h"
 #include "source/format_files.h"
@@ -28,10 +29,17 @@
 	"add --formats with the same boot's /sys/kernel/tracing, a copy of its events " \
 	"directory, or another capture"
 
+/* A ring's last sample of a tracepoint that was recorded more than once. */
+struct original {
+	const struct perf_attr *attr;
+	u64 hash;
+};
+
 struct perfdata {
 	struct perf_file file;
 	struct perf_gaps gaps;
 	struct perf_parts parts;
+	struct original *originals; /* by ring */
 	u64 earlier_parts; /* bytes read before the stream's file */
 
 	bool surveys;
@@ -88,12 +96,29 @@ static bool is_too_long(const struct event_type *type, u32 size)
 	return size > ((type->min_size + 7) & ~7U) + 4;
 }
 
-static inline void deliver(struct perfdata *perf, const struct perf_sample *sample)
+/* Overlapping -e options make the kernel write a record once for each, one after another. */
+static bool is_duplicate(struct perfdata *perf, const struct perf_sample *sample)
+{
+	struct original now = { sample->attr, crc32(0, sample->raw, sample->raw_size) };
+	struct original *last;
+
+	if (!perf->originals)
+		perf->originals = xcalloc(PERF_NR_RINGS, sizeof(*perf->originals));
+	last = &perf->originals[sample->ring];
+	if (last->attr && last->attr != now.attr && last->hash == now.hash)
+		return true;
+	*last = now;
+	return false;
+}
+
+static inline void deliver(struct perfdata *perf, struct perf_sample *sample)
 {
 	struct perf_queue *queue = &perf->file.queue;
 	u16 id = load16(sample->raw, queue->formats.swap);
 	const struct event_type *type = format_table_get(&queue->formats, id);
 
+	if (unlikely(sample->attr->is_repeated))
+		sample->duplicate = is_duplicate(perf, sample);
 	if (unlikely(!type || sample->raw_size < type->min_size ||
 		     (perf->borrows_formats && is_too_long(type, sample->raw_size))))
 		lack_format(perf, id, type);
@@ -142,8 +167,7 @@ static void read_other(struct perfdata *perf, const struct perf_record *rec)
 	struct perf_file *file = &perf->file;
 	struct cursor body = perf_record_body(rec, file->attrs.swap);
 
-	if (rec->type == PERF_RECORD_COMM || rec->type == PERF_RECORD_FORK ||
-	    rec->type == PERF_RECORD_EXIT)
+	if (perf_record_is_task(rec))
 		read_task(perf, rec);
 	else if (rec->type == PERF_TOOL_AUXTRACE)
 		perf_stream_payload(&file->stream, NULL, cursor_number(&body, 8));
@@ -264,8 +288,8 @@ static void read_more(struct perfdata *perf)
 
 static inline bool may_release(const struct perfdata *perf)
 {
-	return perf->read_all ||
-	       (perf->limit && (!perf->surveys || perf->file.queue.sorter.memory > PIPE_HOLD_BACK));
+	return perf->read_all || (perf->limit && (perf->file.in.seekable ||
+						  perf->file.queue.sorter.memory > PIPE_HOLD_BACK));
 }
 
 static const struct event *perfdata_next(struct source *src)
@@ -316,6 +340,7 @@ static void perfdata_close(struct source *src)
 	input_close(&perf->parts.in);
 	input_close(&file->in);
 	free(file->printk_formats);
+	free(perf->originals);
 	free(perf);
 }
 
@@ -326,7 +351,13 @@ static const struct source_ops perfdata_ops = {
 	.close = perfdata_close,
 };
 
-/* Read a pipe's metadata, which ends where the records of the kernel begin. */
+static bool ends_prologue(const struct perf_record *rec)
+{
+	return rec->type == PERF_RECORD_SAMPLE || rec->type == PERF_RECORD_LOST ||
+	       rec->type == PERF_RECORD_LOST_SAMPLES || rec->type == PERF_TOOL_ROUND;
+}
+
+/* Read a pipe's metadata, which precedes its samples. */
 static void read_prologue(struct perfdata *perf)
 {
 	struct perf_stream *stream = &perf->file.stream;
@@ -336,7 +367,7 @@ static void read_prologue(struct perfdata *perf)
 		if (stream->damage) {
 			note_damage(perf);
 			perf_gaps_hole(&perf->gaps, 0);
-		} else if (rec.type >= PERF_TOOL_ATTR && rec.type != PERF_TOOL_ROUND) {
+		} else if (!ends_prologue(&rec)) {
 			read_other(perf, &rec);
 		} else {
 			perf_stream_unread(stream);
@@ -351,7 +382,8 @@ static int open_records(struct perfdata *perf, struct error *err)
 
 	perf_stream_start(&file->stream, &file->in, file->data_start, file->data_end);
 	perf->surveys = true;
-	perf->delivers = !file->in.seekable;
+	/* A directory has no rounds, so nothing is released before its last loss is known. */
+	perf->delivers = !file->in.seekable || file->is_directory || perf_shows_no_loss(file);
 	if (file->is_pipe)
 		read_prologue(perf);
 	if (file->is_directory)

@@ -7,6 +7,7 @@
 enum item_kind {
 	ITEM_TASK,
 	ITEM_SAMPLE,
+	ITEM_DUPLICATE,
 	ITEM_LOSS,
 };
 
@@ -39,7 +40,8 @@ void perf_queue_sample(struct perf_queue *queue, const struct event_type *type,
 {
 	queue->source->events++;
 	if (type->binding)
-		add(queue, ITEM_SAMPLE, sample->ts, sample->cpu, sample->tid,
+		add(queue, sample->duplicate ? ITEM_DUPLICATE : ITEM_SAMPLE, sample->ts,
+		    sample->cpu, sample->tid,
 		    (struct span){ (const char *)sample->raw, sample->raw_size });
 }
 
@@ -95,6 +97,7 @@ static inline const struct event *yield_sample(struct perf_queue *queue,
 	ev->data = item->data;
 	ev->size = item->size;
 	ev->pid = (s32)load32(item->data + 4, swap);
+	ev->duplicate = (item->key & KIND_MASK) == ITEM_DUPLICATE;
 	queue->tid = item->tid;
 	queue->now = MAX(queue->now, ev->ts);
 	return ev;
@@ -136,11 +139,12 @@ const struct event *perf_queue_next(struct perf_queue *queue, s64 limit)
 	const struct sort_item *item;
 
 	while ((item = sorter_next(&queue->sorter, (u64)limit << KIND_BITS | KIND_MASK))) {
+		enum item_kind kind = item->key & KIND_MASK;
 		struct gap gap;
 
-		if (likely((item->key & KIND_MASK) == ITEM_SAMPLE))
+		if (likely(kind == ITEM_SAMPLE || kind == ITEM_DUPLICATE))
 			return yield_sample(queue, item);
-		if ((item->key & KIND_MASK) == ITEM_LOSS) {
+		if (kind == ITEM_LOSS) {
 			memcpy(&gap, item->data, sizeof(gap));
 			return yield_loss(queue, item->cpu, (s64)(item->key >> KIND_BITS), gap);
 		}

@@ -8,8 +8,6 @@
 #define FLAG_SAMPLE_ID_ALL 18
 #define FLAG_USE_CLOCKID 25
 
-#define FORMAT_LOST BIT(4) /* PERF_FORMAT_LOST, which older headers lack */
-
 #define ATTR_FIELD(attr, name)                                  \
 	number_at(attr, offsetof(struct perf_event_attr, name), \
 		  sizeof(((struct perf_event_attr *)0)->name))
@@ -93,6 +91,18 @@ struct cursor perf_attr_take(struct cursor *cur)
 	return cursor_part(cur, size ? size : PERF_ATTR_SIZE_VER0);
 }
 
+static void note_tracepoint(struct perf_attrs *attrs, struct perf_attr *attr)
+{
+	struct perf_attr *other = attr->is_tracepoint ?
+					  map_put(&attrs->by_tracepoint, attr->config, attr) :
+					  NULL;
+
+	if (other) {
+		other->is_repeated = true;
+		attr->is_repeated = true;
+	}
+}
+
 const char *perf_attrs_add(struct perf_attrs *attrs, struct cursor raw, struct cursor ids)
 {
 	size_t nr_ids = ids.left / 8;
@@ -108,6 +118,7 @@ const char *perf_attrs_add(struct perf_attrs *attrs, struct cursor raw, struct c
 	attr = parse_attr(raw);
 	*APPEND(attrs->all, attrs->count) = attr;
 	attrs->fallback = (struct perf_id){ .attr = attrs->all[0], .cpu = -1 };
+	note_tracepoint(attrs, attr);
 	attrs->nr_ids += nr_ids;
 	attr->ids = xcalloc(nr_ids, sizeof(*attr->ids));
 	for (size_t i = 0; i < nr_ids; i++) {
@@ -129,6 +140,7 @@ void perf_attrs_clear(struct perf_attrs *attrs)
 	}
 	free(attrs->all);
 	map_clear(&attrs->by_id, NULL);
+	map_clear(&attrs->by_tracepoint, NULL);
 	*attrs = (struct perf_attrs){ .swap = attrs->swap };
 }
 
@@ -166,7 +178,7 @@ static void skip_counters(struct cursor *cur, u64 format)
 {
 	u64 times = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	u64 count = format & PERF_FORMAT_GROUP ? cursor_number(cur, 8) : 1;
-	u64 each = 1 + __builtin_popcountll(format & (PERF_FORMAT_ID | FORMAT_LOST));
+	u64 each = 1 + __builtin_popcountll(format & (PERF_FORMAT_ID | PERF_READ_LOST));
 
 	cursor_bytes(cur, 8 * (__builtin_popcountll(format & times) +
 			       MIN(count, PERF_MAX_RECORD) * each));

@@ -13,6 +13,8 @@
 #define PERF_MAX_RECORD 65535
 #define PERF_HEADER_SIZE 8
 
+#define PERF_READ_LOST BIT(4) /* PERF_FORMAT_LOST, which older headers lack */
+
 /* Ring 0 stands for every record whose ring is not known. */
 #define PERF_NR_RINGS (SOURCE_MAX_CPUS + 1)
 
@@ -51,6 +53,7 @@ struct perf_attr {
 	u64 read_format;
 	bool is_tracepoint;
 	bool skips_events; /* it has a period or a frequency */
+	bool is_repeated; /* another attribute names the same tracepoint */
 	s64 clockid; /* NONE for perf's own clock */
 	struct perf_layout sample;
 	struct perf_layout trailer; /* which ends the kernel's other records */
@@ -70,6 +73,7 @@ struct perf_attrs {
 	size_t count;
 	size_t nr_ids;
 	struct map by_id;
+	struct map by_tracepoint;
 	struct perf_id fallback; /* for records that carry no id */
 };
 
@@ -81,6 +85,7 @@ struct perf_sample {
 	u32 ring;
 	const u8 *raw; /* the tracepoint's record; NULL in other samples */
 	u32 raw_size;
+	bool duplicate; /* for the reader to set */
 };
 
 static inline struct perf_record perf_record_at(const u8 *header, bool swap)
@@ -96,6 +101,12 @@ static inline struct perf_record perf_record_at(const u8 *header, bool swap)
 static inline struct cursor perf_record_body(const struct perf_record *rec, bool swap)
 {
 	return (struct cursor){ rec->body, rec->len, swap, false };
+}
+
+static inline bool perf_record_is_task(const struct perf_record *rec)
+{
+	return rec->type == PERF_RECORD_COMM || rec->type == PERF_RECORD_FORK ||
+	       rec->type == PERF_RECORD_EXIT;
 }
 
 /* Take a struct perf_event_attr of any version from @cur, by the size that it states. */
