@@ -107,6 +107,6 @@ def test_any_choice_of_events(reader, save, seed):
         check_phases(request)
         assert (request["total_ns"], request["restarts"]) == (rpc.total, rpc.restarts)
         for phase, ns in request["phases"].items():
-            if phase != "queue":
+            if phase not in ("queue", "unknown"):
                 slack = 8 * rpc.tick * (rpc.sends + 4) + 2 * US * (rpc.restarts + 1)
-                assert ns <= rpc.spent[phase] + slack, (missing, phase, request)
+                assert ns <= rpc.spent[phase] + slack, f"{phase} {ns} without {missing}"

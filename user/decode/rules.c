@@ -44,6 +44,7 @@ const struct rule rules[] = {
 						SAME(restart), SAME(attempts), SAME(bytes_sent),
 						SAME(bytes_received), MAP(OPTIONAL, queue_ns, "queue_ns"),
 						MAP(OPTIONAL, rtt_ns, "rtt_ns"),
+						MAP(OPTIONAL, execute_ns, "execute_ns"),
 						MAP(OPTIONAL, total_ns, "total_ns")),
 	XPRT_OP("connect",	CONNECT,	OP_PEER),
 	XPRT_OP("close",	CLOSE,		OP_CLOSE),

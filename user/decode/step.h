@@ -105,7 +105,7 @@ struct step_numbers {
 	s64 bytes_sent, bytes_received, attempts, credits;
 	s64 final, restart;
 	s64 age_ns; /* how long ago the send began, or the reply came */
-	s64 queue_ns, rtt_ns, total_ns;
+	s64 queue_ns, rtt_ns, execute_ns, total_ns;
 	s64 fileid, offset, count;
 	s64 cq, work_id, signaled;
 	s64 connected, cause, detail, gap_ns, failed_setup;

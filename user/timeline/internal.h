@@ -160,7 +160,9 @@ struct timeline {
 	bool overflowed;
 	bool sees_sleeps;
 	bool sees_xids;
-	bool sees_sends;
+	bool sees_sends; /* any step of a transmission */
+	bool sees_send_ends;
+	bool sees_connects;
 	bool sees_attempt_ends;
 	bool module_has_connections;
 

@@ -76,6 +76,7 @@ static void on_connect(struct timeline *tl, struct transport *transport, const s
 {
 	struct thread *thread = thread_of(tl, step);
 
+	tl->sees_connects = true;
 	thread->connect_at = step->ts;
 	thread->connect_peer = step->peer;
 	thread->attempt = 0;

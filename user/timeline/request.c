@@ -116,6 +116,8 @@ static void await_connection(struct timeline *tl, struct task *task, const struc
 		transport_learn_peer(tl, task, thread->connect_peer);
 		task->attempt = thread->attempt;
 		task->pass.wire = WIRE_UNSENT;
+	} else if (tl->sees_connects && !tl->sees_sends) {
+		task->pass.wire = WIRE_UNSEEN;
 	}
 	thread->connect_at = NONE;
 	task->pass.connecting = task->pass.wire == WIRE_UNSENT;
@@ -131,7 +133,9 @@ static void on_sleep(struct timeline *tl, struct task *task, const struct step *
 	task->queue = step->n.queue == NONE ? WAIT_OTHER : step->n.queue;
 
 	/* Another task can send this one's message while it is on its way to either queue. */
-	if (task->queue == WAIT_PENDING && unsent)
+	if (task->queue == WAIT_PENDING && pass->wire == WIRE_SENDING && !tl->sees_send_ends)
+		phase_send(task, step->ts, true);
+	else if (task->queue == WAIT_PENDING && unsent)
 		await_connection(tl, task, step);
 	else if (task->queue != WAIT_PENDING && (task->queue != WAIT_SENDING || unsent))
 		before_send(task);
@@ -213,7 +217,7 @@ static void on_sent(struct timeline *tl, struct task *task, const struct step *s
 		return;
 	pass->reported = (is_new ? 0 : pass->reported) | BIT(origin_of(step));
 	pass->allocated = true;
-	tl->sees_sends = true;
+	tl->sees_send_ends = true;
 	tally->attempts = add_count(tally->attempts, 1);
 	tally->bytes_sent = add_count(tally->bytes_sent,
 				      step->from_module ? step->n.bytes_sent : pass->length);
@@ -319,8 +323,13 @@ static void on_free(struct timeline *tl, struct task *task, const struct step *s
 	if (task->req.status == NONE && (final || n->restart > 0))
 		task->req.status = n->status;
 	if (final) {
-		if (!task->ended)
+		if (!task->ended) {
 			task_end(tl, task, step);
+
+			/* The task ended before its owner's callback ran, as in stock events. */
+			if (n->execute_ns != NONE && n->total_ns > n->execute_ns)
+				task->req.op.path.end -= n->total_ns - n->execute_ns;
+		}
 		task_settle(tl, task);
 	} else if (n->restart > 0 || task->ended) {
 		task->restarts[ORIGIN_STOCK] += task->ended;
@@ -349,6 +358,7 @@ static inline void take_step(struct timeline *tl, struct task *task, const struc
 	task->origins |= BIT(origin_of(step));
 	if (unlikely(task->ended) && !follows_end(step))
 		restart(tl, task, ORIGIN_STOCK);
+	tl->sees_sends |= step->kind >= STEP_SEND_START && step->kind <= STEP_SEND_DONE;
 	if (step->n.xid != NONE) {
 		tl->sees_xids = true;
 		task_set_xid(tl, task, step->n.xid);
@@ -496,7 +506,7 @@ static void total_up(struct timeline *tl, struct task *task)
 	}
 	if (req->bytes_received == NONE)
 		req->bytes_received = stock->bytes_received;
-	if (req->attempts == NONE && whole && tl->sees_sends)
+	if (req->attempts == NONE && whole && tl->sees_send_ends)
 		req->attempts = 0;
 
 	req->restarts = MAX(task->restarts[ORIGIN_STOCK], task->restarts[ORIGIN_MODULE]);
@@ -517,6 +527,10 @@ void request_complete(struct timeline *tl, struct task *task)
 	total_up(tl, task);
 	if (req->fileid != NONE && !moves_data(req->proc))
 		req->fileid = req->offset = req->count = NONE;
+
+	/* One queue serves to wait for a connection and for a reply. */
+	if (!tl->sees_sends && !tl->sees_connects && task->origins == BIT(ORIGIN_STOCK))
+		path_rename(&req->op.path, PHASE_CONNECT, PHASE_UNKNOWN);
 
 	/* Without the sleep events, a wait looks like running. */
 	if (!tl->sees_sleeps && task->origins & BIT(ORIGIN_STOCK)) {
