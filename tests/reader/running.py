@@ -62,7 +62,7 @@ class Reader:
     def run(self, *args, status=0, stdin=b"", env=None, **popen):
         """Run it and check its exit status. None accepts any of the reader's own."""
         result = Result(subprocess.run(
-            [self.path, *map(str, args)], input=stdin, capture_output=True, timeout=300,
+            [self.path, *map(str, args)], input=stdin, capture_output=True, timeout=120,
             env={**self.env, **(env or {})}, **popen))
         assert result.status in ((0, 1, 2) if status is None else (status,)), result.stderr
         return result

@@ -106,7 +106,10 @@ def test_any_choice_of_events(reader, save, seed):
         rpc = rpcs[request["task"]]
         check_phases(request)
         assert (request["total_ns"], request["restarts"]) == (rpc.total, rpc.restarts)
+
+        # Between two transmissions, only the sleeps show where the waiting for a reply ended.
+        coarse = {"queue", "unknown"} | ({"retry"} if "rpc_task_sleep" in missing else set())
         for phase, ns in request["phases"].items():
-            if phase not in ("queue", "unknown"):
+            if phase not in coarse:
                 slack = 8 * rpc.tick * (rpc.sends + 4) + 2 * US * (rpc.restarts + 1)
                 assert ns <= rpc.spent[phase] + slack, f"{phase} {ns} without {missing}"

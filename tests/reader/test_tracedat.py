@@ -116,7 +116,7 @@ def test_ticks_are_never_shown_as_time(reader, save, clock, version):
     assert (result.header["clock"], result.header["base_ns"]) == (clock, None)
     assert f'"{clock}", does not count nanoseconds' in result.stderr
     assert len(result.requests) > 25
-    assert not re.search(r'ns":-?\d', result.stdout)
+    assert not re.search(r'["_]ns":-?\d', result.stdout)
     assert not re.search(r"\d (ns|us|ms|s)\b", reader.run(path).stdout)
     assert reader.json("events", path).of("event")[0]["ticks"] == S
     assert "--slower-than" in reader.run(path, "--slower-than", "1ms", status=1).stderr

@@ -20,6 +20,11 @@ struct filter {
 
 #define NO_FILTER ((struct filter){ NONE, NONE, NONE, NONE, NONE, NULL, NULL, NULL, false })
 
+static inline bool filter_uses_time(const struct filter *filter)
+{
+	return filter->slower_than != NONE || filter->since != NONE || filter->until != NONE;
+}
+
 /* Adds each operation or event that passes to *@passed. */
 struct sink *filter_stage(const struct filter *filter, u64 *passed, struct sink *next);
 

@@ -54,6 +54,9 @@ static void attend_file(struct session *session, struct source *src)
 {
 	s64 now = monotonic_ns();
 
+	/* A pipe has paused. */
+	if (session->was_quiet)
+		out_flush(session->output.out);
 	if (!session->shows_progress || now < session->progress_at)
 		return;
 	session->progress_at = now + PROGRESS_PERIOD;
@@ -63,6 +66,11 @@ static void attend_file(struct session *session, struct source *src)
 bool session_attend(struct session *session, struct source *src)
 {
 	session->countdown = EVENTS_BETWEEN_CHECKS;
+	if (!src->info.timed && filter_uses_time(&session->options->filter)) {
+		error_set(&src->damage, "%s: --slower-than, --since and --until need times",
+			  src->name);
+		return false;
+	}
 	if (!session->has_header)
 		sink_call(session->sink, header, &src->info);
 	session->has_header = true;

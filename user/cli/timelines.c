@@ -109,6 +109,5 @@ const struct command timelines_command = {
 	.purpose = "a timeline for each request and connection",
 	.takes = TAKES_TRACE | TAKES_OUTPUT | TAKES_VERBOSE | TAKES_REQUEST_FILTERS |
 		 TAKES_EVENT_FILTERS,
-	.formats = BIT(FORMAT_JSON),
 	.run = run,
 };

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "output/printer.h"
 
-#include <event-parse.h>
+#include <unistd.h>
 
 #include "decode/rules.h"
 #include "output/escape.h"
 #include "output/fields.h"
+#include "output/print_check.h"
 #include "util/alloc.h"
 #include "util/map.h"
 #include "util/span.h"
@@ -16,6 +17,8 @@ struct printer {
 	struct trace_seq text;
 	struct map formats; /* by event type; the printer itself for one that cannot be used */
 	bool has_tables;
+	const struct event *on_trial;
+	u8 record[PRINT_BUFFER_SIZE];
 };
 
 struct printer *printer_create(struct source *src)
@@ -88,44 +91,64 @@ static struct tep_event *parse_format(struct printer *printer, const struct even
 	if (tep_parse_format(printer->tep, &parsed, format, type->format_len, type->system))
 		parsed = NULL;
 	free(format);
-	if (parsed && !printer->has_tables)
-		load_tables(printer, type);
-	return parsed;
+	return parsed && print_is_bounded(parsed) ? parsed : NULL;
 }
 
-static bool can_print(struct printer *printer, const struct event *ev)
+static void render(struct printer *printer, const struct event *ev)
 {
-	const struct event_type *type = ev->type;
-	void *format = map_get(&printer->formats, (uintptr_t)type);
+	struct tep_record record = { .data = printer->record, .size = ev->size, .cpu = ev->cpu };
 
-	if (!format && printer->tep) {
-		format = parse_format(printer, type);
-		map_put(&printer->formats, (uintptr_t)type, format ? format : printer);
-	}
-	if (!format || format == printer)
-		return false;
+	memcpy(printer->record, ev->data, ev->size);
+	trace_seq_reset(&printer->text);
+	tep_print_event(printer->tep, &printer->text, &record, "%s", TEP_PRINT_INFO);
+	memset(printer->record, 0, ev->size);
+}
 
-	/* libtraceevent follows offsets without checking them. */
-	for (size_t i = 0; i < type->nr_fields; i++)
-		if (!field_bytes(&type->fields[i], ev).ptr)
+static void try_format(void *context)
+{
+	struct printer *printer = context;
+
+	if (!parse_format(printer, printer->on_trial->type))
+		_exit(1);
+	render(printer, printer->on_trial);
+}
+
+static bool has_format(struct printer *printer, const struct event *ev)
+{
+	void *format = map_get(&printer->formats, (uintptr_t)ev->type);
+
+	if (format)
+		return format != printer;
+	printer->on_trial = ev;
+	if (printer->tep && survives_trial(try_format, printer))
+		format = parse_format(printer, ev->type);
+	if (format && !printer->has_tables)
+		load_tables(printer, ev->type);
+	map_put(&printer->formats, (uintptr_t)ev->type, format ? format : printer);
+	return format;
+}
+
+static bool is_whole(const struct event *ev)
+{
+	for (size_t i = 0; i < ev->type->nr_fields; i++)
+		if (!field_bytes(&ev->type->fields[i], ev).ptr)
 			return false;
-	return true;
+	return ev->size <= PRINT_BUFFER_SIZE / 2;
 }
 
 void printer_print(struct printer *printer, struct out *out, const struct event *ev)
 {
-	struct tep_record record = { .size = (int)ev->size, .cpu = ev->cpu };
 	struct span text;
 
-	if (!can_print(printer, ev)) {
+	if (ev->type->is_printed) {
+		out_text(out, field_string(&ev->type->fields[0], ev));
+		return;
+	}
+	if (!is_whole(ev) || !has_format(printer, ev)) {
 		fields_as_text(out, ev);
 		return;
 	}
-	record.data = xmemdup0(ev->data, ev->size);
-	trace_seq_reset(&printer->text);
-	tep_print_event(printer->tep, &printer->text, &record, "%s", TEP_PRINT_INFO);
-	free(record.data);
-
+	render(printer, ev);
 	text = (struct span){ printer->text.buffer, printer->text.len };
 	while (text.len && (text.ptr[text.len - 1] == '\n' || text.ptr[text.len - 1] == ' '))
 		text.len--;

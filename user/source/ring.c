@@ -13,6 +13,8 @@
 /* Some kernels sign-extend bit 31, so the upper word means nothing. */
 #define COMMIT_LENGTH (BIT(30) - 1)
 
+#define CLOCK_SLACK (10 * NS_PER_MS)
+
 #define DELTA_BITS 27
 #define STAMP_BITS 59
 
@@ -55,6 +57,22 @@ static void set_loss(struct ring *ring, s64 until, s64 count)
 	ring->broken = false;
 }
 
+/*
+ * A page's stamp lies between the last page's end and the next page's stamp.
+ * If those two are out of order themselves, the clock was set back.
+ */
+static bool stamp_is_wild(const struct ring *ring, u64 stamp)
+{
+	const struct ring_pages *pages = &ring->pages;
+	u64 next;
+
+	if (pages->len + pages->lookahead < sizeof(next))
+		return false;
+	next = load64(pages->data, ring->formats->swap);
+	return next && next >= ring->clock &&
+	       (stamp + CLOCK_SLACK < ring->clock || stamp > next + CLOCK_SLACK);
+}
+
 /* Start on the next page. True if events were lost before it. */
 static bool enter_page(struct ring *ring)
 {
@@ -75,7 +93,8 @@ static bool enter_page(struct ring *ring)
 		damaged(ring, cur.overrun ? "the page is cut short" : "the page is zeroed");
 		return false;
 	}
-	if (length > ring->page_size - (size - cur.left) || time_of(ring, stamp) > TIME_MAX) {
+	if (length > ring->page_size - (size - cur.left) || time_of(ring, stamp) > TIME_MAX ||
+	    stamp_is_wild(ring, stamp)) {
 		damaged(ring, "the page's header is not valid");
 		return false;
 	}

@@ -14,6 +14,7 @@ struct ring;
 struct ring_pages {
 	const u8 *data;
 	size_t len; /* whole pages, except that the last one may be cut short */
+	size_t lookahead; /* bytes of the next page that follow them */
 	u64 offset; /* of @data, or of its compressed form, in the file */
 	bool compressed;
 	bool after_damage; /* pages before these, or all that remain, are missing */

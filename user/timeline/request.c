@@ -126,7 +126,9 @@ static void await_connection(struct timeline *tl, struct task *task, const struc
 static void on_sleep(struct timeline *tl, struct task *task, const struct step *step)
 {
 	struct pass *pass = &task->pass;
-	bool unsent = pass->wire <= WIRE_UNSENT || pass->timed_out;
+	bool woke_unseen = task->run == RUN_ASLEEP && task->queue == WAIT_PENDING &&
+			   step->n.queue == WAIT_SENDING;
+	bool unsent = pass->wire <= WIRE_UNSENT || pass->timed_out || woke_unseen;
 
 	tl->sees_sleeps = true;
 	task->run = RUN_ASLEEP;

@@ -99,17 +99,21 @@ static bool fill_plain(struct ring *ring, struct ring_pages *pages)
 	struct dat_feed *feed = container_of(ring, struct dat_feed, ring);
 	size_t share = MIN(BUFFER_BUDGET / feed->dat->nr_streams, MAX_READ);
 	size_t size = MAX(share / ring->page_size, 1) * ring->page_size;
+	size_t ahead, got;
 
 	size = MIN(size, feed->end - feed->offset);
 	if (feed->ended || !size || feed->offset >= feed->dat->in.size)
 		return end_stream(feed, pages);
-	if (!reserve(feed, size)) {
+	ahead = MIN(feed->end - feed->offset - size, sizeof(u64));
+	if (!reserve(feed, size + ahead)) {
 		source_damaged(ring->source, feed->offset, "the buffers need more than 1 GiB");
 		return end_stream(feed, pages);
 	}
 	pages->data = feed->buffer;
 	pages->offset = feed->offset;
-	pages->len = input_read_at(&feed->dat->in, feed->buffer, size, feed->offset);
+	got = input_read_at(&feed->dat->in, feed->buffer, size + ahead, feed->offset);
+	pages->len = MIN(got, size);
+	pages->lookahead = got - pages->len;
 	advance_to(feed, feed->offset + pages->len);
 	if (pages->len < size)
 		source_damaged(ring->source, feed->offset, "the file ends inside CPU %d's events",
