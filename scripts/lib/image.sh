@@ -49,8 +49,10 @@ make_userland() {
 
 	cp root/bin/busybox .
 	(cd root/usr/lib/x86_64-linux-gnu && printf '%s\n' *) >libraries
+	mke2fs -q -t ext4 -O ^has_journal -d root disk.img 2G >/dev/null
 	# The files must belong to root in the image, whoever has unpacked them.
-	fakeroot mke2fs -q -t ext4 -O ^has_journal -d root disk.img 2G >/dev/null
+	find root -printf 'sif "/%P" uid 0\nsif "/%P" gid 0\n' |
+		debugfs -w -f - disk.img >/dev/null 2>&1
 	rm -rf root
 }
 

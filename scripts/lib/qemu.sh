@@ -6,7 +6,8 @@
 # stdout, stderr and status are.
 
 # How long a guest may take to boot and to stop, on top of its command's limit.
-BOOT_SECONDS=120
+# An idle host needs 20 s; an overloaded one can need ten times as long.
+BOOT_SECONDS=400
 
 # A restored guest remembers how large its disks are.
 FILES_SIZE=1G
