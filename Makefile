@@ -4,6 +4,7 @@
 #   make user         build/trace-reader
 #   make kmod         xprt_trace.ko, for the kernel headers in KDIR
 #   make sanitized    build/sanitized/trace-reader, with ASan and UBSan
+#   make fuzzers      build/fuzz/*, with clang; scripts/fuzz runs them
 #   make tidy         clang-tidy
 #
 # WERROR=1 turns warnings into errors.
@@ -27,11 +28,16 @@ SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-san
 SOURCES := $(sort $(wildcard user/*/*.c user/*/*/*.c))
 OBJECTS := $(SOURCES:%.c=build/obj/%.o)
 SANITIZED_OBJECTS := $(SOURCES:%.c=build/sanitized/obj/%.o)
+FUZZ_SOURCES := $(wildcard tests/fuzz/*.c)
+FUZZ_OBJECTS := $(patsubst %.c,build/fuzz/obj/%.o,\
+	$(filter-out user/cli/main.c,$(SOURCES)) tests/fuzz/harness.c)
+FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,build/fuzz/%,$(wildcard tests/fuzz/fuzz_*.c))
 
-.PHONY: all user kmod sanitized tidy clean libraries
+.PHONY: all user kmod sanitized fuzzers tidy clean libraries
 all: user kmod
 user: build/trace-reader
 sanitized: build/sanitized/trace-reader
+fuzzers: $(FUZZERS) build/fuzz/seeds
 
 libraries:
 	@$(PKG_CONFIG) --exists $(LIBRARIES) || { \
@@ -48,6 +54,11 @@ build/sanitized/obj/%.o: %.c Makefile | libraries
 	@echo "  CC [S]  $<"
 	@$(CC) $(USER_FLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
+build/fuzz/obj/%.o: %.c Makefile | libraries
+	@mkdir -p $(@D)
+	@echo "  CC [F]  $<"
+	@clang $(USER_FLAGS) -w $(SANITIZE) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
+
 # The HTML report's style sheet, as the bytes of a C array.
 build/gen/%.inc: user/%
 	@mkdir -p $(@D)
@@ -55,7 +66,8 @@ build/gen/%.inc: user/%
 	@od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@.tmp && mv $@.tmp $@
 
 build/obj/user/output/html/page.o build/sanitized/obj/user/output/html/page.o \
-build/tidy/user/output/html/page.ok: build/gen/output/html/report.css.inc
+build/fuzz/obj/user/output/html/page.o build/tidy/user/output/html/page.ok: \
+	build/gen/output/html/report.css.inc
 
 build/trace-reader: $(OBJECTS)
 	@echo "  LD      $@"
@@ -65,13 +77,21 @@ build/sanitized/trace-reader: $(SANITIZED_OBJECTS)
 	@echo "  LD      $@"
 	@$(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(LIBS)
 
+$(FUZZERS): build/fuzz/%: build/fuzz/obj/tests/fuzz/fuzz_%.o $(FUZZ_OBJECTS)
+	@echo "  LD      $@"
+	@clang $(SANITIZE) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBS)
+
+build/fuzz/seeds: tests/fuzz/seeds.py $(wildcard tests/fixtures/*)
+	@echo "  GEN     $@"
+	@/usr/bin/python3 $< $@
+
 kmod:
 	@test -d "$(KDIR)" || { \
 		echo "no kernel headers in $(KDIR); set KDIR, or on Debian:" \
 			"sudo apt install linux-headers-$$(uname -r)" >&2; exit 1; }
 	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" modules
 
-tidy: $(SOURCES:%.c=build/tidy/%.ok)
+tidy: $(patsubst %.c,build/tidy/%.ok,$(SOURCES) $(FUZZ_SOURCES))
 
 build/tidy/%.ok: %.c .clang-tidy $(wildcard user/*/*.h user/*/*/*.h) | libraries
 	@mkdir -p $(@D)
@@ -84,4 +104,4 @@ clean:
 	rm -f xprt_trace.ko xprt_trace.mod* *.o .*.o .*.cmd Module.symvers modules.order
 	rm -f kmod/*.o kmod/.*.cmd
 
--include $(OBJECTS:.o=.d) $(SANITIZED_OBJECTS:.o=.d)
+-include $(OBJECTS:.o=.d) $(SANITIZED_OBJECTS:.o=.d) $(FUZZ_OBJECTS:.o=.d)

@@ -372,7 +372,8 @@ static inline void take_step(struct timeline *tl, struct task *task, const struc
 		op->xprt = step->n.xprt;
 
 		/* A request belongs to the connection that it was last sent on. */
-		if (!task->has_flown || step->kind == STEP_SEND_DONE)
+		if ((step->kind == STEP_SEND_DONE && !step->n.status) ||
+		    (!task->has_flown && (step->kind == STEP_REPLY || step->n.attempts > 0)))
 			op->generation = step->n.generation > 0 ? step->n.generation : NONE;
 	} else if (unlikely(!task->transport) && !step->from_module) {
 		transport_attach_by_client(tl, task, step->kind == STEP_BEGIN);

@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Writes each fuzz target's first inputs: seeds.py DIR fills DIR/TARGET."""
+
+import gzip
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(TESTS / "reader"))
+
+from synth import MS, S, Container, Trace, zstd  # noqa: E402
+from synth_rpc import Rpc  # noqa: E402
+
+MAX_SEED = 64 << 10
+FIXTURES = TESTS / "fixtures"
+OPTIONS = ["--group\nop,rpc\n--duration\n1.5s\n--buffer-size\n8M", "-f\njson\n--xid\n0x1f\n-v",
+           "--by\nproc,peer\n--interval\n10ms\n--since\n1.25\n--until\n3\n--file\n12\nFILE"]
+
+
+def synthetic(events):
+    trace = Trace()
+    Rpc(trace, S, events=events).call(rtt=MS, backlog=MS, credit=MS, ack=MS)
+    rpc = Rpc(trace, 2 * S, task=2, xid=2, events=events, cpus=lambda: 1).begin().prepare()
+    rpc.send().give_up(S).send().reply(MS).end(-11, restart_as=3).prepare().send()
+    trace.lose(0, S + MS, S + 2 * MS)
+    return trace
+
+
+def plain_copy(capture, folder):
+    """A fuzzer cannot mutate what is compressed."""
+    copy = folder / "converted"
+    subprocess.run(["trace-cmd", "convert", "-i", capture, "-o", copy, "--file-version", "6"],
+                   check=True, capture_output=True)
+    data = copy.read_bytes()
+    copy.unlink()
+    return data
+
+
+def report(capture, *options):
+    text = subprocess.run(["trace-cmd", "report", *options, capture], check=True,
+                          capture_output=True).stdout
+    lines = [line for line in text.splitlines(True) if b"run_action" not in line]
+    return b"".join(lines[len(lines) // 3:][:60])
+
+
+def seeds(folder):
+    for events in ("stock", "module", "both"):
+        for container in ({"version": 6}, {}, {"compression": "zstd"}, {"compression": "zlib"},
+                          {"big_endian": True, "long_size": 4}):
+            yield "tracedat", synthetic(events).to_bytes(page_size=512, **container)
+    for capture in sorted(FIXTURES.rglob("*.dat")):
+        yield "tracedat", plain_copy(capture, folder)
+        yield "text", report(capture)
+    for capture in sorted(FIXTURES.glob("*.dat"))[:3]:
+        yield "text", gzip.compress(report(capture, "-R"))
+        yield "text", zstd(report(capture, "-l"))
+        yield "text", report(capture, "-R")
+    for path in sorted(FIXTURES.glob("text/*")):
+        yield "text", path.read_bytes()[:8192]
+    for path in sorted(FIXTURES.glob("perf/*")):
+        if path.is_file() and path.read_bytes().startswith(b"PERFILE2"):
+            yield "perfdata", path.read_bytes()
+    container = Container(synthetic("both"))
+    yield "formats", "".join(map(container.format_file, container.ids)).encode()
+    yield "formats", container.to_bytes()
+    for arguments in OPTIONS:
+        yield "options", arguments.encode()
+
+
+def main():
+    folder = Path(sys.argv[1])
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    for i, (target, data) in enumerate(seeds(folder)):
+        (folder / target).mkdir(exist_ok=True)
+        (folder / target / str(i)).write_bytes(data[:MAX_SEED])
+
+
+if __name__ == "__main__":
+    main()
