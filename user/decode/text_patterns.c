@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * How the events that have a rule are printed, with the kernel's own field
- * names. An event's newest form comes first. docs/kernels.md dates the others.
+ * names. An event's newest form comes first, unless an older one starts with
+ * it. docs/kernels.md dates them.
  */
 #include "decode/decode.h"
 #include "decode/text_symbols.h"
@@ -100,7 +101,6 @@ static const struct text_pattern patterns[] = {
 	RUNNING("rpc_task_begin"),
 	RUNNING("rpc_task_run_action"),
 	RUNNING("rpc_task_end"),
-	RUNNING("rpc_task_complete"),
 	QUEUED("rpc_task_sleep"),
 	QUEUED("rpc_task_wakeup"),
 	RPC("rpc_request",		TASK " " PROC " ({async:?a}sync)"),
@@ -118,6 +118,7 @@ static const struct text_pattern patterns[] = {
 					" server={server}"),
 	RPC("xs_stream_read_request",	PEER " " XID " copied={copied:u} reclen={reclen:u}"
 					" offset={offset:u}"),
+	RPC("xs_tcp_data_recv",		PEER " " XID),
 	LIFETIME("xprt_create"),
 	LIFETIME("xprt_connect"),
 	LIFETIME("xprt_disconnect_force"),
@@ -145,8 +146,8 @@ static const struct text_pattern patterns[] = {
 	MR_DONE("xprtrdma_wc_li"),
 	MR_DONE("xprtrdma_wc_li_wake"),
 	MR_DONE("xprtrdma_wc_li_done"),
-	RDMA("xprtrdma_op_connect",	PEER " delay={delay:u}"),
 	OLD_XPRT("xprtrdma_op_connect"),
+	RDMA("xprtrdma_op_connect",	PEER " delay={delay:u}"),
 	RDMA("xprtrdma_connect",	PEER CONNECTION),
 	RDMA("xprtrdma_connect",	OLD_PEER ":" CONNECTION),
 	RDMA("xprtrdma_disconnect",	PEER CONNECTION),
@@ -159,13 +160,15 @@ static const struct text_pattern patterns[] = {
 					" dst={dstaddr:address} tos={tos:u} " CM_EVENT),
 
 	RDMA("xprtrdma_op_allocate",	TASK " " REQ " ({callsize:u}, {rcvsize:u})"),
+	RDMA("xprtrdma_allocate",	TASK " " REQ " ({callsize:u}, {rcvsize:u})"),
+	RDMA("xprtrdma_allocate",	TASK " " REQ " rep={} ({callsize:u}, {rcvsize:u})"),
+	RDMA("xprtrdma_rpc_done",	TASK " " REQ " rep={rep:pointer}"),
 	RDMA("xprtrdma_op_free",	TASK " " REQ " rep={rep:pointer}"),
 	RDMA("xprtrdma_cm_event",	OLD_PEER ": " CM_EVENT),
 	RDMA("xprtrdma_conn_upcall",	OLD_PEER ": " CM_EVENT),
 	OLD_XPRT("xprtrdma_create"),
 	OLD_XPRT("xprtrdma_conn_start"),
 	OLD_XPRT("xprtrdma_inject_dsc"),
-	OLD_XPRT("xprtrdma_remove"),
 	OLD_XPRT("xprtrdma_op_close"),
 	OLD_XPRT("xprtrdma_op_destroy"),
 	OLD_XPRT("xprtrdma_destroy"),

@@ -124,9 +124,12 @@ static inline bool scan_item_literal(struct span *text, const struct form_item *
 
 	if (text->len < len || (load64(text->ptr, false) & item->mask) != item->start)
 		return false;
-	for (size_t i = sizeof(item->start); i < len; i++)
-		if (text->ptr[i] != item->literal.ptr[i])
+	for (size_t done = sizeof(u64); done < len; done += sizeof(u64)) {
+		size_t at = MIN(done, len - sizeof(u64));
+
+		if (load64(text->ptr + at, false) != load64(item->literal.ptr + at, false))
 			return false;
+	}
 	*text = span_from(*text, len);
 	return true;
 }
@@ -153,7 +156,7 @@ static inline struct span scan_text(struct span *text, struct span next)
 	return value;
 }
 
-static bool scan_present(struct span *text, struct span sign)
+static inline bool scan_present(struct span *text, struct span sign)
 {
 	if (text->len < sign.len || memcmp(text->ptr, sign.ptr, sign.len) != 0)
 		return false;
@@ -183,8 +186,13 @@ static inline bool recall_symbol(const struct form_item *item, struct span word,
 
 static inline bool set_bytes(const struct form_item *item, struct span text, struct record *record)
 {
-	if (item->how == HOW_ADDRESS && !value_address(text, record, &text))
-		return false;
+	struct span address;
+
+	if (unlikely(item->how == HOW_ADDRESS)) {
+		if (!value_address(text, record, &address))
+			return false;
+		text = address;
+	}
 	if (item->how == HOW_NAME && text.len && is_digit(*text.ptr))
 		return false;
 	if (item->offset)
@@ -192,8 +200,8 @@ static inline bool set_bytes(const struct form_item *item, struct span text, str
 	return true;
 }
 
-static inline bool scan_value(const struct form_item *item, struct span *text,
-			      struct record *record)
+static ALWAYS_INLINE bool scan_value(const struct form_item *item, struct span *text,
+				     struct record *record)
 {
 	u64 value = 0;
 	bool fits;
@@ -257,8 +265,12 @@ static bool pick_value(const struct form_item *item, struct span text, struct re
 	case HOW_WORD:
 	case HOW_NAME:
 		return !memchr(text.ptr, ' ', text.len) && set_bytes(item, text, record);
-	case HOW_TEXT:
 	case HOW_ADDRESS:
+		/* An array that happens to look like a string is printed as one. */
+		if (text.len && (*text.ptr < ' ' || *text.ptr > '~'))
+			text.len = 0;
+		return set_bytes(item, text, record);
+	case HOW_TEXT:
 		return set_bytes(item, text, record);
 	case HOW_ID:
 		fits = scan_id(&text, &value) && !text.len;

@@ -178,8 +178,20 @@ static bool parse_origin(struct origin_columns *origin, struct span text)
 	return true;
 }
 
+static inline bool scan_fraction(struct span *text, u64 *ns)
+{
+	u64 rest = 0;
+	size_t digits;
+
+	if (!scan_six_decimal(text, ns))
+		return false;
+	digits = scan_decimal(text, &rest);
+	*ns = *ns * NS_PER_US + rest;
+	return !digits || digits == 3;
+}
+
 /* "12.345678:", "12.345678901:", a counter's "12345:", or the latency format's "123us+:". */
-static inline bool scan_time(struct span *text, struct layout *layout)
+static ALWAYS_INLINE bool scan_time(struct span *text, struct layout *layout)
 {
 	u64 whole, part = 0;
 	u64 unit = 1;
@@ -187,11 +199,8 @@ static inline bool scan_time(struct span *text, struct layout *layout)
 	if (!scan_decimal(text, &whole))
 		return false;
 	if (likely(scan_literal(text, "."))) {
-		size_t digits = scan_decimal(text, &part);
-
-		if (digits != 6 && digits != 9)
+		if (!scan_fraction(text, &part))
 			return false;
-		part *= digits == 6 ? NS_PER_US : 1;
 		unit = NS_PER_S;
 	} else if (text->len > strlen("us") && scan_literal(text, "us")) {
 		*text = span_from(*text, *text->ptr != ':');
@@ -243,10 +252,13 @@ static bool find_origin(struct layout *layout, struct span *text)
 		rest = span_from(*text, prefix.len);
 		if (!scan_time(&rest, layout) || !parse_origin(&layout->origin, prefix))
 			continue;
-		if (prefix.len <= sizeof(layout->prefix)) {
+		if (layout->loss_instance && !layout->origin.instance) {
+			layout->origin.instance = layout->loss_instance;
+		} else if (prefix.len <= sizeof(layout->prefix)) {
 			memcpy(layout->prefix, prefix.ptr, prefix.len);
 			layout->prefix_len = prefix.len;
 		}
+		layout->loss_instance = 0;
 		*text = rest;
 		return true;
 	}
@@ -340,6 +352,7 @@ static bool parse_loss(struct layout *layout, struct span text)
 	    !scan_decimal(&text, &cpu) || cpu >= SOURCE_MAX_CPUS)
 		return false;
 	layout->origin = (struct origin_columns){ .instance = instance, .cpu = (s32)cpu };
+	layout->loss_instance = instance;
 	layout->ts = NONE;
 	layout->lost = NONE;
 	if (span_is(text, " buffer started ####"))

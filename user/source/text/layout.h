@@ -33,6 +33,9 @@ struct layout {
 	struct span payload;
 	s64 lost; /* NONE if the count is not known */
 
+	/* trace-cmd prints an event's instance before its loss, and then not again. */
+	u32 loss_instance;
+
 	/* The text that @origin was read from. Most lines repeat it from the one before. */
 	char prefix[80];
 	size_t prefix_len;

@@ -3,7 +3,13 @@
 #ifndef SOURCE_TEXT_SCAN_H
 #define SOURCE_TEXT_SCAN_H
 
+#include "source/bytes.h"
 #include "util/span.h"
+
+/* For the few functions whose span must stay in registers. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+#define EACH_BYTE(value) (0x0101010101010101ULL * (value))
 
 static inline bool is_digit(char c)
 {
@@ -68,6 +74,47 @@ static inline size_t scan_hex(struct span *text, u64 *value)
 	*text = span_from(*text, len);
 	*value = sum;
 	return len;
+}
+
+/* The top bit of each byte that is ASCII and lies in [@low, @high]. */
+static inline u64 bytes_between(u64 bytes, char low, char high)
+{
+	u64 ascii = bytes & EACH_BYTE(0x7f);
+
+	return (ascii + EACH_BYTE(0x80 - low)) & ~(ascii + EACH_BYTE(0x7f - high)) & ~bytes &
+	       EACH_BYTE(0x80);
+}
+
+/* Eight digits' values, the first in the lowest byte, are added up in pairs. */
+static inline u64 join_digits(u64 digits, u64 base)
+{
+	digits = (digits * base + (digits >> 8)) & 0x00ff00ff00ff00ffULL;
+	digits = (digits * base * base + (digits >> 16)) & 0x0000ffff0000ffffULL;
+	return (u32)(digits * base * base * base * base + (digits >> 32));
+}
+
+/* Ids and fractions of a second are on every line, so these read their digits all at once. */
+static inline bool scan_eight_hex(struct span *text, u64 *value)
+{
+	u64 bytes = text->len < 8 ? 0 : load64(text->ptr, HOST_IS_BIG_ENDIAN);
+	u64 letters = bytes_between(bytes, 'a', 'f');
+
+	if ((letters | bytes_between(bytes, '0', '9')) != EACH_BYTE(0x80))
+		return false;
+	*value = join_digits((bytes & EACH_BYTE(0xf)) + (letters >> 7) * 9, 16);
+	*text = span_from(*text, 8);
+	return true;
+}
+
+static inline bool scan_six_decimal(struct span *text, u64 *value)
+{
+	u64 bytes = text->len < 8 ? 0 : load64(text->ptr, HOST_IS_BIG_ENDIAN) << 16;
+
+	if (bytes_between(bytes, '0', '9') != EACH_BYTE(0x80) << 16)
+		return false;
+	*value = join_digits(bytes & EACH_BYTE(0xf), 10);
+	*text = span_from(*text, 6);
+	return true;
 }
 
 #endif

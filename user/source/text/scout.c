@@ -88,10 +88,7 @@ static void open_gap(struct scout *scout)
 		.loss = { .kind = EVENT_LOSS, .cpu = layout->origin.cpu, .lost = layout->lost },
 	};
 
-	if (last)
-		sighting.loss.ts = last->ts;
-	else
-		sighting.loss.ts = scout->has_events ? scout->first_ts : TIME_MAX;
+	sighting.loss.ts = last ? last->ts : 0;
 	if (scout->is_open)
 		merge(&sighting, &scout->open);
 	scout->open = sighting;
@@ -104,15 +101,7 @@ static void pass_event(struct scout *scout)
 {
 	const struct layout *layout = &scout->layout;
 
-	if (!scout->has_events)
-		scout->first_ts = layout->ts;
 	scout->has_events = true;
-
-	/* trace-cmd prints this event's instance before the loss, and not again. */
-	if (scout->is_open && scout->open.loss.cpu == layout->origin.cpu) {
-		close_gap(scout, layout->ts);
-		return;
-	}
 	if (scout->is_open)
 		close_gap(scout, layout->ts);
 	note_event(scout, buffer_of(layout), layout->ts);

@@ -23,7 +23,6 @@ struct scout {
 	struct layout layout;
 	struct map last_events; /* by instance and CPU */
 	bool has_events;
-	s64 first_ts;
 	bool is_open; /* @open waits for the event that ends its gap */
 	struct sighting open;
 	struct sighting *found; /* by offset, from @taken on */

@@ -4,8 +4,10 @@
 
 #include "source/text/catalog.h"
 #include "source/text/packed.h"
+#include "source/text/remarks.h"
 #include "source/text/scan.h"
 #include "source/text/scout.h"
+#include "source/text/twins.h"
 #include "util/alloc.h"
 
 /* A file's losses are found beforehand. A pipe's are found this far ahead of the parser. */
@@ -39,12 +41,8 @@ struct text {
 	s64 last_ts;
 	struct event event;
 
-	/* What the notice will say: the first line of each kind, or 0. */
-	u64 first_unparsed;
-	u64 first_backwards;
-	u64 first_late_loss;
-	bool ends_open;
-
+	struct remarks remarks;
+	struct twins twins;
 	struct line_cursor cursor;
 	struct line_cursor peek;
 	struct scout scout;
@@ -73,8 +71,8 @@ static void fill(struct text *text)
 static void not_understood(struct text *text)
 {
 	if (!text->source.unparsed++)
-		text->first_unparsed = text->line_number;
-	text->ends_open = text->line.unterminated;
+		text->remarks.first_unparsed = text->line_number;
+	text->remarks.ends_open = text->line.unterminated;
 }
 
 /* The line after the current one, if it has been read yet. */
@@ -150,8 +148,6 @@ static inline bool classify(struct text *text)
 /* Hold the next event's line. False at the end, and once for each pause of a pipe. */
 static inline bool advance(struct text *text)
 {
-	bool can_wait = false;
-
 	while (!text->is_held) {
 		bool goes_on = text->cursor.in_long_line;
 
@@ -164,8 +160,7 @@ static inline bool advance(struct text *text)
 		if (text->lines.at_end ||
 		    (!text->has_time && text->has_zeros && text->cursor.offset > MAX_BINARY_START))
 			return false;
-		can_wait = !text->has_time || text->event.kind == EVENT_QUIET;
-		if (text->is_paused && !can_wait)
+		if (text->is_paused && text->has_time && text->event.kind != EVENT_QUIET)
 			return false;
 		fill(text);
 	}
@@ -203,8 +198,8 @@ static inline void take_time(struct text *text)
 {
 	s64 ts = text->layout.ts;
 
-	if (unlikely(ts < text->last_ts - MAX_DISORDER) && !text->first_backwards)
-		text->first_backwards = text->line_number;
+	if (unlikely(ts < text->last_ts - MAX_DISORDER) && !text->remarks.first_backwards)
+		text->remarks.first_backwards = text->line_number;
 	text->last_ts = MAX(text->last_ts, ts);
 }
 
@@ -239,6 +234,7 @@ static inline const struct event *take_event(struct text *text)
 	const struct event_type *type = NULL;
 
 	text->is_held = false;
+	text->event.kind = EVENT_RECORD;
 	text->widest = MAX(text->widest, text->line.text.len);
 	if (!entry || (!entry->is_unwanted && !(type = read_fields(text, entry, is_widest))))
 		return drop_event(text, entry);
@@ -256,6 +252,7 @@ static inline const struct event *take_event(struct text *text)
 		.size = text->catalog.record.size,
 		.pid = layout->origin.pid,
 	};
+	text->event.duplicate = twins_match(&text->twins, &text->event, layout->origin.instance);
 	return &text->event;
 }
 
@@ -264,8 +261,8 @@ static const struct event *yield_sighting(struct text *text, const struct sighti
 	const struct event *loss = &sighting->loss;
 
 	if (!text->in.seekable && loss->ts < text->last_ts &&
-	    sighting->offset < text->lines.offset && !text->first_late_loss)
-		text->first_late_loss = text->line_number;
+	    sighting->offset < text->lines.offset && !text->remarks.first_late_loss)
+		text->remarks.first_late_loss = text->line_number;
 	return yield_loss(text, loss->cpu, loss->ts, loss->until, loss->lost);
 }
 
@@ -273,29 +270,8 @@ static void write_notice(struct text *text)
 {
 	struct source *src = &text->source;
 
-	if (src->unparsed == 1 && text->ends_open)
-		error_set(&src->notice,
-			  "%s: line %" PRIu64 " was not understood: it has no newline, and may be "
-			  "cut short; add one if it is whole",
-			  src->name, text->first_unparsed);
-	else if (src->unparsed == 1)
-		error_set(&src->notice, "%s: 1 line was not understood: line %" PRIu64, src->name,
-			  text->first_unparsed);
-	else if (src->unparsed)
-		error_set(&src->notice,
-			  "%s: %" PRIu64 " lines were not understood; the first is line %" PRIu64,
-			  src->name, src->unparsed, text->first_unparsed);
-	if (text->first_backwards)
-		error_set(&src->notice,
-			  "%s: time goes backwards at line %" PRIu64
-			  "; give each trace a file of its own, in time order",
-			  src->name, text->first_backwards);
-	if (text->first_late_loss)
-		error_set(
-			&src->notice,
-			"%s: events were lost before line %" PRIu64
-			", which a pipe showed too late to mark every request; name the file itself",
-			src->name, text->first_late_loss);
+	text->remarks.nr_unparsed = src->unparsed;
+	remarks_write(&text->remarks, src->name, &src->notice);
 }
 
 static void note_fault(struct text *text)

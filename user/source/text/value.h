@@ -7,8 +7,6 @@
 #include "source/text/record.h"
 #include "source/text/scan.h"
 
-#define ID_DIGITS 8
-
 static inline bool scan_signed(struct span *text, u64 *value)
 {
 	struct span rest = *text;
@@ -26,7 +24,7 @@ static inline bool scan_id(struct span *text, u64 *value)
 {
 	struct span rest = *text;
 
-	if (scan_hex(&rest, value) == ID_DIGITS)
+	if (scan_eight_hex(&rest, value) && !(rest.len && is_digit(*rest.ptr)))
 		*text = rest;
 	else if (!scan_signed(text, value))
 		return false;
