@@ -15,6 +15,7 @@
 #define CM_CONNECT_ERROR 6
 #define CM_UNREACHABLE 7
 #define CM_REJECTED 8
+#define CM_ESTABLISHED 9
 #define CM_DISCONNECTED 10
 #define CM_DEVICE_REMOVAL 11
 
@@ -23,6 +24,13 @@
 #define SOCKET_SYN_SENT 2
 #define SOCKET_CLOSE 7
 #define SOCKET_CLOSE_WAIT 8
+
+/* In a task's flags: it has sent a message, in this pass or an earlier one. */
+#define TASK_HAS_SENT 0x800
+
+/* In its run state. Kernels before 4.20 have no queues of messages, and set neither. */
+#define TASK_NEEDS_SEND BIT(3)
+#define TASK_NEEDS_REPLY BIT(4)
 
 #define KERNEL_ERESTARTSYS 512
 

@@ -11,9 +11,15 @@
 #define XPRT_STATE	ADDR_PORT, NUM(flags, "state")
 #define IS_RDMA		SET(transport, XPRT_TRACE_TRANSPORT_RDMA)
 #define IS_TCP		SET(transport, XPRT_TRACE_TRANSPORT_TCP)
-#define SOCKET		PEER(SOCKADDR, "daddr"), NUM(socket, "ino"), NUM(code, "sock_state")
+#define SOCKET		PEER(SOCKADDR, "daddr"), PEER(HOST, "dstaddr"), PEER(PORT, "dstport"), \
+			NUM(socket, "ino"), NUM(code, "sock_state")
 #define COMPLETION	NEED(NUMBER, code, "status"), SAME(vendor_err)
 #define FILE_IO		NEED(NUMBER, fileid, "fileid"), SAME(offset), SAME(count)
+
+/* Older kernels name a request's Send, and a transport, by address in memory. */
+#define SEND_BY_REQ	SET(cq, 0), NEED(XID, work_id, "req")
+#define R_XPRT		ADDR_PORT, IS_RDMA, NEED(U32, socket, "r_xprt")
+#define CM_EVENT	R_XPRT, NEED(NUMBER, code, "event"), STATUS
 
 #define OP_XPRT		MAP(OPTIONAL, xprt, "xprt_id"), SAME(generation)
 #define OP_TASK		OP_XPRT, TASK, MAP(XID, xid, "xid")
@@ -30,6 +36,10 @@
 #define RPC(name, kind, ...)	{ "sunrpc", name, GROUP_RPC, STEP_##kind, 0, { __VA_ARGS__ } }
 #define RDMA(name, kind, ...)	{ "rpcrdma", name, GROUP_RDMA, STEP_##kind, 0, { __VA_ARGS__ } }
 #define NFS(name, kind, ...)	{ "nfs", name, GROUP_NFS, STEP_##kind, 0, { __VA_ARGS__ } }
+#define OLD_IN(groups, name, kind, ...) \
+	{ "rpcrdma", "xprtrdma_" name, groups, kind, RULE_CAPTURE_ONLY, { __VA_ARGS__ } }
+#define OLD(name, kind, ...)	OLD_IN(GROUP_RDMA, name, STEP_##kind, __VA_ARGS__)
+#define OLD_OP(name, kind, ...)	OLD_IN(GROUP_RDMA | GROUP_OP, name, STEP_##kind, __VA_ARGS__)
 
 const struct rule rules[] = {
 	OP("begin",		BEGIN,		OP_TASK, OP_PROC, TEXT(comm, "comm")),
@@ -64,14 +74,16 @@ const struct rule rules[] = {
 							   STATUS, SAME(vendor_err)),
 
 	RPC("rpc_task_begin",		BEGIN,		TASK, SAME(flags)),
-	{ "sunrpc", "rpc_task_run_action", GROUP_RPC, STEP_RUN, RULE_CAPTURE_ONLY, { TASK } },
+	{ "sunrpc", "rpc_task_run_action", GROUP_RPC, STEP_RUN, RULE_CAPTURE_ONLY, { TASK, STATUS } },
 	RPC("rpc_request",		NAME,		TASK, PROC),
 	RPC("xprt_reserve",		RESERVE,	TASK, XID),
 	RPC("rpc_buf_alloc",		ALLOCATE,	TASK, STATUS),
-	RPC("rpc_task_sleep",		SLEEP,		TASK, MAP(QUEUE, queue, "q_name")),
+	RPC("rpc_task_sleep",		SLEEP,		TASK, MAP(QUEUE, queue, "q_name"), SAME(flags),
+							NUM(code, "runstate")),
 	RPC("rpc_task_wakeup",		WAKE,		TASK, STATUS, MAP(QUEUE, queue, "q_name")),
 	RPC("rpc_xdr_sendto",		SEND_START,	TASK, NUM(bytes_sent, "msg_len")),
 	RPC("xprt_transmit",		SEND_DONE,	TASK, XID, STATUS),
+	RPC("xprt_transmit",		SEND_DONE,	NEED(U32, xid, "xid"), STATUS, ADDR_PORT),
 	RPC("xprt_lookup_rqst",		LOOKUP,		XID, STATUS, ADDR_PORT),
 	RPC("rpc_xdr_recvfrom",		DECODE,		TASK, NUM(bytes_received, "msg_len")),
 	RPC("rpc_task_end",		END,		TASK, STATUS),
@@ -81,6 +93,8 @@ const struct rule rules[] = {
 							MAP(MICROSECONDS, total_ns, "execute")),
 	RPC("rpc_clnt_new",		CLIENT_NEW,	NEED(S32, client, "client_id"), ADDR_PORT),
 	RPC("xs_stream_read_request",	SEEN,		ADDR_PORT, IS_TCP),
+	{ "sunrpc", "xs_tcp_data_recv", GROUP_RPC, STEP_SEEN, RULE_CAPTURE_ONLY,
+	  { ADDR_PORT, IS_TCP } },
 	RPC("xprt_create",		CREATE,		XPRT_STATE),
 	RPC("xprt_connect",		CONNECT,	XPRT_STATE),
 	RPC("xprt_timer",		FAULT,		ADDR_PORT, SET(cause, XPRT_TRACE_CAUSE_TIMEOUT)),
@@ -91,6 +105,25 @@ const struct rule rules[] = {
 	RPC("rpc_socket_connect",	SOCKET_CONNECT,	SOCKET, MAP(S32, status, "error")),
 	RPC("rpc_socket_state_change",	SOCKET_STATE,	SOCKET),
 	RPC("rpc_socket_error",		SOCKET_ERROR,	SOCKET, MAP(S32, status, "error")),
+
+	/* These need fields that later events of the same name lack, so they come first. */
+	OLD_OP("op_allocate",		ALLOCATE,	TASK, IS_RDMA),
+	OLD_OP("allocate",		ALLOCATE,	TASK, IS_RDMA),
+	OLD_OP("op_free",		STAMPS,		TASK, IS_RDMA),
+	OLD_OP("rpc_done",		STAMPS,		TASK, IS_RDMA),
+	OLD_OP("op_connect",		ATTEMPT,	R_XPRT),
+	OLD_OP("op_close",		CLOSE,		R_XPRT),
+	OLD_OP("op_destroy",		DESTROY,	R_XPRT),
+	OLD_OP("destroy",		DESTROY,	R_XPRT),
+	OLD_OP("op_inject_dsc",		FAULT,		R_XPRT, SET(cause, XPRT_TRACE_CAUSE_INJECTED)),
+	OLD_OP("inject_dsc",		FAULT,		R_XPRT, SET(cause, XPRT_TRACE_CAUSE_INJECTED)),
+	OLD("create",			CREATE,		R_XPRT),
+	OLD("conn_start",		ATTEMPT,	R_XPRT),
+	OLD("cm_event",			CM_EVENT,	CM_EVENT),
+	OLD("conn_upcall",		CM_EVENT,	CM_EVENT),
+	OLD("disconnect",		TEARDOWN,	R_XPRT, NEED(S32, status, "status")),
+	OLD("post_send",		POST,		TASK, IS_RDMA, SEND_BY_REQ, SAME(signaled)),
+	OLD("wc_send",			COMPLETION,	COMPLETION, SEND_BY_REQ),
 
 	RDMA("xprtrdma_post_send",	POST,		TASK, IS_RDMA, NUM(cq, "cq_id"),
 							NUM(work_id, "completion_id"), SAME(signaled)),

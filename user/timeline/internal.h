@@ -53,6 +53,7 @@ struct pass {
 	s64 sent_at;
 	s64 replied_at;
 	s64 length;
+	s64 run_status; /* when it last got to run an action */
 };
 
 TAILQ_HEAD(task_list, task);
@@ -103,6 +104,7 @@ struct link {
 struct closing {
 	struct close_reason reason;
 	s64 since;
+	s64 closed_at; /* of its socket, where no other event will report the close; or NONE */
 	s64 socket;
 	s32 closer; /* the thread that carries it out; 0 until one does */
 	bool forced;
@@ -124,6 +126,7 @@ struct transport {
 	bool down;
 	bool blocked; /* its last transmission lacked credits */
 	bool shared; /* it stands for several */
+	bool hides_stalls; /* its transmissions name no task, so nothing shows a lack of credits */
 	s64 stock_xprt;
 	u32 nr_created;
 	struct task_list tasks;
@@ -144,6 +147,9 @@ struct thread {
 	s64 connect_at;
 	const char *connect_peer;
 	u64 attempt;
+	s64 sent_at; /* of a transmission that no task has claimed; 0 if none */
+	u32 sent_xid;
+	const char *sent_peer;
 	s64 fault_at;
 	const char *fault_peer;
 	struct close_reason fault;
@@ -163,7 +169,11 @@ struct timeline {
 	bool sees_sends; /* any step of a transmission */
 	bool sees_send_ends;
 	bool sees_connects;
+	bool infers_sends; /* from the state of tasks */
+	bool sees_ends;
 	bool sees_attempt_ends;
+	bool sees_stock_states;
+	bool sees_endpoint_events;
 	bool module_has_connections;
 
 	struct map tasks; /* by client and task id */
@@ -267,5 +277,14 @@ void stock_link_step(struct timeline *tl, const struct step *step);
 void stock_link_sent(struct timeline *tl, struct task *task, s64 ts);
 void stock_link_waiter_woke(struct timeline *tl, struct task *task, const struct step *step);
 void stock_links_discard(struct timeline *tl);
+struct link *stock_link_by_socket(const struct transport *transport, s64 socket);
+struct closing *stock_closing_of(const struct transport *transport, s64 socket);
+struct closing *stock_start_closing(struct transport *transport, struct close_reason reason,
+				    s64 ts);
+void stock_finish_closing(struct timeline *tl, struct transport *transport, struct closing *closing,
+			  const struct step *step);
+
+/* link_old.c: the same for kernels before 5.8. False for a step that needs no such care. */
+bool old_link_step(struct timeline *tl, struct transport *transport, const struct step *step);
 
 #endif

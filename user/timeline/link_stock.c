@@ -14,7 +14,7 @@
 /* A handler forces the close at once; a fault that is older had no such effect. */
 #define FAULT_LIFETIME (100 * NS_PER_MS)
 
-static struct link *link_by_socket(const struct transport *transport, s64 socket)
+struct link *stock_link_by_socket(const struct transport *transport, s64 socket)
 {
 	for (u32 i = 0; socket != NONE && i < transport->nr_links; i++)
 		if (transport->links[i]->socket == socket)
@@ -32,7 +32,7 @@ static struct link *link_by_id(const struct transport *transport, u64 id)
 
 static struct link *pick(struct transport *transport, bool established, s64 socket)
 {
-	struct link *found = link_by_socket(transport, socket);
+	struct link *found = stock_link_by_socket(transport, socket);
 
 	if (found)
 		return found->conn.established == established ? found : NULL;
@@ -108,7 +108,7 @@ static void end_attempt(struct timeline *tl, struct transport *transport, const 
 {
 	struct link *link = pick(transport, false, step->n.socket);
 
-	if (!link && link_by_socket(transport, step->n.socket))
+	if (!link && stock_link_by_socket(transport, step->n.socket))
 		return;
 	if (!link) {
 		link = link_open_late(tl, transport, PHASE_CONNECTING, step->ts);
@@ -121,8 +121,7 @@ static void end_attempt(struct timeline *tl, struct transport *transport, const 
 		link_establish(tl, transport, link, step->ts);
 }
 
-static struct closing *start_closing(struct transport *transport, struct close_reason reason,
-				     s64 ts)
+struct closing *stock_start_closing(struct transport *transport, struct close_reason reason, s64 ts)
 {
 	struct closing *closing;
 
@@ -131,7 +130,9 @@ static struct closing *start_closing(struct transport *transport, struct close_r
 	if (transport->nr_closings == TRANSPORT_MAX_LINKS)
 		transport->nr_closings = 0;
 	closing = &transport->closings[transport->nr_closings++];
-	*closing = (struct closing){ .reason = reason, .since = ts, .socket = NONE };
+	*closing = (struct closing){
+		.reason = reason, .since = ts, .closed_at = NONE, .socket = NONE
+	};
 	return closing;
 }
 
@@ -144,7 +145,7 @@ static struct closing *closing_by(const struct transport *transport, s32 closer)
 	return NULL;
 }
 
-static struct closing *closing_of(const struct transport *transport, s64 socket)
+struct closing *stock_closing_of(const struct transport *transport, s64 socket)
 {
 	for (u32 i = 0; i < transport->nr_closings; i++)
 		if (transport->closings[i].socket == socket)
@@ -152,8 +153,8 @@ static struct closing *closing_of(const struct transport *transport, s64 socket)
 	return NULL;
 }
 
-static void finish_closing(struct timeline *tl, struct transport *transport,
-			   struct closing *closing, const struct step *step)
+void stock_finish_closing(struct timeline *tl, struct transport *transport, struct closing *closing,
+			  const struct step *step)
 {
 	struct link *link = pick(transport, true, closing->socket);
 	struct closing *end = transport->closings + --transport->nr_closings;
@@ -230,7 +231,7 @@ static void on_force_close(struct timeline *tl, struct transport *transport,
 			return;
 		}
 	}
-	start_closing(transport, reason, step->ts)->forced = true;
+	stock_start_closing(transport, reason, step->ts)->forced = true;
 }
 
 static void on_close_start(struct timeline *tl, struct transport *transport,
@@ -246,7 +247,7 @@ static void on_close_start(struct timeline *tl, struct transport *transport,
 	else if (asked_for || step->n.flags == NONE)
 		cause = XPRT_TRACE_CAUSE_UNKNOWN;
 	if (!closing && step_flag(step, XPRT_CONNECTED))
-		closing = start_closing(transport, reason_for(cause), step->ts);
+		closing = stock_start_closing(transport, reason_for(cause), step->ts);
 	if (closing) {
 		closing->closer = thread_of(tl, step)->id;
 		closing->destroying = destroying;
@@ -268,7 +269,8 @@ static void on_destroy(struct timeline *tl, struct transport *transport, const s
 
 	/* Without the transport's own events, no further step comes. */
 	if (!transport->kind && closing_by(transport, thread_of(tl, step)->id))
-		finish_closing(tl, transport, closing_by(transport, thread_of(tl, step)->id), step);
+		stock_finish_closing(tl, transport, closing_by(transport, thread_of(tl, step)->id),
+				     step);
 }
 
 static void on_teardown(struct timeline *tl, struct transport *transport, const struct step *step)
@@ -282,7 +284,7 @@ static void on_teardown(struct timeline *tl, struct transport *transport, const 
 	if (closing->reason.cause == XPRT_TRACE_CAUSE_UNKNOWN && step->n.status == -ENODEV)
 		closing->reason.cause = XPRT_TRACE_CAUSE_DEVICE_REMOVAL;
 	if (closing->destroying)
-		finish_closing(tl, transport, closing, step);
+		stock_finish_closing(tl, transport, closing, step);
 }
 
 static void on_close(struct timeline *tl, struct transport *transport, const struct step *step)
@@ -293,9 +295,10 @@ static void on_close(struct timeline *tl, struct transport *transport, const str
 	if (!closing && (was_connected || !transport->shared))
 		closing = closing_by(transport, 0);
 	if (!closing && was_connected)
-		closing = start_closing(transport, reason_for(XPRT_TRACE_CAUSE_UNKNOWN), step->ts);
+		closing = stock_start_closing(transport, reason_for(XPRT_TRACE_CAUSE_UNKNOWN),
+					      step->ts);
 	if (closing)
-		finish_closing(tl, transport, closing, step);
+		stock_finish_closing(tl, transport, closing, step);
 }
 
 /* The peer closed or reset the socket, or it timed out. */
@@ -308,8 +311,8 @@ static void socket_lost(struct transport *transport, const struct step *step, s6
 	else if (status == NONE || status == -ECONNRESET || status == -EPIPE)
 		reason.cause = XPRT_TRACE_CAUSE_PEER;
 	reason.status = status;
-	if (!closing_of(transport, step->n.socket))
-		start_closing(transport, reason, step->ts)->socket = step->n.socket;
+	if (!stock_closing_of(transport, step->n.socket))
+		stock_start_closing(transport, reason, step->ts)->socket = step->n.socket;
 }
 
 static void on_socket(struct timeline *tl, struct transport *transport, const struct step *step)
@@ -331,7 +334,8 @@ static void on_socket(struct timeline *tl, struct transport *transport, const st
 	} else if (state == SOCKET_ESTABLISHED) {
 		transport_learn_kind(transport, XPRT_TRACE_TRANSPORT_TCP);
 		end_attempt(tl, transport, step, 0);
-	} else if (closing && closing->socket == NONE && !closing_of(transport, step->n.socket)) {
+	} else if (closing && closing->socket == NONE &&
+		   !stock_closing_of(transport, step->n.socket)) {
 		closing->socket = step->n.socket;
 	} else if (state == SOCKET_CLOSE_WAIT) {
 		socket_lost(transport, step, NONE);
@@ -354,7 +358,7 @@ static void transport_step(struct timeline *tl, struct transport *transport,
 	case STEP_FAULT:
 		/* An injection has no handler to force the close; its event comes from the peer. */
 		if (step->n.cause == XPRT_TRACE_CAUSE_INJECTED)
-			start_closing(transport, reason_for(step->n.cause), step->ts);
+			stock_start_closing(transport, reason_for(step->n.cause), step->ts);
 		else
 			note_fault(tl, step, reason_for(step->n.cause));
 		break;
@@ -389,7 +393,7 @@ void stock_link_step(struct timeline *tl, const struct step *step)
 		on_completion_error(tl, step);
 		return;
 	}
-	if (step->kind == STEP_CM_EVENT) {
+	if (step->kind == STEP_CM_EVENT && step->n.socket == NONE) {
 		on_cm_event(tl, step);
 		return;
 	}
@@ -397,9 +401,10 @@ void stock_link_step(struct timeline *tl, const struct step *step)
 	if (!transport)
 		return;
 	transport_learn_kind(transport, step->n.transport);
+	tl->sees_stock_states |= step->n.flags != NONE;
 	if (step->kind == STEP_CONNECT)
 		on_connect(tl, transport, step);
-	else if (!tl->module_has_connections)
+	else if (!tl->module_has_connections && !old_link_step(tl, transport, step))
 		transport_step(tl, transport, step);
 }
 

@@ -18,7 +18,8 @@ static enum phase waiting_to_send(struct task *task)
 	task->pass.starved |= is_certain && transport->blocked;
 	if (task->pass.starved)
 		return PHASE_CREDIT;
-	return is_certain && transport->watched ? PHASE_SEND : PHASE_QUEUE;
+	return is_certain && transport->watched && !transport->hides_stalls ? PHASE_SEND :
+									      PHASE_QUEUE;
 }
 
 static enum phase sleeping(struct task *task, bool *awaits_lock)

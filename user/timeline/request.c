@@ -30,6 +30,7 @@ static void start_pass(struct task *task, enum wire_state wire)
 		.sent_at = TIME_MAX,
 		.replied_at = NONE,
 		.length = NONE,
+		.run_status = NONE,
 	};
 }
 
@@ -104,61 +105,6 @@ static void on_allocate(struct task *task, const struct step *step)
 	task->pass.ready_at = step->ts;
 	if (!step->from_module)
 		task->run = RUN_RUNNING;
-}
-
-/* The thread that has just asked for a connection names the sleeper's peer. */
-static void await_connection(struct timeline *tl, struct task *task, const struct step *step)
-{
-	struct thread *thread = thread_of(tl, step);
-
-	if (thread->connect_at != NONE && thread->connect_at >= task->pass.ready_at &&
-	    thread->connect_at >= path_begin(&task->req.op.path)) {
-		transport_learn_peer(tl, task, thread->connect_peer);
-		task->attempt = thread->attempt;
-		task->pass.wire = WIRE_UNSENT;
-	} else if (tl->sees_connects && !tl->sees_sends) {
-		task->pass.wire = WIRE_UNSEEN;
-	}
-	thread->connect_at = NONE;
-	task->pass.connecting = task->pass.wire == WIRE_UNSENT;
-}
-
-static void on_sleep(struct timeline *tl, struct task *task, const struct step *step)
-{
-	struct pass *pass = &task->pass;
-	bool woke_unseen = task->run == RUN_ASLEEP && task->queue == WAIT_PENDING &&
-			   step->n.queue == WAIT_SENDING;
-	bool unsent = pass->wire <= WIRE_UNSENT || pass->timed_out || woke_unseen;
-
-	tl->sees_sleeps = true;
-	task->run = RUN_ASLEEP;
-	task->queue = step->n.queue == NONE ? WAIT_OTHER : step->n.queue;
-
-	/* Another task can send this one's message while it is on its way to either queue. */
-	if (task->queue == WAIT_PENDING && pass->wire == WIRE_SENDING && !tl->sees_send_ends)
-		phase_send(task, step->ts, true);
-	else if (task->queue == WAIT_PENDING && unsent)
-		await_connection(tl, task, step);
-	else if (task->queue != WAIT_PENDING && (task->queue != WAIT_SENDING || unsent))
-		before_send(task);
-	pass->connecting |= task->queue == WAIT_BINDING;
-}
-
-static void on_wake(struct timeline *tl, struct task *task, const struct step *step)
-{
-	task->run = RUN_RUNNABLE;
-	if (step->n.queue != WAIT_PENDING)
-		return;
-	if (task->attempt)
-		stock_link_waiter_woke(tl, task, step);
-	if (task->pass.wire != WIRE_IN_FLIGHT)
-		return;
-
-	/* After a time-out, NFSv4 goes on waiting for the same transmission. */
-	if (step->n.status == -ETIMEDOUT)
-		task->pass.timed_out = true;
-	else
-		task->pass.wire = WIRE_UNSENT;
 }
 
 static void on_send_start(struct task *task, const struct step *step)
@@ -236,6 +182,102 @@ static void on_sent(struct timeline *tl, struct task *task, const struct step *s
 		stock_link_sent(tl, task, step->ts);
 }
 
+/* Before 4.20 a task sends only its own message, and then goes to sleep at once. */
+static bool claim_transmission(struct timeline *tl, struct task *task, const struct step *sleep)
+{
+	struct thread *thread = thread_of(tl, sleep);
+	const struct path *path = &task->req.op.path;
+	struct step sent = *sleep;
+
+	sent.ts = thread->sent_at;
+	thread->sent_at = 0;
+	if (!sent.ts || sent.ts < path->marks[path->count - 1].start ||
+	    map_get(&tl->xids, thread->sent_xid))
+		return false;
+	task_set_xid(tl, task, thread->sent_xid);
+	transport_learn_peer(tl, task, thread->sent_peer);
+	on_sent(tl, task, &sent);
+	return true;
+}
+
+/* One queue serves for replies and connections. With no send seen, the task's state tells which. */
+static void infer_transmission(struct timeline *tl, struct task *task, const struct step *step)
+{
+	bool needs_reply = step->n.code & TASK_NEEDS_REPLY;
+
+	if (!step_flag(step, TASK_HAS_SENT) || step->n.code == NONE ||
+	    step->n.code & TASK_NEEDS_SEND)
+		return;
+	if ((!needs_reply && claim_transmission(tl, task, step)) || tl->sees_sends)
+		return;
+	tl->infers_sends = true;
+	if (task->transport)
+		task->transport->hides_stalls = true;
+	if (needs_reply || (!task->has_flown && task->begun))
+		phase_send(task, step->ts, true);
+	else
+		task->pass.wire = WIRE_UNSEEN;
+}
+
+/* The thread that has just asked for a connection names the sleeper's peer. */
+static void await_connection(struct timeline *tl, struct task *task, const struct step *step)
+{
+	struct thread *thread = thread_of(tl, step);
+
+	if (thread->connect_at != NONE && thread->connect_at >= task->pass.ready_at &&
+	    thread->connect_at >= path_begin(&task->req.op.path)) {
+		transport_learn_peer(tl, task, thread->connect_peer);
+		task->attempt = thread->attempt;
+		task->pass.wire = WIRE_UNSENT;
+	} else if (tl->sees_connects && !tl->sees_sends) {
+		task->pass.wire = WIRE_UNSEEN;
+	} else if (task->pass.wire == WIRE_UNSENT) {
+		infer_transmission(tl, task, step);
+	}
+	thread->connect_at = NONE;
+	task->pass.connecting = task->pass.wire == WIRE_UNSENT;
+}
+
+static void on_sleep(struct timeline *tl, struct task *task, const struct step *step)
+{
+	struct pass *pass = &task->pass;
+	bool woke_unseen = task->run == RUN_ASLEEP && task->queue == WAIT_PENDING &&
+			   step->n.queue == WAIT_SENDING;
+	bool unsent = pass->wire <= WIRE_UNSENT || pass->timed_out || woke_unseen;
+
+	tl->sees_sleeps = true;
+	task->run = RUN_ASLEEP;
+	task->queue = step->n.queue == NONE ? WAIT_OTHER : step->n.queue;
+
+	/* Another task can send this one's message while it is on its way to either queue. */
+	if (task->queue == WAIT_PENDING && pass->wire == WIRE_SENDING && !tl->sees_send_ends)
+		phase_send(task, step->ts, true);
+	else if (task->queue == WAIT_PENDING && unsent)
+		await_connection(tl, task, step);
+	else if (task->queue != WAIT_PENDING && (task->queue != WAIT_SENDING || unsent))
+		before_send(task);
+	pass->connecting |= task->queue == WAIT_BINDING;
+}
+
+static void on_wake(struct timeline *tl, struct task *task, const struct step *step)
+{
+	task->run = RUN_RUNNABLE;
+	if (step->n.queue != WAIT_PENDING)
+		return;
+	if (task->attempt)
+		stock_link_waiter_woke(tl, task, step);
+	if (task->pass.wire != WIRE_IN_FLIGHT)
+		return;
+
+	/* After a time-out, NFSv4 goes on waiting for the same transmission. */
+	if (step->n.status == -ETIMEDOUT)
+		task->pass.timed_out = true;
+	else if (step->n.status >= 0)
+		task->pass.wire = WIRE_REPLIED;
+	else
+		task->pass.wire = WIRE_UNSENT;
+}
+
 static void on_reply(struct task *task, const struct step *step)
 {
 	struct tally *tally = &task->seen[ORIGIN_MODULE];
@@ -261,6 +303,23 @@ static void on_end(struct timeline *tl, struct task *task, const struct step *st
 	if (task->pass.wire == WIRE_REPLIED && path_phase(path) == PHASE_SCHED)
 		path_paint(path, path->marks[path->count - 1].start, TIME_MAX, PHASE_REPLY);
 	task->req.status = step->n.status;
+	tl->sees_ends = true;
+	task_end(tl, task, step);
+}
+
+/*
+ * Before 5.3 the stamps come when the slot is released. By then a task that
+ * restarts can be asleep, and before 5.1 nothing else marks a pass's end.
+ */
+static void on_release(struct timeline *tl, struct task *task, const struct step *step)
+{
+	if (task->run == RUN_ASLEEP && (task->queue == WAIT_DELAY || task->queue == WAIT_OTHER)) {
+		task->restarts[ORIGIN_STOCK] += !tl->sees_ends && step->n.xid != NONE;
+		task->pass.has_xid = false;
+		return;
+	}
+	if (!(task->req.op.missing & MISSING_EVENTS))
+		task->req.status = task->pass.run_status;
 	task_end(tl, task, step);
 }
 
@@ -272,7 +331,7 @@ static void on_stamps(struct timeline *tl, struct task *task, const struct step 
 	task->named = true;
 	phase_apply_stamps(task, step);
 	if (!task->ended)
-		task_end(tl, task, step);
+		on_release(tl, task, step);
 	if (step->n.xprt == NONE)
 		return;
 	task->req.op.xprt = step->n.xprt;
@@ -392,6 +451,7 @@ static inline void apply_step(struct timeline *tl, struct task *task, const stru
 		break;
 	case STEP_RUN:
 		task->run = RUN_RUNNING;
+		task->pass.run_status = step->n.status;
 		break;
 	case STEP_NAME:
 		learn_name(&task->req, step);
@@ -448,9 +508,28 @@ static inline void apply_step(struct timeline *tl, struct task *task, const stru
 	}
 }
 
+/* Before 5.1 a transmission names its peer and XID, but no task. */
+static struct task *task_of_transmission(struct timeline *tl, const struct step *step)
+{
+	struct transport *transport = transport_by_peer(tl, step->peer);
+	struct task *task = task_by_xid(tl, step->n.xid, step->peer);
+	struct thread *thread = thread_of(tl, step);
+
+	tl->infers_sends = true;
+	if (transport)
+		transport->hides_stalls = true;
+	thread->sent_at = task || step->n.status ? 0 : step->ts;
+	thread->sent_xid = step->n.xid;
+	thread->sent_peer = step->peer;
+	if (task)
+		task_regain_sight(tl, task, step->ts);
+	return task;
+}
+
 void request_step(struct timeline *tl, const struct step *step)
 {
-	struct task *task = task_for(tl, step);
+	bool has_key = likely(step->n.task != NONE);
+	struct task *task = has_key ? task_for(tl, step) : task_of_transmission(tl, step);
 
 	if (unlikely(tl->config.keep_events) && task)
 		operation_log(tl, &task->req.op, step);
@@ -509,7 +588,7 @@ static void total_up(struct timeline *tl, struct task *task)
 	}
 	if (req->bytes_received == NONE)
 		req->bytes_received = stock->bytes_received;
-	if (req->attempts == NONE && whole && tl->sees_send_ends)
+	if (req->attempts == NONE && whole && tl->sees_send_ends && !task->has_flown)
 		req->attempts = 0;
 
 	req->restarts = MAX(task->restarts[ORIGIN_STOCK], task->restarts[ORIGIN_MODULE]);
@@ -532,12 +611,16 @@ void request_complete(struct timeline *tl, struct task *task)
 		req->fileid = req->offset = req->count = NONE;
 
 	/* One queue serves to wait for a connection and for a reply. */
-	if (!tl->sees_sends && !tl->sees_connects && task->origins == BIT(ORIGIN_STOCK))
+	if (!tl->sees_sends && !tl->infers_sends && !tl->sees_connects &&
+	    task->origins == BIT(ORIGIN_STOCK))
 		path_rename(&req->op.path, PHASE_CONNECT, PHASE_UNKNOWN);
 
-	/* Without the sleep events, a wait looks like running. */
+	/* Without the sleep events, a wait looks like running, and with no send, so does the rest.
+	 */
 	if (!tl->sees_sleeps && task->origins & BIT(ORIGIN_STOCK)) {
-		path_rename(&req->op.path, PHASE_CLIENT, PHASE_QUEUE);
-		path_rename(&req->op.path, PHASE_SCHED, PHASE_QUEUE);
+		enum phase phase = tl->sees_sends || task->has_flown ? PHASE_QUEUE : PHASE_UNKNOWN;
+
+		path_rename(&req->op.path, PHASE_CLIENT, phase);
+		path_rename(&req->op.path, PHASE_SCHED, phase);
 	}
 }
