@@ -103,7 +103,7 @@ static void measure(struct baseline *baseline, struct samples samples)
 	for (size_t i = 0; i < samples.count; i++) {
 		const struct sample *s = samples.at[i];
 
-		if (sample_replied(s))
+		if (sample_replied(s) && !s->cut_short)
 			window_add(&windows[s->level], s->trip, &baseline->usual[s->level]);
 	}
 }
@@ -184,7 +184,7 @@ static void weigh(struct peer *peer, struct samples samples, struct traffic traf
 		traffic_advance(&traffic, s->sent);
 		traffic_add(&traffic, (struct flight){ sample_reply_time(s), s->weight, false });
 		s->level = level_of(traffic.load);
-		if (sample_replied(s))
+		if (sample_replied(s) && !s->cut_short)
 			count_reply(peer, s);
 	}
 }

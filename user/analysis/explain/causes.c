@@ -15,7 +15,7 @@
 	(OUTAGES | SLOW_TRIPS | BIT(FINDING_SERVER_THREADS) | BIT(FINDING_STUCK) | \
 	 BIT(FINDING_RETRY_LOOP))
 
-#define NR_CHOICES 3
+#define NR_CHOICES 4
 
 /* The kinds that can cause each kind, in order of preference. */
 static const u32 causes[NR_FINDING_KINDS][NR_CHOICES] = {
@@ -24,8 +24,8 @@ static const u32 causes[NR_FINDING_KINDS][NR_CHOICES] = {
 	[FINDING_BACKLOG] = { BIT(FINDING_CREDITS), HOLD_UPS },
 	[FINDING_SESSION_SLOTS] = { BIT(FINDING_BACKLOG), BIT(FINDING_CREDITS), HOLD_UPS },
 	[FINDING_RETRY_LOOP] = { OUTAGES, SLOW_TRIPS | BIT(FINDING_SERVER_THREADS) },
-	[FINDING_STUCK] = { BIT(FINDING_RETRY_LOOP), OUTAGES, LIMITS | BIT(FINDING_STUCK) },
-	[FINDING_ERRORS] = { OUTAGES, BIT(FINDING_RETRY_LOOP) },
+	[FINDING_STUCK] = { BIT(FINDING_RETRY_LOOP), OUTAGES, LIMITS, BIT(FINDING_STUCK) },
+	[FINDING_ERRORS] = { OUTAGES, BIT(FINDING_RETRY_LOOP) | SLOW_TRIPS },
 };
 
 static bool is_slow_path(const struct incident *inc)
@@ -61,6 +61,8 @@ static bool may_cause(const struct incident *cause, const struct incident *effec
 		return false;
 	if (cause->kind == FINDING_STUCK && cause->variant != STUCK_THERE)
 		return false;
+	if (effect->kind == FINDING_ERRORS && BIT(cause->kind) & SLOW_TRIPS)
+		return cause->crowd.worst.status == effect->crowd.worst.status;
 	if (effect->kind == FINDING_STUCK && effect->variant == STUCK_THERE)
 		return !(BIT(cause->kind) & LIMITS);
 	return !(effect->kind == FINDING_RETRY_LOOP && is_slow_path(cause) &&
@@ -83,6 +85,11 @@ static s64 fit(const struct incident *cause, const struct incident *effect)
 	if (effect->kind == FINDING_RETRY_LOOP && effect->crowd.worst.in_outage &&
 	    BIT(cause->kind) & OUTAGES)
 		return overlap >= 0 ? overlap : NONE;
+
+	/* A queue that built up behind a fault takes a while to drain. */
+	if (BIT(effect->kind) & LIMITS && effect->start >= cause->start &&
+	    effect->start <= cause->end)
+		overlap = MIN(effect->end, cause->end + cause->covered) - effect->start;
 	if (overlap < (effect->end - effect->start) / 2)
 		return NONE;
 	return is_slow_path(cause) ? 0 : overlap;

@@ -62,7 +62,6 @@ struct outage {
 	s64 first_attempt;
 	s64 recovered;
 	s64 down; /* connections not yet replaced */
-	bool interrupted; /* it was in use when it closed */
 	bool pending; /* an attempt was under way when the trace ended */
 };
 

@@ -37,7 +37,7 @@ static void outage_init(struct incident *inc, struct peer *peer, enum finding_ki
 	inc->outage.first_attempt = inc->outage.recovered = NONE;
 }
 
-/* Servers close connections that have been idle for some minutes. */
+/* Servers close idle connections. Had a request been waiting, it would have asked for another. */
 static bool was_idle_close(const struct incident *inc)
 {
 	const struct outage *outage = &inc->outage;
@@ -45,7 +45,7 @@ static bool was_idle_close(const struct incident *inc)
 	return inc->kind == FINDING_RECONNECT && inc->tally[TALLY_ROUNDS] == 1 &&
 	       (outage->drop.cause == XPRT_TRACE_CAUSE_PEER ||
 		outage->drop.cause == XPRT_TRACE_CAUSE_UNKNOWN) &&
-	       !outage->interrupted && !inc->tally[TALLY_FAILED_CONNECTS] &&
+	       !inc->tally[TALLY_FAILED_CONNECTS] &&
 	       inc->tally[TALLY_CONNECTING_NS] < SLOW_CONNECT &&
 	       (outage->first_attempt == NONE || outage->first_attempt - inc->start >= UNMISSED);
 }
@@ -95,7 +95,7 @@ static void on_drop(struct ledger *ledger, struct peer *peer, const struct conne
 		incident_tally(inc, TALLY_ROUNDS, 1);
 	incident_tally(inc, TALLY_DROPS, 1);
 	incident_cover(inc, ts, path->end);
-	inc->outage.interrupted |= conn->requests_delayed > 0;
+
 	inc->outage.recovered = NONE;
 	inc->outage.down++;
 }
@@ -240,8 +240,6 @@ static void charge(struct incident *inc, struct sample *s)
 	incident_tally(inc, TALLY_FAILED_PINGS, failed && s->proc && !strcmp(s->proc, "NULL"));
 	if (s->unfinished)
 		incident_cover(inc, inc->end, s->end);
-	if (inc->tally[TALLY_DROPS] && s->attempts > 1 && s->start < inc->start)
-		inc->outage.interrupted = true;
 }
 
 /* For a trace that has the wait, but not the connection's own events. */
@@ -251,7 +249,6 @@ static void file_unexplained(struct ledger *ledger, struct peer *peer, struct sa
 
 	outage_init(&inc, peer, FINDING_RECONNECT, 0);
 	incident_add(&inc, s, s->start, s->phases[PHASE_CONNECT]);
-	inc.outage.interrupted = true;
 	incident_file(ledger, &inc, NONE);
 	s->in_outage = true;
 }

@@ -6,6 +6,9 @@
 /* What is just bearable counts as this many times the usual. */
 #define BEARABLE_RATIO 10
 
+/* A server's own times have no network in them to even out a cache hit and a miss. */
+#define SERVER_MARGIN 5
+
 #define MAX_MISSES_IN_A_ROW 16
 
 struct tier {
@@ -40,9 +43,11 @@ typedef s64 measure_fn(const struct sample *s);
 
 static bool exceeds(const struct tier *tier, const struct sample *s, s64 ns)
 {
+	s64 ratio = tier->ratio * (s->peer->is_server ? SERVER_MARGIN : 1);
+
 	if (ns < tier->at_least)
 		return false;
-	if (s->usual != NONE && ns >= time_times(s->usual, tier->ratio))
+	if (s->usual != NONE && ns >= time_times(s->usual, ratio))
 		return true;
 	return ns >= time_times(s->bearable, MAX(tier->ratio / BEARABLE_RATIO, 1));
 }

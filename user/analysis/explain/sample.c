@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/explain/sample.h"
 
+#include <errno.h>
 #include <string.h>
 
+#include "decode/codes.h"
 #include "util/alloc.h"
 
 #define MAX_PEERS 4096
@@ -57,10 +59,13 @@ static u64 payload(const struct request *req)
 	return MIN(MAX(bytes, 0), UINT32_MAX);
 }
 
+/* A server calls all of NFSv4 COMPOUND, so there the direction tells a READ from a WRITE. */
 struct family *family_find(struct peers *peers, const struct sample *s, const struct request *req)
 {
 	u32 size = (64 - __builtin_clzll(payload(req) >> (SMALL_SHIFT - 1) | 1)) / 2;
-	u64 key = key_of(s->proc, s->peer->number << 4 | size);
+	bool is_upload = size && req->bytes_sent > req->bytes_received;
+	u64 key = key_of(s->proc,
+			 s->peer->number << 5 | size << 1 | (s->peer->is_server && is_upload));
 	struct family *family = map_get(&peers->families, key);
 
 	if (!family && peers->families.count < MAX_FAMILIES) {
@@ -141,6 +146,8 @@ void sample_take(struct sample *s, const struct request *req)
 	if (req->side == SIDE_CLIENT)
 		memcpy(s->comm, req->comm, sizeof(s->comm));
 	take_path(s, &req->op.path);
+	s->cut_short = !s->trip || (s->start_missing && s->sent == s->start) ||
+		       s->status == -KERNEL_ERESTARTSYS || s->status == -EINTR;
 	if (req->server)
 		take_stay(s, req->server);
 }

@@ -89,6 +89,7 @@ struct sample {
 	bool has_stay;
 	bool unfinished;
 	bool start_missing;
+	bool cut_short; /* @trip is only a lower bound */
 	bool lost_connection;
 
 	/* The rules' notes. */

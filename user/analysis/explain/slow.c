@@ -191,6 +191,9 @@ static void say_episode(struct finding *f, const struct incident *inc)
 		say(f, "%s spent %s%s in nfsd%s%s", CROWD(crowd), UP_TO(crowd),
 		    DURATION(crowd->worst_ns), peer->name ? " on " : "",
 		    peer->name ? peer->name : "");
+	else if (peer->is_server)
+		say(f, "%s waited %s%s for the client's data to cross the network", CROWD(crowd),
+		    UP_TO(crowd), DURATION(crowd->worst_ns));
 	else if (is_split(worst) && inc->kind == FINDING_SLOW_WIRE)
 		say(f, "%s spent %s%s on the network to and from %s", CROWD(crowd), UP_TO(crowd),
 		    DURATION(crowd->worst_ns), peer_name(peer));
@@ -199,8 +202,7 @@ static void say_episode(struct finding *f, const struct incident *inc)
 		    DURATION(crowd->worst_ns), peer_name(peer));
 
 	if (usual_of(inc) != NONE && worst->family->fastest <= worst->trip / 2)
-		say(f, ", where %s takes %s",
-		    peer->is_server ? "a request like it" : "a round trip",
+		say(f, ", against a usual %s of %s", peer->is_server ? "stay" : "round trip",
 		    DURATION(usual_of(inc)));
 	else if (peer->fastest <= worst->trip / 2)
 		say(f, ", where other requests take as little as %s", DURATION(peer->fastest));
@@ -239,6 +241,8 @@ static void say_blame(struct finding *f, const struct incident *inc)
 		    inc->crowd.worst.weight > 1 ? ", or to moving the data" : ", not the network");
 	else if (sends || inc->tally[TALLY_JOINED])
 		say(f, "Neither the network nor the server accounts for most of that.");
+	else if (inc->peer->transport > XPRT_TRACE_TRANSPORT_RDMA)
+		say(f, "On a socket, the client's trace cannot tell the network from the server.");
 	else
 		say(f,
 		    "No Send completion was seen for %s, so this trace cannot tell the network from the server.",
@@ -248,7 +252,8 @@ static void say_blame(struct finding *f, const struct incident *inc)
 static void advise_slow(struct finding *f, const struct incident *inc)
 {
 	if (inc->kind == FINDING_SLOW_WIRE)
-		advise(f, "Check the path to %s for %s.", peer_name(inc->peer),
+		advise(f, "Check the path to %s for %s.",
+		       inc->peer->is_server ? "the client" : peer_name(inc->peer),
 		       inc->variant == SLOW_ALWAYS ?
 			       "its distance and routing; on a long path only more or larger requests in flight help" :
 			       "congestion, pause frames and dropped packets");

@@ -1,0 +1,252 @@
+# SPDX-License-Identifier: GPL-2.0
+"""explain on slow round trips, full limits and a slow client, at several speeds."""
+
+import pytest
+
+from explain_support import Client, Report, speeds, xid_of
+from synth import MS, S, US
+
+
+@pytest.fixture
+def explain(reader, save):
+    return lambda client, *args: Report(reader, save(client.trace), *args)
+
+
+@speeds
+@pytest.mark.parametrize("events", ["stock", "module"])
+def test_jitter_is_no_fault(explain, usual, events):
+    client = Client(usual, events)
+    client.call(usual)
+    for i in range(600):
+        stall = 40 if i % 97 == 0 else 12 if i % 50 < 2 else client.random.lognormvariate(0.5, 0.6)
+        client.call(int(usual * max(stall, 1)))
+    report = explain(client)
+    assert report.story == []
+    assert report.summary["min_rtt_ns"] == pytest.approx(usual, abs=US)
+
+
+@speeds
+def test_procedures_are_compared_with_their_like(explain, usual):
+    client = Client(usual).calm()
+    for _ in range(50):
+        client.call(client.about(12 * usual), proc="WRITE")
+    assert explain(client.calm()).story == []
+
+
+@speeds
+def test_sizes_are_compared_with_their_like(explain, usual):
+    client = Client(usual).calm()
+    for _ in range(50):
+        client.trace.add(client.now, "nfs_initiate_read", fileid=7, count=1 << 20)
+        client.call(client.about(30 * usual))
+    assert explain(client.calm()).story == []
+
+
+@speeds
+def test_a_deeper_queue_may_take_longer(explain, usual):
+    client = Client(usual).calm()
+    served = [client.now]
+
+    def one_by_one(sent):
+        served[0] = max(served[0], sent) + usual
+        return served[0] - sent
+
+    client.queue("backlog", 32, 32, 400, one_by_one)
+    assert explain(client).story == []
+
+
+@speeds
+@pytest.mark.parametrize("kind, ack_share", [("slow_wire", 0.95), ("slow_server", 0.01),
+                                             ("slow_rtt", None)])
+def test_the_send_completion_decides_the_blame(explain, usual, kind, ack_share):
+    client = Client(usual).calm()
+    trip = 30 * usual
+    slow = [client.call(trip + i, ack=int(trip * ack_share) if ack_share and i % 2 else None)
+            for i in range(10)]
+    report = explain(client.calm())
+    assert report.story == [kind]
+    finding = report[kind]
+    assert finding["requests"] == 10
+    assert set(finding["examples"]) <= set(map(xid_of, slow))
+    assert finding["time_ns"] == pytest.approx(10 * trip, rel=0.01)
+    assert usual <= finding["usual_rtt_ns"] <= 1.3 * usual
+    assert finding["pattern"] == "episode"
+    assert (finding["command"] is None) == (kind == "slow_wire")
+
+
+@speeds
+def test_one_stalled_request(explain, usual):
+    client = Client(usual).calm()
+    stalled = client.call(600 * usual)
+    report = explain(client.calm())
+    assert report.story == ["slow_rtt"]
+    assert report["slow_rtt"]["examples"] == [xid_of(stalled)]
+
+
+@speeds
+def test_a_rare_procedure_is_compared_with_the_others(explain, usual):
+    client = Client(usual).calm()
+    client.call(1500 * usual, proc="WRITE")
+    assert explain(client.calm())["slow_rtt"]["proc"] == "WRITE"
+
+
+@speeds
+def test_a_slow_majority_does_not_become_usual(explain, usual):
+    client = Client(usual).calm(10)
+    for _ in range(300):
+        client.call(client.about(14 * usual))
+    assert explain(client)["slow_rtt"]["requests"] == 300
+
+
+@speeds
+def test_a_mild_slowdown_must_last(explain, usual):
+    for count, story in (12, []), (60, ["slow_rtt"]):
+        client = Client(usual).calm()
+        for _ in range(count):
+            client.call(7 * usual)
+        assert explain(client.calm()).story == story
+
+
+@speeds
+def test_what_piles_up_behind_a_delay_is_no_excuse(explain, usual):
+    client = Client(usual)
+    for i in range(600):
+        trip = 40 * usual if 200 <= i < 400 else client.about(usual)
+        client.rpc(client.now + i * 3 * usual).call(trip)
+    report = explain(client)
+    assert report.story == ["slow_rtt"]
+    assert report["slow_rtt"]["requests"] == 200
+
+
+@speeds
+def test_one_second_in_an_hour(explain, usual):
+    client = Client(usual).calm(300, pause=6 * S)
+    start = client.now
+    while client.now < start + S:
+        client.call(max(20 * usual, 4 * MS))
+    report = explain(client.calm(300, pause=6 * S))
+    assert report.story == ["slow_rtt"]
+    finding = report["slow_rtt"]
+    assert finding["start_ns"] == pytest.approx(start - 100 * S, abs=MS)
+    assert finding["end_ns"] - finding["start_ns"] == pytest.approx(S, rel=0.1)
+
+
+def test_a_blink_in_a_long_trace_is_not_worth_telling(explain):
+    client = Client(20 * US).calm(pause=S)
+    client.call(8 * MS)
+    assert explain(client.calm(pause=S)).story == []
+
+
+@pytest.mark.parametrize("usual", [12 * MS, 80 * MS, 2 * S])
+def test_a_path_that_is_always_slow(explain, usual):
+    report = explain(Client(usual).calm())
+    assert report.story == ["slow_wire"]
+    assert report["slow_wire"]["pattern"] == "always"
+    assert report["slow_wire"]["requests"] == 40
+
+
+def test_a_stall_on_a_slow_path_is_a_second_finding(explain):
+    client = Client(30 * MS).calm()
+    client.call(5 * S, ack=30 * MS)
+    assert explain(client.calm()).story == ["slow_server", "slow_wire"]
+
+
+def test_many_episodes_are_all_counted_in_few_findings(explain):
+    client = Client(MS)
+    for i in range(30):
+        client.calm(20, pause=S).call(S + i * 10 * MS)
+    report = explain(client)
+    assert len(report.findings) <= 5
+    assert sum(finding["requests"] for finding in report.findings) == 30
+    assert sum(f["evidence"].get("episodes", 1) for f in report.findings) == 30
+
+
+def test_each_server_has_its_own_usual(explain):
+    client = Client(20 * US).calm()
+    for _ in range(40):
+        client.call(2 * MS, client=1, xprt=1, peer=("192.0.2.9", "2049"))
+    assert explain(client).story == []
+
+
+@speeds
+@pytest.mark.parametrize("phase, kind, version", [
+    ("session", "session_slots", 4), ("credit", "credits", 3), ("backlog", "backlog", 3)])
+@pytest.mark.parametrize("events", ["stock", "module"])
+def test_a_full_limit(explain, usual, phase, kind, version, events):
+    client = Client(usual, events, version).calm(10)
+    waited = client.queue(phase, limit=8, depth=40, count=200, credits=8)
+    report = explain(client)
+    assert report.story == [kind]
+    finding = report[kind]
+    assert (finding["limit"], finding["peak_demand"]) == (8, 40)
+    assert finding["requests"] in (range(waited, 201) if phase == "credit" else [waited])
+    assert finding["phase"] == ("queue" if events == "module" and phase != "credit" else phase)
+    assert usual - US <= finding["unloaded_rtt_ns"] < finding["loaded_rtt_ns"] <= 1.3 * usual
+
+
+@speeds
+def test_a_few_short_waits_are_no_finding(explain, usual):
+    client = Client(usual, version=4).calm()
+    client.queue("session", limit=8, depth=11, count=11)
+    assert explain(client.calm()).story == []
+
+
+@speeds
+def test_queueing_that_follows_from_a_stall(explain, usual):
+    client = Client(usual, version=4).calm()
+    thaw = client.now + 2000 * usual
+    client.queue("session", 4, 30, 30, lambda sent: max(thaw - sent, usual))
+    report = explain(client.calm())
+    assert report.story == ["slow_rtt", "slow_rtt > session_slots"]
+    assert "only follows from the slow round trip" in report["session_slots"]["summary"]
+
+
+def test_a_limit_speaks_for_the_slow_path_behind_it(explain):
+    client = Client(40 * MS, version=4).calm(6)
+    client.queue("session", limit=8, depth=40, count=200)
+    report = explain(client)
+    assert report.story == ["session_slots"]
+    assert report["session_slots"]["slow_path"] == "slow_wire"
+
+
+def test_a_slow_path_leads_where_little_queues(explain):
+    client = Client(40 * MS, version=4).calm(100)
+    client.queue("session", limit=8, depth=20, count=20)
+    assert explain(client).story == ["slow_wire", "slow_wire > session_slots"]
+
+
+def test_a_wait_that_the_events_cannot_name_gets_no_limit(explain):
+    client = Client(MS, "module", version=4).calm()
+    client.now = client.rpc().call(MS, session=2 * S).now
+    finding = explain(client.calm())["backlog"]
+    assert (finding["phase"], finding["limit"]) == ("queue", None)
+    assert "cannot say" in finding["summary"] and "--group rpc" in finding["command"]
+
+
+@speeds
+def test_a_client_short_of_cpu(explain, usual):
+    client = Client(usual).calm()
+    for _ in range(12):
+        rpc = client.rpc().begin()
+        rpc.stock("rpc_task_wakeup")
+        client.now = rpc.run(30 * usual).prepare().send().reply(usual).end().now
+    report = explain(client.calm())
+    assert report.story == ["client_cpu"]
+    assert report["client_cpu"]["requests"] == 12
+    assert report["client_cpu"]["sched_ns"] == pytest.approx(360 * usual, rel=0.01)
+
+
+def test_an_episode_across_batches_is_one_finding(explain):
+    client, batch = Client(20 * US, "module"), 65536
+    hung = client.rpc(proc="WRITE").begin().prepare().send()
+    for i in range(batch + 2000):
+        trip = 600 * US if abs(i - batch) <= 500 else 20 * US
+        client.now += trip + 10 * US
+        client.trace.add(client.now, "xprt_op_free", generation=1, client_id=1, task_id=i % 65536,
+                         xid=i + 0x20000, queue_ns=US, rtt_ns=trip, total_ns=trip + 2 * US,
+                         attempts=1, program="nfs", proc="READ", version=3, transport=1, final=1)
+    report = explain(client)
+    assert report.story == ["stuck", "slow_rtt"]
+    assert report["slow_rtt"]["requests"] == 1001
+    assert report["stuck"]["examples"] == [xid_of(hung)]
+    assert report["stuck"]["overtaken_by"] == batch + 2000

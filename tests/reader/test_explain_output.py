@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What explain writes, as text and as JSON."""
+
+import errno
+import json
+
+from explain_support import Client, Report, xid_of
+from synth import MS, S
+
+
+def stall_with_a_queue(**options):
+    client = Client(MS, "both", version=4).calm()
+    thaw = client.now + 2 * S
+    client.queue("session", 4, 30, 30, lambda sent: max(thaw - sent, MS), **options)
+    return client.calm()
+
+
+def test_a_healthy_trace_is_one_line(reader, save):
+    client = Client(2 * MS).calm(9)
+    client.call(1250000)
+    (line,) = reader.run("explain", save(client.trace)).stdout.splitlines()
+    assert line.startswith("No finding in 10 requests")
+    assert line.endswith("minimum round trip 1.25 ms.")
+
+
+def test_text_has_the_cause_first_and_fits_a_terminal(reader, save):
+    path = save(stall_with_a_queue().trace)
+    text = reader.run("explain", path).stdout
+    lines = text.splitlines()
+    assert lines[0].startswith("slow_rtt  at 100.")
+    assert any(line.startswith("  causes session_slots") for line in lines)
+    assert "    trace-reader record --group server -o server.dat" in lines
+    assert max(map(len, lines)) <= 80
+    for finding in Report(reader, path).findings:
+        assert finding["summary"] in " ".join(text.split())
+        assert all(xid in text for xid in finding["examples"])
+
+
+def test_verbose_text_lists_the_evidence(reader, save):
+    lines = reader.run("explain", "-v", save(stall_with_a_queue().trace)).stdout.splitlines()
+    assert ["peak_demand", "30"] in map(str.split, lines)
+
+
+def test_json_has_no_operations(reader, save):
+    client = stall_with_a_queue()
+    client.trace.lose(0, client.now - 20 * MS, client.now - 10 * MS)
+    lines = reader.json("explain", save(client.trace)).raw.splitlines()
+    assert [json.loads(line)["type"] for line in lines] == [
+        "header", "loss", "finding", "finding", "finding", "summary"]
+
+
+def test_names_from_the_trace_are_inert(reader, save):
+    path = save(stall_with_a_queue(comm=b'\x1b[2J\n"%n\xff', proc="R\x07\u202e%s").trace)
+    for options in (), ("-v",):
+        text = reader.run("explain", *options, path).stdout
+        assert r"\x1b[2J" in text and r"R\x07\xe2\x80\xae%s" in text
+        assert all(" " <= character <= "~" for character in text.replace("\n", ""))
+    assert "R\x07\u202e%s" in Report(reader, path)["slow_rtt"]["summary"]
+
+
+def test_ticks_are_not_judged_as_time(reader, save):
+    client = stall_with_a_queue()
+    failed = client.call(status=-errno.EIO)
+    path = save(client.trace, clock="counter")
+    report = Report(reader, path)
+    assert report.story == ["errors"]
+    finding = report["errors"]
+    assert finding["examples"] == [xid_of(failed)]
+    assert finding["time_ns"] is finding["worst_ns"] is report.summary["min_rtt_ns"] is None
+    assert "only errors and losses" in reader.run("explain", path).stdout
+
+
+def test_a_filter_narrows_what_is_judged(reader, save):
+    path = save(stall_with_a_queue().trace)
+    assert Report(reader, "--until", "100.03", path).story == []
