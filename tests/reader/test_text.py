@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Traces in text: the tools' layouts, and what mail and terminals do to them."""
 
+import gzip
+import re
 import shutil
 import subprocess
 
@@ -191,6 +193,12 @@ def test_other_events_keep_their_pairs_or_text(reader, save):
         ("xprt_get_cong", {"task_id": 16, "client_id": 1, "cong": 256})]
 
 
+def test_events_show_the_text_as_printed(reader, save):
+    lines = reader.run("events", save(text_of(read_call()))).stdout.splitlines()
+    assert len(lines) == len(read_call())
+    assert all(line.endswith(event.text) for line, event in zip(lines, read_call()))
+
+
 def test_an_event_with_ever_new_pairs_falls_back_to_text(reader, save):
     path = save(text_of(Event(i, "print", f"key{i}=1") for i in range(100)))
     fields = [fields for _, fields in fields_of(reader.json("events", path))]
@@ -212,3 +220,22 @@ def test_a_report_gives_the_timelines_of_its_capture(reader, capture, options):
     expected = reader.json(capture)
     assert expected.requests
     assert timelines(reader.json("-", stdin=report)) == timelines(expected)
+
+
+@pytest.mark.parametrize("name", ["plain", "mixed", "lossy"])
+def test_perf_script_gives_the_timelines_of_its_capture(reader, name):
+    expected = reader.json(FIXTURES / "perf" / f"{name}.data")
+    result = reader.json(FIXTURES / "perf" / f"{name}.txt.gz")
+    assert expected.requests
+    assert timelines(result) == timelines(expected)
+
+
+@pytest.mark.parametrize("groups", ["op,conn", "rpc,rdma,nfs"])
+def test_the_kernels_own_text(reader, groups):
+    path = FIXTURES / "text" / "tracefs.txt.gz"
+    written = re.search(rb"entries-written: (\d+)", gzip.decompress(path.read_bytes()))
+    result = reader.json(path, "--group", groups)
+    assert (result.summary["events"], result.summary["unparsed"]) == (int(written[1]), 0)
+    assert [(r["proc"], r["comm"], r["transport"], r["state"]) for r in result.requests
+            if r["proc"] in ("READ", "WRITE")] == [
+        (proc, "dd", "rdma", "complete") for proc in ["WRITE"] * 2 + ["READ"] * 3]

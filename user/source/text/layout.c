@@ -299,7 +299,13 @@ static enum line_kind parse_perf_event(struct layout *layout, struct span text)
 			return LINE_IGNORED;
 		text = rest;
 	}
-	if (!scan_name(&text, &layout->system) || !scan_name(&text, &layout->name))
+	if (!scan_name(&text, &layout->system))
+		return LINE_UNKNOWN;
+
+	/* Only a tracepoint has two names. */
+	if (!text.len || *text.ptr == ' ')
+		return LINE_IGNORED;
+	if (!scan_name(&text, &layout->name))
 		return LINE_UNKNOWN;
 	scan_blanks(&text);
 	layout->payload = text;
