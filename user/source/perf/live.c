@@ -100,6 +100,7 @@ static void read_other(struct perf_live *live, struct live_cpu *cpu, const struc
  */
 static s64 drain(struct perf_live *live, struct live_cpu *cpu)
 {
+	u64 start = cpu->buffer.tail;
 	struct perf_record rec;
 	s64 lost;
 
@@ -118,6 +119,10 @@ static s64 drain(struct perf_live *live, struct live_cpu *cpu)
 		report_loss(live, cpu, lost, monotonic_ns());
 		return TIME_MAX;
 	}
+
+	/* Without counters, wait one poll for the LOST record. */
+	if (cpu->buffer.tail == start)
+		return TIME_MAX;
 	cpu->in_doubt = true;
 	return cpu->last_ts;
 }

@@ -116,7 +116,8 @@ const char *perf_attrs_add(struct perf_attrs *attrs, struct cursor raw, struct c
 		return "there are more than 4,194,304 event ids, the limit";
 
 	attr = parse_attr(raw);
-	*APPEND(attrs->all, attrs->count) = attr;
+	attrs->all = array_grow(attrs->all, attrs->count, sizeof(struct perf_attr *));
+	attrs->all[attrs->count++] = attr;
 	attrs->fallback = (struct perf_id){ .attr = attrs->all[0], .cpu = -1 };
 	note_tracepoint(attrs, attr);
 	attrs->nr_ids += nr_ids;

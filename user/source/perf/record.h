@@ -113,7 +113,7 @@ static inline bool perf_record_is_task(const struct perf_record *rec)
 struct cursor perf_attr_take(struct cursor *cur);
 
 /* Add an attribute with its 64-bit ids. Returns what is wrong, or NULL. */
-const char *perf_attrs_add(struct perf_attrs *attrs, struct cursor attr, struct cursor ids);
+const char *perf_attrs_add(struct perf_attrs *attrs, struct cursor raw, struct cursor ids);
 void perf_attrs_clear(struct perf_attrs *attrs);
 
 /* Both return false if the record contradicts the attributes. */
