@@ -97,7 +97,9 @@ void describe_errors(struct finding *f, const struct incident *inc)
 
 	say(f, "%s to %s failed with %s%s.", CROWD(crowd), peer_name(inc->peer),
 	    inc->variant == OTHER_STATUS ? "other errors, such as " : "", STATUS(status));
-	advise(f, "%s", inc->cause ? "Deal with the cause." : advice_for(status));
+	advise(f, "%s",
+	       inc->cause ? "Expect these to stop once their cause is dealt with." :
+			    advice_for(status));
 	cite_number(f, "status", status);
 	cite_text(f, "error", STATUS(status));
 }

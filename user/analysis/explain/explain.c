@@ -28,12 +28,6 @@ static void keep_sample(struct explainer *ex)
 		batch_judge(&ex->batch, &ex->ledger, ex->timed);
 }
 
-static void see_span(struct ledger *ledger, const struct path *path)
-{
-	ledger->first = MIN(ledger->first, path_begin(path));
-	ledger->last = MAX(ledger->last, path->end);
-}
-
 /* The kernel's calls to its own rpcbind fail and reconnect as a matter of course. */
 static bool is_local(const struct operation *op)
 {
@@ -45,7 +39,6 @@ static void judge_request(struct explainer *ex, const struct request *req)
 	struct sample *s = batch_next(&ex->batch);
 
 	sample_take(s, req);
-	see_span(&ex->ledger, &req->op.path);
 	if (req->op.missing & MISSING_EVENTS) {
 		crowd_add(&ex->losses.partial, s, 0);
 		ex->overview->unjudged++;
@@ -84,7 +77,6 @@ static struct peer *peer_of(struct explainer *ex, const struct connection *conn)
 {
 	if (!ex->timed || is_local(&conn->op))
 		return NULL;
-	see_span(&ex->ledger, &conn->op.path);
 	return peer_find(&ex->peers, &conn->op, false);
 }
 
@@ -123,15 +115,21 @@ static void on_header(struct sink *sink, const struct trace_info *info)
 static void sum_up(struct explainer *ex)
 {
 	struct overview *overview = ex->overview;
+	s64 first = TIME_MAX;
+	s64 last = 0;
 
-	if (ex->timed && ex->ledger.first <= ex->ledger.last)
-		overview->span_ns = ex->ledger.last - ex->ledger.first;
 	for (size_t i = 0; i < ex->peers.count; i++) {
 		const struct peer *peer = ex->peers.at[i];
 		s64 *fastest = peer->is_server ? &overview->min_server_ns : &overview->min_rtt_ns;
 
 		*fastest = least(*fastest, peer->fastest);
+		first = MIN(first, peer->first);
+		last = MAX(last, peer->last);
 	}
+
+	/* Several inputs need not share a clock. */
+	if (ex->timed && ex->peers.count && !ex->peers.several_inputs)
+		overview->span_ns = last - first;
 }
 
 static void on_summary(struct sink *sink, const struct summary *summary)
@@ -181,7 +179,6 @@ struct sink *explain_stage_with(struct overview *overview, struct sink *next)
 	ex->overview = overview ? overview : &ex->own_overview;
 	*ex->overview =
 		(struct overview){ .span_ns = NONE, .min_rtt_ns = NONE, .min_server_ns = NONE };
-	ex->ledger.first = TIME_MAX;
 	ex->timed = true;
 	return sink;
 }

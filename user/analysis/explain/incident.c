@@ -35,7 +35,8 @@ static void compare_with_worst(struct crowd *crowd, const struct sample *s, s64 
 
 	if (crowd->count) {
 		crowd->mixed_procs |= s->proc != worst->proc;
-		crowd->mixed_tasks |= s->pid != worst->pid || strcmp(s->comm, worst->comm) != 0;
+		crowd->mixed_tasks |= s->sender != worst->sender || s->pid != worst->pid ||
+				      strcmp(s->comm, worst->comm) != 0;
 		crowd->mixed_files |= s->fileid != worst->fileid;
 	}
 	if (!crowd->count || ns > crowd->worst_ns) {
@@ -122,10 +123,11 @@ void incident_merge(struct incident *into, const struct incident *from)
 	into->always_reported |= from->always_reported;
 }
 
-bool incident_is_minor(const struct ledger *ledger, const struct incident *inc)
+bool incident_is_minor(const struct incident *inc)
 {
 	return !inc->always_reported &&
-	       inc->covered < MIN(NOTICEABLE, (ledger->last - ledger->first) / NOTICEABLE_PART);
+	       inc->covered <
+		       MIN(NOTICEABLE, (inc->peer->last - inc->peer->first) / NOTICEABLE_PART);
 }
 
 static bool alike(const struct incident *a, const struct incident *b)
@@ -158,7 +160,7 @@ static void thin_out(struct ledger *ledger, struct incident *newest)
 	     inc = inc->next)
 		if (alike(inc, newest) && (!rest || inc->covered < rest->covered))
 			rest = inc;
-	if (rest && !incident_is_minor(ledger, victim)) {
+	if (rest && !incident_is_minor(victim)) {
 		incident_merge(rest, victim);
 		rest->episodes++;
 	}

@@ -131,8 +131,6 @@ enum {
 
 /* What is shared by all peers. */
 struct ledger {
-	s64 first; /* the span of the trace so far */
-	s64 last;
 	size_t nr_incidents;
 };
 
@@ -146,8 +144,8 @@ void incident_merge(struct incident *into, const struct incident *from);
 /* Put a copy on its peer's list, as part of the previous one if that is within @reach. */
 void incident_file(struct ledger *ledger, const struct incident *inc, s64 reach);
 
-/* Too brief to matter in a trace of this length. */
-bool incident_is_minor(const struct ledger *ledger, const struct incident *inc);
+/* Too brief to matter, for as long as its peer was watched. */
+bool incident_is_minor(const struct incident *inc);
 
 static inline s64 incident_overlap(const struct incident *inc, s64 from, s64 to)
 {

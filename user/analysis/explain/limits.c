@@ -159,8 +159,7 @@ void find_full_limits(struct ledger *ledger, struct peer *peer, struct samples s
 
 static bool is_socket(const struct incident *inc)
 {
-	return inc->kind == FINDING_CREDITS && inc->peer->transport != XPRT_TRACE_TRANSPORT_RDMA &&
-	       !inc->crowd.worst.credits;
+	return inc->kind == FINDING_CREDITS && inc->peer->transport > XPRT_TRACE_TRANSPORT_RDMA;
 }
 
 /* The grant that the server named, or else the most that were seen in use. */
@@ -189,6 +188,9 @@ static void say_wait(struct finding *f, const struct incident *inc)
 		say(f, "for room in the socket to %s", peer_name(inc->peer));
 	else if (limit == NONE)
 		say(f, "for a free %s", unit);
+	else if (inc->kind == FINDING_CREDITS && !inc->peer->transport)
+		say(f, "for credits or socket space, with at most %s in flight to %s", COUNT(limit),
+		    peer_name(inc->peer));
 	else if (inc->kind == FINDING_CREDITS)
 		say(f, "for the %s credit%s that %s grants", COUNT(limit), PLURAL(limit),
 		    peer_name(inc->peer));
@@ -227,6 +229,9 @@ static void advise_raising(struct finding *f, const struct incident *inc)
 	else if (is_socket(inc))
 		advise(f,
 		       "Check the link's bandwidth and the TCP buffer sizes, or mount with nconnect.");
+	else if (!inc->peer->transport)
+		advise_capture(f, "The transport's own events say which limit to raise",
+			       "rpc,rdma");
 	else if (inc->kind == FINDING_CREDITS)
 		advise(f,
 		       "For more in flight, raise sunrpc.svc_rdma.max_requests on the server, or mount with nconnect.");
@@ -264,7 +269,7 @@ void describe_full_limit(struct finding *f, const struct incident *inc)
 		say_round_trip(f, inc);
 		advise_raising(f, inc);
 	}
-	if (inc->variant == WAIT_UNNAMED && !inc->cause)
+	if (inc->variant == WAIT_UNNAMED && !inc->cause && !f->command)
 		advise_capture(f, "The stock events name each wait", "rpc,rdma");
 
 	cite_text(f, "phase",

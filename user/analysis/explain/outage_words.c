@@ -227,8 +227,6 @@ static s64 transports_made(const struct incident *inc)
 
 static void say_storm(struct finding *f, const struct incident *inc)
 {
-	struct connection first = { .reason = inc->outage.drop };
-
 	if (inc->variant == STORM_OF_TRANSPORTS) {
 		say(f, "The client made %s new transports to %s in %s, and gave each one up %s.",
 		    COUNT(transports_made(inc)), peer_name(inc->peer),
@@ -237,11 +235,12 @@ static void say_storm(struct finding *f, const struct incident *inc)
 							"within a second");
 		return;
 	}
-	say(f, "The connection to %s was lost %s in %s. The first close had the cause \"%s\"",
-	    peer_name(inc->peer), TIMES(inc->tally[TALLY_ROUNDS]), DURATION(inc->end - inc->start),
-	    close_cause_name(&first));
-	say_detail(f, &inc->outage.drop);
-	say(f, ".");
+	say(f, "The connection to %s was lost %s in %s.", peer_name(inc->peer),
+	    TIMES(inc->tally[TALLY_ROUNDS]), DURATION(inc->end - inc->start));
+	if (inc->cause)
+		return;
+	say_drop(f, inc);
+	say(f, ", the first time.");
 	if (inc->tally[TALLY_FAILED_CONNECTS])
 		say_failures(f, inc, "reconnect");
 }

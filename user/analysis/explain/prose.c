@@ -152,6 +152,8 @@ struct phrase phrase_crowd(const struct crowd *crowd)
 	bool has_task = !crowd->mixed_tasks && *s->comm && s->pid != NONE;
 	bool has_file = !crowd->mixed_files && s->fileid != NONE;
 
+	if (s->sender && !crowd->mixed_tasks)
+		extend(&phrase, " from %.64s", s->sender);
 	if (has_task)
 		extend(&phrase, " (%s[%" PRId64 "]", s->comm, s->pid);
 	if (has_file)

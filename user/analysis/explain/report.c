@@ -9,6 +9,7 @@ struct report {
 	struct incident **incidents;
 	size_t count;
 	s64 last_id;
+	bool several_inputs;
 };
 
 static void describe(struct finding *f, const struct incident *inc)
@@ -47,6 +48,10 @@ static void tell(struct report *report, struct incident *inc, unsigned int depth
 	f.start_ns = inc->start;
 	f.end_ns = inc->end;
 	describe(&f, inc);
+	if (report->several_inputs) {
+		say(&f, "This is from input %u.", inc->peer->input + 1);
+		cite_number(&f, "input", inc->peer->input);
+	}
 	sink_call(report->sink, finding, &f);
 	finding_clear(&f);
 }
@@ -90,14 +95,14 @@ static void tell_losses(struct report *report, const struct losses *losses, bool
 u64 report_findings(struct sink *sink, struct ledger *ledger, struct peers *peers,
 		    const struct losses *losses, bool timed)
 {
-	struct report report = { .sink = sink };
+	struct report report = { .sink = sink, .several_inputs = peers->several_inputs };
 
 	for (size_t i = 0; i < peers->count; i++)
 		outages_finish(ledger, peers->at[i]);
 	report.incidents = xcalloc(ledger->nr_incidents, sizeof(struct incident *));
 	for (size_t i = 0; i < peers->count; i++)
 		for (struct incident *inc = peers->at[i]->incidents; inc; inc = inc->next)
-			if (!incident_is_minor(ledger, inc))
+			if (!incident_is_minor(inc))
 				report.incidents[report.count++] = inc;
 
 	link_causes(report.incidents, report.count);

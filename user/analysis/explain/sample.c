@@ -7,7 +7,7 @@
 #include "decode/codes.h"
 #include "util/alloc.h"
 
-#define MAX_PEERS 4096
+#define MAX_PEERS 1024
 #define MAX_FAMILIES 16384
 
 /* Each 64 KiB costs about as much as one more request. */
@@ -31,9 +31,11 @@ static struct peer *peer_create(struct peers *peers, const char *name, u32 input
 	peer->input = input;
 	peer->number = peers->count;
 	peer->is_server = is_server;
+	peer->first = TIME_MAX;
 	peer->fastest = peer->floor = peer->fastest_ack = peer->last_reply = NONE;
 	peers->at = array_grow(peers->at, peers->count, sizeof(struct peer *));
 	peers->at[peers->count++] = peer;
+	peers->several_inputs |= input != peers->at[0]->input;
 	return peer;
 }
 
@@ -47,8 +49,12 @@ struct peer *peer_find(struct peers *peers, const struct operation *op, bool is_
 		peer = peer_create(peers, name, op->input, is_server);
 		map_put(&peers->by_name, key, peer);
 	}
-	if (peer && op->transport)
+	if (!peer)
+		return NULL;
+	if (op->transport)
 		peer->transport = op->transport;
+	peer->first = MIN(peer->first, path_begin(&op->path));
+	peer->last = MAX(peer->last, op->path.end);
 	return peer;
 }
 
@@ -131,7 +137,7 @@ void sample_take(struct sample *s, const struct request *req)
 		.fileid = req->fileid,
 		.status = req->status,
 		.restart_status = req->restart_status,
-		.pid = req->pid,
+		.pid = req->side == SIDE_CLIENT ? req->pid : NONE,
 		.attempts = small_count(req->attempts),
 		.restarts = small_count(req->restarts),
 		.credits = small_count(req->credits),
@@ -145,6 +151,8 @@ void sample_take(struct sample *s, const struct request *req)
 	};
 	if (req->side == SIDE_CLIENT)
 		memcpy(s->comm, req->comm, sizeof(s->comm));
+	else
+		s->sender = req->op.peer;
 	take_path(s, &req->op.path);
 	s->cut_short = !s->trip || (s->start_missing && s->sent == s->start) ||
 		       s->status == -KERNEL_ERESTARTSYS || s->status == -EINTR;

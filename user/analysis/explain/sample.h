@@ -40,6 +40,8 @@ struct peer {
 	u32 number;
 	bool is_server;
 	enum xprt_trace_transport transport;
+	s64 first; /* the span of its operations so far */
+	s64 last;
 	struct baseline baseline;
 	u64 replies;
 	s64 fastest; /* NONE until there is a reply, as are the next three */
@@ -67,6 +69,7 @@ struct sample {
 	struct peer *peer;
 	struct family *family;
 	const char *proc;
+	const char *sender; /* only of a request that is known from its server alone */
 	s64 start;
 	s64 end;
 	s64 sent; /* NONE unless it has a round trip, or is on one */
@@ -145,6 +148,7 @@ struct peers {
 	struct map families;
 	struct peer **at;
 	size_t count;
+	bool several_inputs;
 };
 
 /* Both are NULL once there are too many. */

@@ -260,6 +260,9 @@ static void advise_slow(struct finding *f, const struct incident *inc)
 	else if (inc->kind == FINDING_SLOW_SERVER && inc->tally[TALLY_JOINED])
 		advise(f, "Check the exported filesystem and its storage%s.",
 		       inc->has_effects ? " before adding threads or raising limits" : "");
+	else if (inc->tally[TALLY_JOINED] * 2 > (s64)inc->crowd.count)
+		advise(f,
+		       "Check both the path and the server; trace-reader stats gives each phase's share.");
 	else
 		advise_server_capture(f);
 }

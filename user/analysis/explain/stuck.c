@@ -131,7 +131,7 @@ static void advise_stuck(struct finding *f, const struct incident *inc)
 	const struct sample *s = &inc->crowd.worst;
 
 	if (inc->cause)
-		advise(f, "Deal with its cause.");
+		advise(f, "Expect it to wait until its cause is dealt with.");
 	else if (s->last_phase == PHASE_SERVER && s->has_stay && s->stay.thread != NONE)
 		advise(f, "On the server, read /proc/%lld/stack to see what the thread waits for.",
 		       (long long)s->stay.thread);

@@ -179,7 +179,7 @@ void describe_busy_threads(struct finding *f, const struct incident *inc)
 		say(f, "; %s more waited too", COUNT(crowd->count - 1));
 	say(f, ".");
 
-	if (inc->cause)
+	if (inc->cause || (worst->slow && inc->holders.all_busy_ns >= crowd->worst_ns / 2))
 		advise(f, "Check the exported filesystem before adding threads.");
 	else if (inc->tally[TALLY_BUSY] >= threads - threads / 4)
 		advise(f,
