@@ -33,6 +33,7 @@ struct chart {
 	int high;
 	u64 fullest_cell;
 	u64 fullest_column;
+	bool has_errors;
 };
 
 static double column_width(const struct chart *chart)
@@ -84,6 +85,7 @@ static void measure(struct chart *chart)
 		chart->fullest_column = MAX(chart->fullest_column, column->requests);
 		for (unsigned int row = 0; row < GRID_ROWS; row++) {
 			chart->fullest_cell = MAX(chart->fullest_cell, column->cells[row]);
+			chart->has_errors |= column->failed[row];
 			if (column->cells[row])
 				cover_decades(chart, row_decade(row), row_decade(row + 1));
 		}
@@ -305,16 +307,27 @@ static void draw_points(const struct chart *chart)
 
 static void write_legend(const struct chart *chart)
 {
-	out_printf(chart->out,
-		   "<p class=\"legend\">"
-		   "<span><i class=\"swatch shade0\"></i><i class=\"swatch shade3\"></i>"
-		   "few or many requests, by start and duration</span>"
-		   "<span><i class=\"swatch shade4\"></i>with an error</span>"
-		   "<span><i class=\"swatch point\"></i>among the slowest</span>"
-		   "<span><i class=\"swatch failure\"></i>connection failed</span>"
-		   "<span><i class=\"swatch reconnect\"></i>reconnected</span>"
-		   "<span><i class=\"swatch loss\"></i>events lost</span>"
-		   "<span><i class=\"swatch rate\"></i>requests per %s</span></p>",
+	const struct report *report = chart->report;
+	const struct {
+		bool drawn;
+		const char *class;
+		const char *meaning;
+	} keys[] = {
+		{ chart->has_errors, "shade4", "with an error" },
+		{ report->nr_slowest, "point", "among the slowest; dashed if incomplete" },
+		{ report->failures, "failure", "connection failed" },
+		{ report->reconnects, "reconnect", "reconnected" },
+		{ report->summary.losses, "loss", "events lost" },
+	};
+
+	out_string(chart->out, "<p class=\"legend\"><span><i class=\"swatch shade0\"></i>"
+			       "<i class=\"swatch shade3\"></i>"
+			       "few or many requests, by start and duration</span>");
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		if (keys[i].drawn)
+			out_printf(chart->out, "<span><i class=\"swatch %s\"></i>%s</span>",
+				   keys[i].class, keys[i].meaning);
+	out_printf(chart->out, "<span><i class=\"swatch rate\"></i>requests per %s</span></p>",
 		   DURATION(grid_time(chart->grid, 1)));
 }
 

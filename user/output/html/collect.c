@@ -94,14 +94,21 @@ static void PRINTF(2, 3) describe(struct incident *incident, const char *format,
 	va_end(args);
 }
 
+/* A connection is lost when it starts to close, which can take a while. */
+static s64 mark_time(const struct path *path)
+{
+	return path_phase(path) == PHASE_CLOSING ? path->marks[path->count - 1].start : path->end;
+}
+
 static struct incident *mark_connection(struct report *report, const struct operation *op,
 					enum grid_mark mark, const char *label)
 {
-	struct incident *incident = add_incident(report, op->path.end, label,
+	s64 ts = mark_time(&op->path);
+	struct incident *incident = add_incident(report, ts, label,
 						 mark == MARK_FAILURE ? "failure" : "reconnect");
 
 	if (report->info.timed)
-		grid_reach(&report->grid, op->path.end)->marks[mark]++;
+		grid_reach(&report->grid, ts)->marks[mark]++;
 	if (incident && op->xprt != NONE)
 		describe(incident, "xprt %" PRId64 " ", op->xprt);
 	if (incident)
@@ -129,6 +136,7 @@ static void report_connection(struct sink *sink, const struct connection *conn)
 
 	if (!connection_failed(conn))
 		return;
+	to_report(sink)->failures++;
 	incident = mark_connection(to_report(sink), &conn->op, MARK_FAILURE,
 				   conn->established ? "closed" : "could not connect");
 	if (!incident)

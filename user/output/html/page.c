@@ -84,7 +84,8 @@ static void write_tiles(struct out *out, const struct report *report, const stru
 	}
 	write_tile(out, "errors", COUNT(all->errors), false);
 	write_tile(out, "unfinished", COUNT(all->unfinished), all->unfinished);
-	write_tile(out, "reconnects", COUNT(report->reconnects), report->reconnects);
+	write_tile(out, "reconnects", COUNT(report->reconnects),
+		   report->reconnects && report->failures);
 	write_tile(out, "events lost", summary->lost == NONE ? "some" : COUNT(summary->lost),
 		   summary->losses);
 	out_string(out, "</dl>\n");

@@ -47,6 +47,7 @@ struct report {
 	struct grid grid;
 	s64 lost_from; /* the start of a loss that never ends, or TIME_MAX */
 	u64 reconnects;
+	u64 failures; /* of connections */
 	struct stats_table tables[NR_REPORT_TABLES];
 	struct kept_request *slowest[REPORT_MAX_SLOWEST]; /* the slowest first */
 	size_t nr_slowest;
