@@ -20,10 +20,13 @@ HOSTILE_NAMES = {
 
 
 def add_release(trace, ts, total, xprt=0, status=0):
-    """A whole request in one event: the module's last, which has the kernel's own times."""
-    serial = len(trace.records)
+    """A whole request that ends at ts, from the module's first and last events alone."""
+    serial = len(trace.records) // 2
+    trace.add(ts - total, "xprt_op_begin", xprt_id=xprt, generation=1, client_id=serial >> 16,
+              task_id=serial % 65536, program="nfs", proc="READ", version=3)
     trace.add(ts, "xprt_op_free", xprt_id=xprt, generation=1, task_id=serial % 65536,
-              xid=serial + 1, status=status, queue_ns=total // 4, rtt_ns=total // 2,
+              client_id=serial >> 16, xid=serial + 1, status=status,
+              queue_ns=total // 4, rtt_ns=total // 2,
               total_ns=total, bytes_sent=CALL_BYTES, bytes_received=REPLY_BYTES, attempts=1,
               program="nfs", proc="READ", version=3, transport=1, final=True)
 

@@ -135,16 +135,16 @@ def test_a_clock_that_is_not_nanoseconds_gives_counts_only(reader, save, args):
 
 
 def test_keys_beyond_the_budget_share_a_row(reader, save):
-    """The first keys get rows, grow until some must go, and then all come once more."""
+    """The first keys get rows, grow until some must go, and then one of those comes again."""
     trace, totals = Trace(), defaultdict(list)
-    for turn, keys in enumerate([32000] + [26000] * 8 + [32000]):
-        for key in range(keys):
-            totals[key].append((turn + 1) * MS + key)
+    for turn, keys in enumerate([range(32000)] + [range(16000)] * 8 + [[16000]]):
+        for key in keys:
+            totals[key].append((turn + 1) * MS + key if turn < 9 else 1)
             add_release(trace, S + len(trace.records) * US, totals[key][-1], status=-1 - key)
     *rows, overflow = stats(reader, save(trace), "--by", "status")
     assert overflow["overflow"] and overflow["status"] is None
     assert len(rows) > 10000
-    assert -1 not in {row["status"] for row in rows}, "the lightest row was not given up"
+    assert -16001 not in {row["status"] for row in rows}, "the lightest row was not given up"
     for row in rows:
         check_times(row["total"], totals.pop(-1 - row["status"]))
     check_times(overflow["total"], [total for left in totals.values() for total in left])
@@ -166,11 +166,11 @@ def test_intervals_of_a_busy_trace(reader, save):
     """More requests than are ever held back for ordering."""
     trace = Trace()
     for i in range(40000):
-        add_release(trace, S + i * 10 * US, MS + i)
+        add_release(trace, S + MS + i * 10 * US, MS + i)
     rows = stats(reader, save(trace), "--interval", "100ms")
-    assert [row["start_ns"] for row in rows] == [i * 100 * MS for i in range(4)]
+    assert [row["start_ns"] for row in rows] == [i * 100 * MS for i in range(5)]
     for i, row in enumerate(rows):
-        check_times(row["total"], range(MS + i * 10000, MS + (i + 1) * 10000))
+        check_times(row["total"], [MS + n for n in range(40000) if (n + 100) // 10000 == i])
 
 
 @pytest.mark.parametrize("name", ["lifecycle", "lossy", "task-restart"])

@@ -23,6 +23,7 @@ struct stats {
 	struct stats_table table;
 	struct stats_queue queue;
 	bool timed;
+	bool live;
 	s64 interval;
 	s64 hold;
 	s64 base; /* intervals count from here */
@@ -107,6 +108,7 @@ static void stats_header(struct sink *sink, const struct trace_info *info)
 	struct stats *stats = to_stats(sink);
 
 	stats->timed = info->timed;
+	stats->live = info->live;
 	stats->hold = info->live ? HOLD_LIVE : HOLD_CAPTURE;
 	stats->base = info->base_ns;
 	if (!info->timed)
@@ -148,7 +150,7 @@ static void stats_quiet(struct sink *sink, s64 ts)
 		return;
 	stats->now = MAX(stats->now, ts);
 	release_until(stats, ts - stats->hold);
-	if (stats->start != NONE && ts - stats->hold > stats->start)
+	if (stats->live && ts - stats->hold > stats->start)
 		enter_interval(stats, ts - stats->hold);
 }
 
