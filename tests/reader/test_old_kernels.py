@@ -21,8 +21,8 @@ FORMS = {
     "rpc_task_begin rpc_task_run_action rpc_task_end": STATE + " action=call_start",
     "rpc_task_sleep rpc_task_wakeup": STATE + " timeout={timeout} queue={q_name}",
     "rpc_request": TASK + " {progname}v{version} {procname} (sync)",
-    "rpc_stats_latency": TASK + " xid=0x{xid:08x} {progname}v{version} {procname} "
-                         "backlog={backlog} rtt={rtt} execute={execute}",
+    "rpc_stats_latency": (TASK + " xid=0x{xid:08x} {progname}v{version} {procname} "
+                          "backlog={backlog} rtt={rtt} execute={execute}"),
     "xprt_transmit xprt_lookup_rqst": PEER + " xid=0x{xid:08x} status={status}",
     "rpc_socket_state_change": SOCKET,
     "rpc_socket_connect": "error={error} " + SOCKET,

@@ -7,7 +7,6 @@
 /* A kernel has about 3,000 events. Past the limits on shapes, an event has only its text. */
 #define MAX_ENTRIES 8192
 #define MAX_SHAPES 2048
-#define MAX_SHAPES_EACH 16
 
 /* What libtraceevent puts before the raw fields of an event that it cannot print. */
 #define RAW_MARK "[FAILED TO PARSE] "
@@ -40,7 +39,6 @@ static void entry_free(void *first)
 			free(entry->shapes[i]);
 		}
 		free(entry->forms);
-		free(entry->shapes);
 		free(entry->system);
 		free(entry->name);
 		free(entry);
@@ -252,7 +250,7 @@ static struct event_type *add_shape(struct catalog *catalog, struct catalog_entr
 	/* Who has no use for one of an event's lines has none for the others. */
 	if (!bind_type(catalog, type) && !entry->nr_shapes)
 		entry->is_unwanted = true;
-	*APPEND(entry->shapes, entry->nr_shapes) = type;
+	entry->shapes[entry->nr_shapes++] = type;
 	catalog->nr_shapes++;
 	return type;
 }

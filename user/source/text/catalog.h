@@ -7,6 +7,8 @@
 #include "source/text/form.h"
 #include "util/map.h"
 
+#define MAX_SHAPES_EACH 16
+
 struct catalog_entry {
 	char *system;
 	char *name;
@@ -17,7 +19,7 @@ struct catalog_entry {
 	struct form *forms;
 	size_t nr_forms;
 	/* Without forms: a type for each set of pairs that its lines have had. */
-	struct event_type **shapes;
+	struct event_type *shapes[MAX_SHAPES_EACH + 2]; /* past the limit: only text, or nothing */
 	size_t nr_shapes;
 };
 

@@ -408,6 +408,7 @@ bool layout_may_have_loss(struct span text)
 	u64 halves[2];
 
 	/* Every spelling has "CPU" or "_LOST" in it, and little else has "PU" or "_L". */
+#pragma GCC unroll 4
 	for (size_t i = 0; i < text.len; i += sizeof(bytes16)) {
 		bytes16 first, second;
 

@@ -36,6 +36,7 @@ static bool is_plain(const char *text, size_t len)
 	bytes16 odd = { 0 };
 	u64 halves[2];
 
+#pragma GCC unroll 4
 	for (size_t i = 0; i < len; i += sizeof(bytes16)) {
 		bytes16 bytes;
 

@@ -128,15 +128,17 @@ void scout_lines(struct scout *scout, const struct lines *lines)
 
 static bool may_have_loss(struct input *in)
 {
+	char *buf = xcalloc(1, OVERLAP + FILE_BUFFER_SIZE + LINE_SLACK);
+	struct stream *stream = stream_open(in);
 	bool found = false;
-	struct lines lines;
+	size_t len;
 
-	lines_init(&lines, in, FILE_BUFFER_SIZE);
-	while (!found && !lines.at_end) {
-		lines_fill(&lines, lines_end(&lines) - MIN(lines.len, OVERLAP), true);
-		found = layout_may_have_loss(lines_buffered(&lines));
+	while (!found && (len = stream_read(stream, buf + OVERLAP, FILE_BUFFER_SIZE))) {
+		found = layout_may_have_loss((struct span){ buf, OVERLAP + len });
+		memmove(buf, buf + len, OVERLAP);
 	}
-	lines_clear(&lines);
+	stream_close(stream);
+	free(buf);
 	return found;
 }
 

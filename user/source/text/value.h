@@ -7,7 +7,7 @@
 #include "source/text/record.h"
 #include "source/text/scan.h"
 
-static inline bool scan_signed(struct span *text, u64 *value)
+static ALWAYS_INLINE bool scan_signed(struct span *text, u64 *value)
 {
 	struct span rest = *text;
 	bool is_negative = scan_literal(&rest, "-");
@@ -20,7 +20,7 @@ static inline bool scan_signed(struct span *text, u64 *value)
 }
 
 /* Ids are small or -1, so that a decimal one never has eight digits. */
-static inline bool scan_id(struct span *text, u64 *value)
+static ALWAYS_INLINE bool scan_id(struct span *text, u64 *value)
 {
 	struct span rest = *text;
 
