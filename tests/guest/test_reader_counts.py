@@ -4,7 +4,7 @@
 import json
 import re
 from collections import Counter
-from statistics import median, quantiles
+from statistics import median
 
 import pytest
 
@@ -85,12 +85,12 @@ def test_each_of_four_transports_has_its_own_share_of_the_sends(run):
 
 @every_mount
 def test_round_trips_agree_with_the_kernel(run, mount):
-    """Not for every request: a busy host can pause the guest in the middle of an event."""
+    """rpc_stats_latency cuts its times to microseconds."""
     latencies = kernel_latencies(run, mount)
     errors = {request["xid"]: abs(request["phases"]["rtt"] - latencies[request["xid"]][0])
               for request in nfs_requests(run, mount, "op")}
     assert len(errors) == len(latencies)
-    assert quantiles(errors.values(), n=10)[-1] < 100_000
+    assert max(errors.values()) < 1000
 
 
 @every_mount

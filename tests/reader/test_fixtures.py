@@ -70,9 +70,9 @@ def test_times_agree_with_rpc_stats_latency(reader, name, groups):
     assert requests
     for request in requests:
         rtt, execute = kernel[int(request["xid"], 16)]
+        assert request["phases"]["rtt"] == pytest.approx(rtt, abs=US)
 
-        # The kernel stamps a little before or after the event; emulation stretches that.
-        assert request["phases"]["rtt"] == pytest.approx(rtt, abs=50 * US, rel=0.05)
+        # The kernel's start is a few calls before the event; emulation stretches that.
         assert request["total_ns"] == pytest.approx(execute, abs=3 * MS, rel=0.1)
 
 

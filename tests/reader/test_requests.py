@@ -73,6 +73,16 @@ def test_a_reply_that_overtakes_the_transmit_event(reader, save, events, marker)
     assert "retry" not in request["phases"]
 
 
+@pytest.mark.parametrize("name, age", [("xprt_op_send", "send_ns"), ("xprt_op_reply", "reply_ns")])
+def test_a_cpu_that_pauses_inside_an_event_does_not_bend_the_round_trip(reader, save, name, age):
+    trace = Trace()
+    Rpc(trace, S, events="module", tick=3 * MS).call(rtt=7 * MS)
+    (record,) = [record for record in trace.records if record.name == name]
+    record.fields[age] += 5 * MS
+    (request,) = reader.json(save(trace)).requests
+    assert request["phases"]["rtt"] == 7 * MS
+
+
 @pytest.mark.parametrize("events", EVENTS)
 def test_retransmissions(reader, save, events):
     trace = Trace()

@@ -169,10 +169,8 @@ void phase_reply(struct task *task, s64 at, s64 rtt_ns)
 		paint(task, pass->replied_at, at, PHASE_RTT);
 		pass->replied_at = MAX(at, pass->replied_at);
 	}
-	if (rtt_ns != NONE) {
+	if (rtt_ns != NONE)
 		phase_send(task, pass->replied_at - rtt_ns, false);
-		pass->fitted = true;
-	}
 }
 
 /* Only the stamps say when the send and the reply were. */
@@ -186,6 +184,26 @@ static void paint_from_stamps(struct task *task, s64 sent, s64 replied)
 	task->has_flown = true;
 	paint(task, sent, replied, PHASE_RTT);
 	paint(task, replied, next, PHASE_REPLY);
+}
+
+/*
+ * An event is stamped a moment before it reads the kernel's clock, and a CPU
+ * can be held up in between. The length of the round trip is not subject to that.
+ */
+static void correct_length(struct task *task, const struct step *step)
+{
+	struct pass *pass = &task->pass;
+	s64 excess = pass->replied_at - pass->sent_at - step->n.rtt_ns;
+
+	if (excess < 0) {
+		s64 replied_at = MIN(pass->sent_at + step->n.rtt_ns, step->ts);
+
+		paint(task, pass->replied_at, replied_at, PHASE_RTT);
+		pass->replied_at = MAX(replied_at, pass->replied_at);
+	} else if (step->from_module) {
+		paint(task, pass->sent_at, pass->sent_at + excess, PHASE_SEND);
+		pass->sent_at += excess;
+	}
 }
 
 void phase_apply_stamps(struct task *task, const struct step *step)
@@ -203,12 +221,14 @@ void phase_apply_stamps(struct task *task, const struct step *step)
 		pass->fitted = false;
 		pass->sent_at = pass->replied_at;
 	}
-	if (pass->fitted || !replied)
+	if (!replied)
 		return;
-	pass->fitted = true;
-	if (pass->wire == WIRE_REPLIED && pass->replied_at != NONE)
+	if (pass->wire == WIRE_REPLIED && pass->replied_at != NONE) {
 		phase_send(task, pass->replied_at - n->rtt_ns, false);
-	else if (n->queue_ns != NONE && n->total_ns != NONE)
+		correct_length(task, step);
+	} else if (!pass->fitted && n->queue_ns != NONE && n->total_ns != NONE) {
 		paint_from_stamps(task, step->ts - n->total_ns + n->queue_ns,
 				  MIN(step->ts - n->total_ns + n->queue_ns + n->rtt_ns, step->ts));
+	}
+	pass->fitted = true;
 }

@@ -389,7 +389,8 @@ static void on_free(struct timeline *tl, struct task *task, const struct step *s
 
 			/* The task ended before its owner's callback ran, as in stock events. */
 			if (n->execute_ns != NONE && n->total_ns > n->execute_ns)
-				task->req.op.path.end -= n->total_ns - n->execute_ns;
+				task->req.op.path.end = MAX(step->ts - n->total_ns + n->execute_ns,
+							    task->pass.replied_at);
 		}
 		task_settle(tl, task);
 	} else if (n->restart > 0 || task->ended) {
