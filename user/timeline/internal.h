@@ -212,7 +212,6 @@ static inline bool step_flag(const struct step *step, unsigned int flag)
 struct thread *thread_of(struct timeline *tl, const struct step *step);
 void operation_init(struct timeline *tl, struct operation *op, enum phase phase, s64 ts);
 void operation_log(struct timeline *tl, struct operation *op, const struct step *step);
-void operation_drop_log(struct operation *op);
 
 /* tasks.c: which request a step belongs to, and when a request is over. */
 struct task *task_for(struct timeline *tl, const struct step *step);
