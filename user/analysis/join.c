@@ -56,6 +56,12 @@ static void hold(struct join_input *input, struct call *call)
 	input->nr_held++;
 }
 
+static void note_local(struct join_input *input, const struct call *call)
+{
+	if (call->host)
+		map_put(&input->local_hosts, (uintptr_t)call->host, input);
+}
+
 /* A machine's own client already stands for the calls that it made. */
 static void give_up(struct join_input *input, struct call *call)
 {
@@ -88,6 +94,8 @@ static void expire(struct join_input *input)
 		if (call->due > input->now && !is_full)
 			break;
 		unhold(input, call);
+		if (input->timeline && timeline_has_xid(input->timeline, call->req.xid))
+			note_local(input, call);
 		if (is_awaited(input, call) && (!is_full || reprieves++ < MAX_REPRIEVES))
 			hold(input, call);
 		else
@@ -155,8 +163,8 @@ static void claim(struct pair *pair, struct call *call)
 	pair->matched++;
 	server->nr_claimed++;
 	call->marks |= CALL_CLAIMED;
-	if (pair->client == server && call->host)
-		map_put(&server->local_hosts, (uintptr_t)call->host, server);
+	if (pair->client == server)
+		note_local(server, call);
 	if (call->closed) {
 		unhold(server, call);
 		forget(server, call);
