@@ -33,6 +33,12 @@ class Report:
             assert finding["summary"].endswith(".") and finding["next_step"]
             assert len(finding["examples"]) <= finding["requests"]
 
+    def ignore_slow_path(self):
+        """Drop a path that is always slow; what follows from it becomes a root."""
+        paths = [f["id"] for f in self.findings if f["evidence"].get("pattern") == "always"]
+        self.findings = [{**f, "caused_by": None} if f["caused_by"] in paths else f
+                         for f in self.findings if f["id"] not in paths]
+
     @property
     def story(self):
         """Each finding as the kinds from its root down: "credits > backlog"."""

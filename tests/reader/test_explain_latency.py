@@ -250,3 +250,12 @@ def test_an_episode_across_batches_is_one_finding(explain):
     assert report["slow_rtt"]["requests"] == 1001
     assert report["stuck"]["examples"] == [xid_of(hung)]
     assert report["stuck"]["overtaken_by"] == batch + 2000
+
+
+@speeds
+def test_a_stall_is_not_lost_in_a_slow_spell(explain, usual):
+    client = Client(usual).calm()
+    for i in range(101):
+        client.call((1000 if i == 50 else 12) * usual)
+    report = explain(client.calm())
+    assert sorted(finding["requests"] for finding in report.findings) == [1, 100]

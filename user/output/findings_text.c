@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
 #include <sys/ioctl.h>
 
 #include "analysis/stage.h"
@@ -86,24 +87,39 @@ static void end_paragraph(struct paragraph *p)
 	p->column = 0;
 }
 
-static void write_headline(const struct output_config *config, const struct finding *f, bool timed)
+/* Words that stay together, set off from what precedes them. */
+static void write_cell(struct paragraph *p, const char *words)
 {
-	struct out *out = config->out;
+	if (p->column + INDENT + strlen(words) > p->width)
+		end_paragraph(p);
+	out_printf(p->out, "%*s%s", p->column ? INDENT : (int)p->indent, "", words);
+	p->column += (p->column ? INDENT : p->indent) + strlen(words);
+}
 
-	out_printf(out, "%*s%s", f->depth ? (int)f->depth * STEP - INDENT : 0, "",
-		   f->depth ? "causes " : "");
+static void write_headline(struct paragraph *p, const struct output_config *config,
+			   const struct finding *f, bool timed)
+{
+	const char *kind = finding_kind_name(f->kind);
+	const char *link = f->depth ? "causes " : "";
+	char words[128];
+
+	out_printf(p->out, "%*s%s", f->depth ? (int)(p->indent - STEP) : 0, "", link);
 	style_set(config, f->depth ? STYLE_WARNING : STYLE_BAD);
-	out_string(out, finding_kind_name(f->kind));
+	out_string(p->out, kind);
 	style_set(config, STYLE_PLAIN);
-	if (timed && f->start_ns != NONE)
-		out_printf(out, "  at %s", TIMESTAMP(f->start_ns));
-	if (timed && f->start_ns != NONE && f->end_ns != NONE)
-		out_printf(out, " for %s", DURATION(f->end_ns - f->start_ns));
-	if (f->requests)
-		out_printf(out, "  %s request%s", COUNT(f->requests), PLURAL(f->requests));
-	if (f->requests && timed && f->time_ns != NONE)
-		out_printf(out, ", %s%s", DURATION(f->time_ns), f->requests > 1 ? " in all" : "");
-	out_char(out, '\n');
+	p->column = (f->depth ? p->indent - STEP : 0) + strlen(link) + strlen(kind);
+	if (timed && f->start_ns != NONE && f->end_ns != NONE) {
+		snprintf(words, sizeof(words), "at %s for %s", TIMESTAMP(f->start_ns),
+			 DURATION(f->end_ns - f->start_ns));
+		write_cell(p, words);
+	}
+	if (f->requests && timed && f->time_ns != NONE) {
+		snprintf(words, sizeof(words), "%s request%s, %s%s", COUNT(f->requests),
+			 PLURAL(f->requests), DURATION(f->time_ns),
+			 f->requests > 1 ? " in all" : "");
+		write_cell(p, words);
+	}
+	end_paragraph(p);
 }
 
 /* Left out where the summary names the only one. */
@@ -148,7 +164,7 @@ void finding_as_text(const struct output_config *config, const struct finding *f
 {
 	struct paragraph p = { config->out, width_of(config->out), f->depth * STEP + INDENT, 0 };
 
-	write_headline(config, f, timed);
+	write_headline(&p, config, f, timed);
 	write_words(&p, f->summary);
 	end_paragraph(&p);
 	write_examples(&p, f);

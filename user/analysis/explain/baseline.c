@@ -109,14 +109,18 @@ static void measure(struct baseline *baseline, struct samples samples)
 }
 
 /* Twice the load may take twice as long, and less load takes no longer. */
+static s64 scale(s64 ns, int levels)
+{
+	return levels > 0 ? time_times(ns, 1 << MIN(levels, NR_LOAD_LEVELS)) : ns;
+}
+
 static s64 usual_at(const struct baseline *baseline, int level)
 {
 	s64 usual = NONE;
 
 	for (int i = 0; i < NR_LOAD_LEVELS; i++)
 		if (baseline->usual[i])
-			usual = least(usual,
-				      time_times(baseline->usual[i], 1 << MAX(level - i, 0)));
+			usual = least(usual, scale(baseline->usual[i], level - i));
 	return usual;
 }
 
@@ -126,7 +130,7 @@ static s64 peer_usual(const struct peer *peer, int level)
 
 	if (usual != NONE || peer->floor == NONE)
 		return usual;
-	return time_times(MAX(peer->floor, 1), 1 << level);
+	return scale(MAX(peer->floor, 1), level);
 }
 
 static s64 usual_for(const struct sample *s, int level)
@@ -136,8 +140,7 @@ static s64 usual_for(const struct sample *s, int level)
 	s64 others;
 
 	if (usual == NONE && family->fastest != NONE)
-		usual = time_times(MAX(family->fastest, 1),
-				   1 << MAX(level - level_of(s->weight), 0));
+		usual = scale(MAX(family->fastest, 1), level - level_of(s->weight));
 
 	/* A COMMIT waits for the disk by design, so it is like no other. */
 	if (family->turns >= WINDOW || (s->proc && !strcmp(s->proc, "COMMIT")))
@@ -207,7 +210,7 @@ static void judge(const struct peer *peer, struct samples samples, struct traffi
 {
 	s64 bearable = BEARABLE;
 
-	if (peer_always_slow(peer))
+	if (peer->replies >= SLOW_PATH_REPLIES)
 		bearable = MAX(bearable, time_times(peer->floor, BEARABLE_FLOORS));
 	for (size_t i = 0; i < samples.count; i++) {
 		struct sample *s = samples.at[i];

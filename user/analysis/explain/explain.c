@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The stage: it samples what passes, and reports when the summary comes. */
+#include <string.h>
+
 #include "analysis/explain/batch.h"
 #include "analysis/explain/rules.h"
 #include "analysis/stage.h"
@@ -28,10 +30,14 @@ static void keep_sample(struct explainer *ex)
 		batch_judge(&ex->batch, &ex->ledger, ex->timed);
 }
 
-/* The kernel's calls to its own rpcbind fail and reconnect as a matter of course. */
+/*
+ * The kernel's calls to its own rpcbind fail and reconnect as a matter of course.
+ * The events of a local socket give it the unspecified address.
+ */
 static bool is_local(const struct operation *op)
 {
-	return op->transport == XPRT_TRACE_TRANSPORT_LOCAL || (op->peer && peer_is_local(op->peer));
+	return op->transport == XPRT_TRACE_TRANSPORT_LOCAL ||
+	       (op->peer && (peer_is_local(op->peer) || !strcmp(op->peer, "0.0.0.0:0")));
 }
 
 static void judge_request(struct explainer *ex, const struct request *req)

@@ -106,6 +106,7 @@ struct incident {
 /* The variants of a slow round trip, a limit, a storm, a stuck request and a loop. */
 enum {
 	SLOW_EPISODE,
+	SLOW_LESSER, /* before or after a far worse stall */
 	SLOW_ALWAYS,
 };
 

@@ -145,6 +145,14 @@ struct phrase phrase_counted(const struct crowd *crowd)
 	return phrase;
 }
 
+/* A server does not know an RDMA client's port. */
+static int length_without_port_0(const char *address)
+{
+	const char *port = strrchr(address, ':');
+
+	return (int)(port && !strcmp(port, ":0") ? (size_t)(port - address) : strlen(address));
+}
+
 struct phrase phrase_crowd(const struct crowd *crowd)
 {
 	const struct sample *s = &crowd->worst;
@@ -153,7 +161,7 @@ struct phrase phrase_crowd(const struct crowd *crowd)
 	bool has_file = !crowd->mixed_files && s->fileid != NONE;
 
 	if (s->sender && !crowd->mixed_tasks)
-		extend(&phrase, " from %.64s", s->sender);
+		extend(&phrase, " from %.*s", length_without_port_0(s->sender), s->sender);
 	if (has_task)
 		extend(&phrase, " (%s[%" PRId64 "]", s->comm, s->pid);
 	if (has_file)

@@ -111,6 +111,10 @@ static void take_path(struct sample *s, const struct path *path)
 
 static void take_stay(struct sample *s, const struct server_view *view)
 {
+	/* Where the server's capture ends first, its last word is the best there is. */
+	if (s->unfinished && s->last_phase == PHASE_RTT && view->finished == NONE &&
+	    view->taken != NONE)
+		s->last_phase = PHASE_SERVER;
 	s->has_stay = true;
 	s->stay = (struct stay){
 		.arrived = view->arrived,

@@ -18,6 +18,9 @@
 /* A blame with less of an episode's time is jitter within it. */
 #define STRAY_PART 10
 
+/* Requests that are this much quicker than a stall, and not beside it, are another story. */
+#define LESSER_PART 20
+
 /* The first four kinds of finding. */
 #define NR_BLAMES (FINDING_SERVER_THREADS + 1)
 
@@ -106,14 +109,25 @@ static void add(struct incident *inc, const struct sample *s)
 	}
 }
 
-static void file_episode(struct ledger *ledger, struct peer *peer, struct samples samples)
+static s64 variant_of(const struct sample *s, const struct sample *longest)
+{
+	bool beside = s->sent <= sample_reply_time(longest) &&
+		      sample_reply_time(s) >= longest->sent;
+
+	if (beside || s->trip >= longest->trip / LESSER_PART || wait_stands_out(s, s->trip))
+		return SLOW_EPISODE;
+	return SLOW_LESSER;
+}
+
+static void file_variant(struct ledger *ledger, struct samples samples,
+			 const struct sample *longest, s64 variant)
 {
 	struct verdict verdict = hear_witnesses(samples, SLOW_EPISODE);
 	struct incident parts[NR_BLAMES];
 	s64 all = 0;
 
 	for (enum finding_kind blame = 0; blame < NR_BLAMES; blame++)
-		incident_init(&parts[blame], peer, blame, SLOW_EPISODE);
+		incident_init(&parts[blame], longest->peer, blame, variant);
 	for (size_t i = 0; i < samples.count; i++) {
 		const struct sample *s = samples.at[i];
 		enum finding_kind blame = own_blame(s);
@@ -122,7 +136,8 @@ static void file_episode(struct ledger *ledger, struct peer *peer, struct sample
 			continue;
 		if (blame == FINDING_SLOW_RTT && verdict.longest >= s->trip / WITNESS_PART)
 			blame = verdict.blame;
-		add(&parts[blame], s);
+		if (variant_of(s, longest) == variant)
+			add(&parts[blame], s);
 		all = time_add(all, s->trip);
 	}
 
@@ -131,6 +146,17 @@ static void file_episode(struct ledger *ledger, struct peer *peer, struct sample
 		if (inc->crowd.count && (inc->crowd.time_ns >= all / STRAY_PART ||
 					 wait_stands_out(&inc->crowd.worst, inc->crowd.worst_ns)))
 			incident_file(ledger, inc, inc->covered / 2);
+}
+
+static void file_episode(struct ledger *ledger, struct samples samples)
+{
+	const struct sample *longest = samples.at[0];
+
+	for (size_t i = 1; i < samples.count; i++)
+		if (samples.at[i]->slow && samples.at[i]->trip > longest->trip)
+			longest = samples.at[i];
+	file_variant(ledger, samples, longest, SLOW_EPISODE);
+	file_variant(ledger, samples, longest, SLOW_LESSER);
 }
 
 static void file_slow_path(struct ledger *ledger, struct peer *peer, struct samples samples)
@@ -159,7 +185,7 @@ void find_slow_trips(struct ledger *ledger, struct peer *peer, struct samples sa
 		if (!s->slow)
 			continue;
 		if (episode.count && s->sent > until) {
-			file_episode(ledger, peer, episode);
+			file_episode(ledger, episode);
 			episode.count = 0;
 		}
 		if (!episode.count)
@@ -168,7 +194,7 @@ void find_slow_trips(struct ledger *ledger, struct peer *peer, struct samples sa
 		until = MAX(until, s->run_end);
 	}
 	if (episode.count)
-		file_episode(ledger, peer, episode);
+		file_episode(ledger, episode);
 	if (peer_always_slow(peer))
 		file_slow_path(ledger, peer, samples);
 }

@@ -116,7 +116,7 @@ static const char *doing(enum phase phase)
 		[PHASE_RTT] = "waiting for its reply",
 		[PHASE_WIRE] = "on the network",
 		[PHASE_SERVER_QUEUE] = "waiting for an nfsd thread",
-		[PHASE_SERVER] = "running in nfsd",
+		[PHASE_SERVER] = "last seen running in nfsd",
 		[PHASE_REPLY] = "having its reply handled",
 		[PHASE_RETRY] = "waiting to try again",
 		[PHASE_SCHED] = "waiting for a worker or a CPU",
