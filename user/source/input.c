@@ -3,12 +3,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "util/file.h"
 
 static size_t read_some(struct input *in, void *buf, size_t len)
 {
@@ -82,34 +81,23 @@ static int copy_to(struct input *in, int fd)
 	char buf[1 << 16];
 	size_t len;
 
-	while ((len = input_read(in, buf, sizeof(buf)))) {
-		for (size_t done = 0; done < len;) {
-			ssize_t put = TEMP_FAILURE_RETRY(write(fd, buf + done, len - done));
-
-			if (put < 0)
-				return -1;
-			done += put;
-		}
-	}
+	while ((len = input_read(in, buf, sizeof(buf))))
+		if (write_all(fd, buf, len))
+			return -1;
 	errno = in->error;
 	return in->error ? -1 : 0;
 }
 
 int input_make_seekable(struct input *in, struct error *err)
 {
-	const char *dir = getenv("TMPDIR");
-	char path[PATH_MAX];
 	int fd;
 
 	if (in->seekable)
 		return 0;
-	if (!dir || !*dir)
-		dir = "/tmp";
-	snprintf(path, sizeof(path), "%s/trace-reader.XXXXXX", dir);
-	fd = mkostemp(path, O_CLOEXEC);
-	if (fd < 0 || unlink(path) || copy_to(in, fd)) {
+	fd = temporary_file();
+	if (fd < 0 || copy_to(in, fd)) {
 		error_set(err, "%s: cannot copy it to %s: %s; name the file itself, or set TMPDIR",
-			  in->name, dir, strerror(errno));
+			  in->name, temporary_dir(), strerror(errno));
 		if (fd >= 0)
 			close(fd);
 		return -1;

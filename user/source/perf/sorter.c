@@ -8,12 +8,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "util/alloc.h"
+#include "util/file.h"
 
 #define MEMORY_LIMIT (12U << 20)
 #define CHUNK_SIZE (128U << 10) /* holds the largest item */
@@ -187,27 +186,16 @@ static inline void close_run(struct sorter *sorter)
 
 static void create_file(struct sorter *sorter)
 {
-	const char *dir = getenv("TMPDIR");
-	char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), "%s/trace-reader.XXXXXX", dir && *dir ? dir : "/tmp");
-	sorter->fd = mkostemp(path, O_CLOEXEC);
+	sorter->fd = temporary_file();
 	sorter->has_file = sorter->fd >= 0;
-	if (!sorter->has_file || unlink(path))
+	if (!sorter->has_file)
 		sorter->error = errno;
 }
 
 static void write_chunk(struct sorter *sorter, struct sort_chunk *chunk)
 {
-	for (size_t done = 0; done < chunk->used && !sorter->error;) {
-		ssize_t put = TEMP_FAILURE_RETRY(
-			write(sorter->fd, (u8 *)chunk->data + done, chunk->used - done));
-
-		if (put <= 0)
-			sorter->error = put ? errno : ENOSPC;
-		else
-			done += put;
-	}
+	if (!sorter->error && write_all(sorter->fd, chunk->data, chunk->used))
+		sorter->error = errno;
 	sorter->file_size += chunk->used;
 	chunk->used = 0;
 }

@@ -3,11 +3,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "util/alloc.h"
+#include "util/file.h"
 
 #define UNPACKED_MAX_GIB 16
 #define CHUNK_SIZE (128 << 10)
@@ -37,26 +37,16 @@ static int append(struct input *file, struct span bytes)
 		errno = EFBIG;
 		return -1;
 	}
-	for (size_t done = 0; done < bytes.len;) {
-		ssize_t put =
-			TEMP_FAILURE_RETRY(write(file->fd, bytes.ptr + done, bytes.len - done));
-
-		if (put < 0)
-			return -1;
-		done += put;
-	}
 	file->size += bytes.len;
-	return 0;
+	return write_all(file->fd, bytes.ptr, bytes.len);
 }
 
-static int unpack_into(struct input *file, const char *dir, struct span head, struct stream *stream)
+static int unpack_into(struct input *file, struct span head, struct stream *stream)
 {
 	char chunk[CHUNK_SIZE];
-	char path[PATH_MAX];
 
-	snprintf(path, sizeof(path), "%s/trace-reader.XXXXXX", dir);
-	file->fd = mkostemp(path, O_CLOEXEC);
-	if (file->fd < 0 || unlink(path))
+	file->fd = temporary_file();
+	if (file->fd < 0)
 		return -1;
 	for (struct span bytes = head; bytes.len;) {
 		if (append(file, bytes))
@@ -70,16 +60,14 @@ struct source *packed_open(const struct input *in, struct span head, struct stre
 			   const struct source_config *config, struct error *err)
 {
 	struct input file = input_with(head);
-	const char *dir = getenv("TMPDIR");
 	struct error cause = { 0 };
 	struct source *src;
 
-	if (!dir || !*dir)
-		dir = "/tmp";
 	file.name = in->name;
-	if (unpack_into(&file, dir, head, stream)) {
+	if (unpack_into(&file, head, stream)) {
 		error_set(err, "%s: cannot unpack it in %s (up to %d GiB): %s; unpack it with: %s",
-			  in->name, dir, UNPACKED_MAX_GIB, strerror(errno), stream_unpacker(in));
+			  in->name, temporary_dir(), UNPACKED_MAX_GIB, strerror(errno),
+			  stream_unpacker(in));
 		input_close(&file);
 		return NULL;
 	}
