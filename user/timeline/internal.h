@@ -227,11 +227,19 @@ void tasks_flush(struct timeline *tl);
 void tasks_lose_events(struct timeline *tl, s64 ts);
 void tasks_finish(struct timeline *tl);
 
-/* request.c: what each step does to a request. */
+/* request.c: a request's life. */
 void request_init(struct task *task, const struct step *step);
 void request_step(struct timeline *tl, const struct step *step);
+
+/* wire.c: its message. */
+void pass_start(struct task *task, enum wire_state wire);
+void wire_step(struct timeline *tl, struct task *task, const struct step *step);
+struct task *task_of_transmission(struct timeline *tl, const struct step *step);
 void request_lookup(struct timeline *tl, const struct step *step);
 void request_send_completed(struct timeline *tl, const struct step *step);
+
+/* totals.c. A @sum of NONE stays so until a @value is a valid count. */
+s64 add_count(s64 sum, s64 value);
 void request_complete(struct timeline *tl, struct task *task);
 
 /* phase.c: which phase a request is in. */
