@@ -283,7 +283,7 @@ static void advise_on_drop(struct finding *f, const struct incident *inc)
 		advise(f, "Stop injecting disconnects, unless this is a test.");
 		break;
 	default:
-		advise_capture(f, "The module's events give the cause of a close", "op,conn");
+		advise_capture(f, "The module's events give the cause of a close", MODULE_EVENTS);
 	}
 }
 
@@ -321,7 +321,7 @@ static void describe_unexplained(struct finding *f, const struct incident *inc)
 	say(f, "%s waited %s%s for a connection to %s. The trace does not show why there was none.",
 	    CROWD(&inc->crowd), UP_TO(&inc->crowd), DURATION(inc->crowd.worst_ns),
 	    peer_name(inc->peer));
-	advise_capture(f, "Record the connection's own events too", "rpc,rdma");
+	advise_capture(f, "Record the connection's own events too", STOCK_EVENTS);
 }
 
 void describe_outage(struct finding *f, const struct incident *inc)

@@ -44,11 +44,11 @@ void advise(struct finding *f, const char *format, ...)
 	va_end(args);
 }
 
-static void advise_command(struct finding *f, const char *groups, const char *file)
+static void advise_command(struct finding *f, const char *events, const char *file)
 {
 	char command[128];
 
-	snprintf(command, sizeof(command), "trace-reader record --group %s -o %s", groups, file);
+	snprintf(command, sizeof(command), "trace-cmd record -C mono %s -o %s", events, file);
 	free(f->command);
 	f->command = xstrdup(command);
 }
@@ -56,13 +56,13 @@ static void advise_command(struct finding *f, const char *groups, const char *fi
 void advise_server_capture(struct finding *f)
 {
 	advise(f, "Record the server at the same time, and give explain both files:");
-	advise_command(f, "server", "server.dat");
+	advise_command(f, "-e sunrpc -e rpcrdma", "server.dat");
 }
 
-void advise_capture(struct finding *f, const char *why, const char *groups)
+void advise_capture(struct finding *f, const char *why, const char *events)
 {
 	advise(f, "%s:", why);
-	advise_command(f, groups, "client.dat");
+	advise_command(f, events, "client.dat");
 }
 
 static void cite(struct finding *f, const char *key, enum evidence_type type, s64 number,
