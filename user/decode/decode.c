@@ -15,6 +15,13 @@ struct bound_field {
 	u8 conversion;
 };
 
+/* Most fields are 32 bits in this machine's byte order, and need at most a mask. */
+struct bound_word {
+	u32 offset;
+	u32 slot;
+	s64 mask;
+};
+
 /* The last peer that an event type named. The next one is nearly always the same. */
 struct peer_memo {
 	char host[48];
@@ -25,6 +32,8 @@ struct peer_memo {
 };
 
 struct binding {
+	size_t nr_words;
+	struct bound_word words[RULE_MAX_MAPPINGS];
 	size_t nr_numbers; /* these come first in @fields */
 	size_t nr_fields;
 	struct bound_field fields[RULE_MAX_MAPPINGS];
@@ -96,6 +105,20 @@ static bool rule_applies(const struct rule *rule, const struct event_type *type)
 	return true;
 }
 
+static bool bind_word(struct binding *binding, const struct mapping *mapping,
+		      const struct field *field)
+{
+	enum conversion how = mapping->conversion;
+	bool is_signed = how == AS_S32 || (how == AS_NUMBER && field->is_signed);
+
+	if (field->size != sizeof(u32) || (how != AS_NUMBER && how != AS_U32 && how != AS_S32))
+		return false;
+	binding->words[binding->nr_words++] = (struct bound_word){ field->offset, mapping->slot,
+								   is_signed ? -1 :
+									       (s64)UINT32_MAX };
+	return true;
+}
+
 static void bind_fields(struct binding *binding, const struct rule *rule,
 			const struct event_type *type, bool numbers)
 {
@@ -105,7 +128,9 @@ static void bind_fields(struct binding *binding, const struct rule *rule,
 
 		if (mapping->conversion == AS_CONSTANT)
 			*number_slot(&binding->step, mapping->slot) = mapping->value;
-		if (field && (field->kind == FIELD_NUMBER) == numbers)
+		if (!field || (field->kind == FIELD_NUMBER) != numbers)
+			continue;
+		if (type->swap || !bind_word(binding, mapping, field))
 			binding->fields[binding->nr_fields++] =
 				(struct bound_field){ *field, mapping->slot, mapping->conversion };
 	}
@@ -263,6 +288,12 @@ const struct step *decode(struct decoder *decoder, struct source *src, const str
 	step = &binding->step;
 	step->ts = ev->ts;
 	step->event = ev;
+	for (size_t i = 0; i < binding->nr_words; i++) {
+		const struct bound_word *word = &binding->words[i];
+
+		*number_slot(step, word->slot) = (s32)load32(ev->data + word->offset, false) &
+						 word->mask;
+	}
 	for (size_t i = 0; i < binding->nr_numbers; i++) {
 		const struct bound_field *bound = &binding->fields[i];
 

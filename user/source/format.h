@@ -30,7 +30,8 @@ struct format_table {
 bool format_table_add(struct format_table *table, const char *system, struct span format);
 void format_table_clear(struct format_table *table);
 
-struct event_type *format_table_prepare(struct format_table *table, u32 id);
+struct event_type *format_table_prepare(struct format_table *table, u32 id)
+	__attribute__((noinline));
 
 /* NULL if the trace has no usable format for @id. */
 static inline struct event_type *format_table_get(struct format_table *table, u32 id)

@@ -38,7 +38,7 @@ static inline u64 time_of(const struct ring *ring, u64 raw)
 }
 
 /* Give up on the rest of the page. */
-static void damaged(struct ring *ring, const char *cause)
+static __attribute__((cold, noinline)) void damaged(struct ring *ring, const char *cause)
 {
 	source_damaged(ring->source, ring->page_offset, "CPU %d: %s", ring->cpu, cause);
 	ring->pos = ring->end;
@@ -74,7 +74,7 @@ static bool stamp_is_wild(const struct ring *ring, u64 stamp)
 }
 
 /* Start on the next page. True if events were lost before it. */
-static bool enter_page(struct ring *ring)
+static __attribute__((noinline)) bool enter_page(struct ring *ring)
 {
 	struct ring_pages *pages = &ring->pages;
 	size_t size = MIN(pages->len, ring->page_size);
@@ -217,7 +217,7 @@ static inline bool walk_page(struct ring *ring)
 	return false;
 }
 
-static bool refill(struct ring *ring)
+static __attribute__((noinline)) bool refill(struct ring *ring)
 {
 	bool more;
 

@@ -134,6 +134,7 @@ static bool may_have_loss(struct input *in)
 	size_t len;
 
 	while (!found && (len = stream_read(stream, buf + OVERLAP, FILE_BUFFER_SIZE))) {
+		len = MIN(len, FILE_BUFFER_SIZE);
 		found = layout_may_have_loss((struct span){ buf, OVERLAP + len });
 		memmove(buf, buf + len, OVERLAP);
 	}

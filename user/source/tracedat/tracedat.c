@@ -31,7 +31,7 @@ static struct tracedat *to_tracedat(struct source *src)
 	return container_of(src, struct tracedat, dat.source);
 }
 
-static void start(struct tracedat *file)
+static __attribute__((noinline)) void start(struct tracedat *file)
 {
 	struct dat *dat = &file->dat;
 	s64 first = TIME_MAX;
@@ -84,7 +84,8 @@ static const struct event *finish(struct tracedat *file)
 	return &file->marker;
 }
 
-static const struct event *tracedat_next(struct source *src)
+/* One function for the whole walk: this runs for each of millions of events. */
+static __attribute__((flatten)) const struct event *tracedat_next(struct source *src)
 {
 	struct tracedat *file = to_tracedat(src);
 	const struct event *ev;
