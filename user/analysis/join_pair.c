@@ -46,7 +46,8 @@ static void add_point(struct suspects *suspects, const struct sighting *sent,
 		suspect = xcalloc(1, sizeof(*suspect));
 		suspect->host = served->host;
 		map_put(&suspects->by_host, (uintptr_t)served->host, suspect);
-		*APPEND(suspects->at, suspects->count) = suspect;
+		suspects->at = array_grow(suspects->at, suspects->count, sizeof(struct suspect *));
+		suspects->at[suspects->count++] = suspect;
 	}
 	*APPEND(suspect->points, suspect->count) = clock_point(sent->from, sent->until, bounds);
 }

@@ -55,6 +55,12 @@ static void estimate(struct pair *pair)
 		pair_estimate(pair, sent, served);
 }
 
+static void list_pair(struct pair ***list, size_t *count, struct pair *pair)
+{
+	*list = array_grow(*list, *count, sizeof(struct pair *));
+	(*list)[(*count)++] = pair;
+}
+
 static void add_pair(struct join_input *client, struct join_input *server)
 {
 	struct pair *pair = xcalloc(1, sizeof(*pair));
@@ -65,9 +71,9 @@ static void add_pair(struct join_input *client, struct join_input *server)
 	pair->related = client == server;
 	if (client != server && client->survey.info.timed)
 		estimate(pair);
-	*APPEND(client->pairs, client->nr_pairs) = pair;
+	list_pair(&client->pairs, &client->nr_pairs, pair);
 	if (pair->related)
-		*APPEND(server->clients, server->nr_clients) = pair;
+		list_pair(&server->clients, &server->nr_clients, pair);
 }
 
 static void reach(struct join_input *input, struct pair *pair, struct join_input **queue,
