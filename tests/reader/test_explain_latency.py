@@ -259,3 +259,11 @@ def test_a_stall_is_not_lost_in_a_slow_spell(explain, usual):
         client.call((1000 if i == 50 else 12) * usual)
     report = explain(client.calm())
     assert sorted(finding["requests"] for finding in report.findings) == [1, 100]
+
+
+def test_an_interrupted_request_gives_no_minimum(explain):
+    client = Client(MS)
+    client.call(5 * S, status=-512)
+    report = explain(client)
+    assert report.summary["min_rtt_ns"] is None
+    assert "as little as" not in report["slow_rtt"]["summary"]

@@ -208,7 +208,7 @@ static void say_round_trip(struct finding *f, const struct incident *inc)
 {
 	s64 loaded = incident_mean(inc, TALLY_TRIP_NS, TALLY_TRIPS);
 
-	if (loaded != NONE)
+	if (loaded != NONE && inc->peer->fastest != NONE)
 		say(f, "A round trip takes %s unloaded and %s under this load.",
 		    DURATION(inc->peer->fastest), DURATION(loaded));
 	if (!inc->path)

@@ -199,12 +199,17 @@ void find_slow_trips(struct ledger *ledger, struct peer *peer, struct samples sa
 		file_slow_path(ledger, peer, samples);
 }
 
+static bool is_far_quicker(s64 ns, const struct sample *than)
+{
+	return ns != NONE && ns <= than->trip / 2;
+}
+
 /* The usual round trip of the worst request's like, if that is any better. */
 static s64 usual_of(const struct incident *inc)
 {
 	s64 usual = inc->crowd.worst.usual;
 
-	return usual != NONE && usual <= inc->crowd.worst.trip / 2 ? usual : NONE;
+	return is_far_quicker(usual, &inc->crowd.worst) ? usual : NONE;
 }
 
 static void say_episode(struct finding *f, const struct incident *inc)
@@ -227,10 +232,10 @@ static void say_episode(struct finding *f, const struct incident *inc)
 		say(f, "%s waited %s%s for a reply from %s", CROWD(crowd), UP_TO(crowd),
 		    DURATION(crowd->worst_ns), peer_name(peer));
 
-	if (usual_of(inc) != NONE && worst->family->fastest <= worst->trip / 2)
+	if (usual_of(inc) != NONE && is_far_quicker(worst->family->fastest, worst))
 		say(f, ", against a usual %s of %s", peer->is_server ? "stay" : "round trip",
 		    DURATION(usual_of(inc)));
-	else if (peer->fastest <= worst->trip / 2)
+	else if (is_far_quicker(peer->fastest, worst))
 		say(f, ", where other requests take as little as %s", DURATION(peer->fastest));
 	say(f, ".");
 }

@@ -1,0 +1,98 @@
+# SPDX-License-Identifier: GPL-2.0
+"""explain with the server's capture, at several speeds."""
+
+import itertools
+
+import pytest
+
+from explain_support import Report, speeds
+from synth import S
+from synth_server import NFSD, SEND, Client, Server
+
+THREADS = 4
+
+
+class Site:
+    """A server with four threads, and two clients. Only the first one's capture is given."""
+
+    def __init__(self, usual):
+        self.server, self.usual, self.now = Server(offset=7 * S), usual, 10 * usual
+        self.client = Client(self.server, tick=max(usual // 200, 1))
+        self.neighbour = Client(self.server, host="192.0.2.77", tick=max(usual // 200, 1))
+        self.xids = itertools.count(0x1000)
+
+    def call(self, at, by=None, thread=0, **times):
+        part = self.usual // 4
+        times = {"out": part, "queue": part // 8, "work": 2 * part, "back": part, **times}
+        return (by or self.client).call(at, next(self.xids), pid=NFSD + thread, **times)
+
+    def calm(self, count=40, **times):
+        for i in range(count):
+            self.call(self.now, thread=i % THREADS, **times)
+            self.now += 3 * self.usual + sum(times.values())
+        return self
+
+    def freeze(self, by):
+        """Hold every thread, and return the request that waits for one."""
+        stall = 1500 * self.usual
+        for thread in range(THREADS):
+            self.call(self.now + thread * self.usual, by, thread, work=stall, proc="WRITE")
+        waiter = self.call(self.now + stall // 3, queue=stall - stall // 3 + self.usual)
+        self.now += 2 * stall
+        return waiter
+
+
+@pytest.fixture
+def explain(reader, save):
+    return lambda site: Report(reader, save(site.client.trace), save(site.server.trace))
+
+
+@speeds
+@pytest.mark.parametrize("kind, part", [("slow_wire", "out"), ("slow_wire", "back"),
+                                        ("slow_server", "work")])
+def test_the_slow_part_gets_the_blame(explain, usual, kind, part):
+    report = explain(Site(usual).calm().calm(10, **{part: 30 * usual}).calm())
+    assert report.story == [kind]
+    assert (report[kind]["requests"], report[kind]["basis"]) == (10, "server_capture")
+    assert report[kind]["time_ns"] == pytest.approx(300 * usual, rel=0.02)
+
+
+@speeds
+def test_frozen_threads(explain, usual):
+    site = Site(usual).calm()
+    waiter = site.freeze(site.client)
+    report = explain(site.calm())
+    assert report.story == ["slow_server", "slow_server > server_threads"]
+    assert report["slow_server"]["requests"] == THREADS
+    finding = report["server_threads"]
+    assert (finding["examples"], finding["threads_seen"]) == ([waiter.xid], THREADS)
+    assert finding["time_ns"] == pytest.approx(waiter.server_queue, rel=0.001)
+
+
+@speeds
+def test_threads_that_another_client_holds(explain, usual):
+    site = Site(usual).calm()
+    site.freeze(site.neighbour)
+    report = explain(site.calm())
+    assert report.story == ["server_threads"]
+    finding = report["server_threads"]
+    assert finding["summary"].startswith("Four WRITEs from 192.0.2.77 held all 4 nfsd threads")
+    assert "before adding threads" in finding["next_step"]
+
+
+@speeds
+def test_too_few_threads_for_ordinary_work(explain, usual):
+    site = Site(usual).calm()
+    for i in range(64):
+        site.call(site.now + i * usual // 100, thread=i % THREADS, work=usual * 9 // 10,
+                  queue=i // THREADS * (usual + SEND) + usual // 50)
+    report = explain(site)
+    assert report.story == ["server_threads"]
+    assert report["server_threads"]["next_step"].startswith("Add nfsd threads")
+
+
+def test_several_clients_say_which_input(reader, save):
+    quiet, troubled = Site(S // 1000).calm(), Site(S // 1000).calm().calm(10, out=S)
+    report = Report(reader, save(quiet.client.trace), save(troubled.client.trace))
+    assert report.story == ["slow_rtt"]
+    assert report["slow_rtt"]["input"] == 1
