@@ -111,7 +111,8 @@ def module_connect(trace, ts, generation, status=0, **who):
 def test_the_modules_causes(reader, save, cause):
     trace = Trace()
     module_connect(trace, S, 1)
-    trace.add(2 * S, "xprt_op_close", generation=1, connected=1, cause=CAUSES.index(cause), **MODULE)
+    trace.add(2 * S, "xprt_op_close", generation=1, connected=1, cause=CAUSES.index(cause),
+              **MODULE)
     trace.add(3 * S, "xprt_op_close", generation=1, **MODULE)
     (connection,) = reader.json(save(trace)).connections
     assert (connection["close_cause"], connection["generation"]) == (cause, 1)

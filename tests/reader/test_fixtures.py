@@ -59,10 +59,12 @@ def test_phases_sum_and_ids_are_unique(reader, name, groups):
     assert len({operation["id"] for operation in operations}) == len(operations)
     for operation in operations:
         check_phases(operation)
+        assert operation["peer"] != "0.0.0.0:0"
     assert result.summary["events"] == truth_of(name)["events"]
 
 
-@pytest.mark.parametrize("name, groups", views(n for n in WHOLE if truth_of(n)["groups"] != "module"))
+@pytest.mark.parametrize("name, groups",
+                         views(n for n in WHOLE if truth_of(n)["groups"] != "module"))
 def test_times_agree_with_rpc_stats_latency(reader, name, groups):
     kernel = {int(xid, 0): (int(rtt) * US, int(execute) * US) for xid, rtt, execute in re.findall(
         r"rpc_stats_latency:.* xid=(\w+) .* rtt=(\d+) execute=(\d+)", report(name))}
@@ -137,8 +139,9 @@ def test_mount_to_unmount(reader, groups):
 
 def test_files_and_submitters_are_named(reader):
     reads = [r for r in read(reader, "stock-v3", STOCK).requests if r["proc"] == "READ"]
-    expected = re.findall(r"(\S+)-(\d+) .*nfs_initiate_read:.* fileid=(\w+) offset=(\w+) count=(\d+)",
-                          report("stock-v3"))
+    expected = re.findall(
+        r"(\S+)-(\d+) .*nfs_initiate_read:.* fileid=(\w+) offset=(\w+) count=(\d+)",
+        report("stock-v3"))
     assert len(reads) == truth_of("stock-v3")["reads"]
     assert sorted((r["comm"], r["pid"], r["fileid"], r["offset"], r["count"]) for r in reads) == (
         sorted((comm, *(int(number, 0) for number in rest)) for comm, *rest in expected))
@@ -171,7 +174,8 @@ def test_events_agree_with_trace_cmd(reader, name):
     base = int(result.header["base_ns"])
     events = result.of("event")
     assert [(e["pid"], e["cpu"], base + e["ts_ns"], e["name"]) for e in events] == [
-        (int(pid), int(cpu), int(seconds + ns), event) for pid, cpu, seconds, ns, event, _ in expected]
+        (int(pid), int(cpu), int(seconds + ns), event)
+        for pid, cpu, seconds, ns, event, _ in expected]
 
     compared = 0
     for event, (*_, text) in zip(events, expected):

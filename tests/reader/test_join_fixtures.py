@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Real captures of both ends, against the causes that were injected."""
 
+import subprocess
 from types import SimpleNamespace
 
 import pytest
@@ -66,3 +67,19 @@ def test_the_server_alone_agrees(joined, reader):
     assert sorted((r["xid"], r["pid"], r["state"], r["transport"]) for r in own) == sorted(
         (r["xid"], r["server"]["pid"], r["state"], joined.truth["transport"])
         for r in joined.result.requests)
+
+
+@pytest.mark.parametrize("server", sorted(FIXTURES.glob("join/*-server.dat")), ids=lambda p: p.stem)
+def test_text_joins_as_trace_dat_does(reader, tmp_path, server):
+    captures = [server.with_name(server.name.replace("-server", "")), server]
+    texts = [tmp_path / f"{capture.stem}.txt" for capture in captures]
+    for capture, text in zip(captures, texts):
+        text.write_bytes(subprocess.run(["trace-cmd", "report", "-t", capture], check=True,
+                                        capture_output=True).stdout)
+    expected = [request["phases"] for request in reader.json(*captures).requests]
+    assert any("server" in phases for phases in expected)
+    assert [request["phases"] for request in reader.json(*texts).requests] == expected
+
+    (report,) = reader.json("stats", *captures).of("join")
+    assert report == reader.json(*captures).of("join")[0]
+    assert "requests matched" in reader.run("stats", *captures).stdout

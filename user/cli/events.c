@@ -2,7 +2,7 @@
 /* trace-reader events: every event, of any system, in time order. */
 #include "cli/session.h"
 #include "decode/decode.h"
-#include "output/units.h"
+#include "util/units.h"
 
 static void *bind(void *context, const struct event_type *type)
 {

@@ -8,9 +8,9 @@
 
 #include "cli/destination.h"
 #include "decode/decode.h"
-#include "output/units.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/units.h"
 
 #define EVENTS_BETWEEN_CHECKS 4096
 #define PROGRESS_DELAY (500 * NS_PER_MS)

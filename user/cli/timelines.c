@@ -2,7 +2,7 @@
 #include "cli/timelines.h"
 
 #include "cli/timelines_internal.h"
-#include "output/units.h"
+#include "util/units.h"
 
 struct binder timelines_binder(struct session *session, void *context)
 {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "decode/codes.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #define NAME_IN(table, index) \
@@ -149,4 +151,16 @@ const char *cm_event_name(s64 code)
 	};
 
 	return NAME_IN(names, code);
+}
+
+struct short_text format_status(s64 status)
+{
+	const char *name = status < 0 ? status_name(status) : "ok";
+	struct short_text result;
+
+	if (name)
+		snprintf(result.text, sizeof(result.text), "%s", name);
+	else
+		snprintf(result.text, sizeof(result.text), "error %" PRId64, status);
+	return result;
 }

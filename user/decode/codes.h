@@ -3,7 +3,7 @@
 #ifndef DECODE_CODES_H
 #define DECODE_CODES_H
 
-#include "util/base.h"
+#include "util/units.h"
 
 /* From enum ib_wc_status. */
 #define WC_SUCCESS 0
@@ -38,5 +38,8 @@
 const char *status_name(s64 status);
 const char *completion_name(s64 code);
 const char *cm_event_name(s64 code);
+
+/* "ok", "ENOENT", or a number that has no name. */
+struct short_text format_status(s64 status);
 
 #endif

@@ -40,6 +40,10 @@ const char *peer_from_sockaddr(struct span bytes, bool swap)
 			  sizeof(host));
 	else
 		return NULL;
+
+	/* The events of a local socket have no address, and give the unspecified one. */
+	if (!strcmp(host, "0.0.0.0") || !strcmp(host, "::"))
+		return NULL;
 	snprintf(port, sizeof(port), "%u",
 		 load16(bytes.ptr + offsetof(struct sockaddr_in, sin_port), !HOST_IS_BIG_ENDIAN));
 	return peer_from_text(span_of(host), span_of(port));

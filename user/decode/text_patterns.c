@@ -182,6 +182,8 @@ static const struct text_pattern patterns[] = {
 
 	RPC("svc_process",		SVC_PROCESS "proc={procedure:name}"),
 	RPC("svc_process",		SVC_PROCESS "proc={proc:u}"),
+	RPC("svc_xprt_accept",		ENDPOINTS " flags={flags}"),
+	RPC("svc_xprt_accept",		"addr={addr}"),
 	RPC("svc_xprt_dequeue",		ENDPOINTS " flags={flags}"),
 	RPC("svc_xprt_dequeue",		"addr={addr} flags={flags}"),
 	RPC("svc_xprt_dequeue",		"xprt={xprt:pointer} addr={addr} flags={flags}"),

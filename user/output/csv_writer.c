@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "output/escape.h"
-#include "output/units.h"
 #include "util/span.h"
+#include "util/units.h"
 
 /* Spreadsheets keep 15 digits of a number. */
 #define FIRST_ROUNDED 1000000000000000ULL

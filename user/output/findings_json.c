@@ -96,14 +96,7 @@ static void on_summary(struct sink *sink, const struct summary *summary)
 	const struct overview *overview = &to_json(sink)->overview;
 	struct out *out = to_json(sink)->out;
 
-	json_open(out, "summary");
-	json_number(out, "events", (s64)summary->events);
-	json_number(out, "requests", (s64)summary->requests);
-	json_number(out, "partial", (s64)summary->partial);
-	json_number(out, "unfinished", (s64)summary->unfinished);
-	json_number(out, "connections", (s64)summary->connections);
-	json_number(out, "lost", summary->lost);
-	json_number(out, "unparsed", (s64)summary->unparsed);
+	json_open_summary(out, summary);
 	json_number(out, "findings", (s64)overview->findings);
 	json_number(out, "unjudged", (s64)overview->unjudged);
 	json_number(out, "min_rtt_ns", overview->min_rtt_ns);

@@ -6,8 +6,8 @@
 #include "output/escape.h"
 #include "output/findings.h"
 #include "output/style.h"
-#include "output/units.h"
 #include "util/span.h"
+#include "util/units.h"
 
 #define DEFAULT_WIDTH 80
 #define MIN_WIDTH 40

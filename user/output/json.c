@@ -68,7 +68,7 @@ static void write_event(struct json *json, const struct event *ev, const char *c
 		json_number(out, "ticks", ev->ts);
 	json_number(out, "cpu", ev->cpu < 0 ? NONE : ev->cpu);
 	json_number(out, "pid", ev->pid);
-	json_string(out, "comm", comm && *comm ? comm : NULL);
+	json_string(out, "comm", *comm ? comm : NULL);
 	json_string(out, "system", *ev->type->system ? ev->type->system : NULL);
 	json_string(out, "name", ev->type->name);
 	json_key(out, "fields");
@@ -78,7 +78,7 @@ static void write_event(struct json *json, const struct event *ev, const char *c
 
 static void json_event(struct sink *sink, const struct event *ev, const char *comm)
 {
-	write_event(to_json(sink), ev, comm);
+	write_event(to_json(sink), ev, comm ? comm : "");
 	out_char(to_json(sink)->out, '\n');
 }
 
@@ -296,10 +296,8 @@ static void json_join(struct sink *sink, const struct join_report *report)
 	json_close(out);
 }
 
-static void json_summary(struct sink *sink, const struct summary *summary)
+void json_open_summary(struct out *out, const struct summary *summary)
 {
-	struct out *out = to_json(sink)->out;
-
 	json_open(out, "summary");
 	json_number(out, "events", (s64)summary->events);
 	json_number(out, "requests", (s64)summary->requests);
@@ -308,6 +306,13 @@ static void json_summary(struct sink *sink, const struct summary *summary)
 	json_number(out, "connections", (s64)summary->connections);
 	json_number(out, "lost", summary->lost);
 	json_number(out, "unparsed", (s64)summary->unparsed);
+}
+
+static void json_summary(struct sink *sink, const struct summary *summary)
+{
+	struct out *out = to_json(sink)->out;
+
+	json_open_summary(out, summary);
 	json_close(out);
 }
 

@@ -4,12 +4,13 @@
 #include <stdio.h>
 
 #include "analysis/finding.h"
+#include "decode/codes.h"
 #include "output/output.h"
 #include "output/perfetto_proto.h"
 #include "output/perfetto_tracks.h"
-#include "output/units.h"
 #include "util/alloc.h"
 #include "util/intern.h"
+#include "util/units.h"
 
 #define NAME_SIZE (INTERN_MAX_LEN + 128)
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The "stats" record. The header, losses and summary around it are the usual ones. */
+/* The "stats" record. The header, losses, joins and summary around it are the usual ones. */
 #include "output/json_writer.h"
 #include "output/stats.h"
 #include "util/alloc.h"
@@ -115,6 +115,11 @@ static void json_loss(struct sink *sink, const struct loss *loss)
 	sink_call(to_json(sink)->records, loss, loss);
 }
 
+static void json_join(struct sink *sink, const struct join_report *report)
+{
+	sink_call(to_json(sink)->records, join, report);
+}
+
 static void json_summary(struct sink *sink, const struct summary *summary)
 {
 	sink_call(to_json(sink)->records, summary, summary);
@@ -133,6 +138,7 @@ struct stats_sink *stats_json_output(const struct output_config *config)
 	json->sink.sink = (struct sink){
 		.header = json_header,
 		.loss = json_loss,
+		.join = json_join,
 		.summary = json_summary,
 		.destroy = json_destroy,
 	};

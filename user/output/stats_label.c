@@ -2,9 +2,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "decode/codes.h"
 #include "output/stats.h"
-#include "output/units.h"
 #include "util/span.h"
+#include "util/units.h"
 
 static struct stats_label name_label(const char *name)
 {

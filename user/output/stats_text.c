@@ -3,9 +3,9 @@
 #include "output/escape.h"
 #include "output/stats.h"
 #include "output/style.h"
-#include "output/units.h"
 #include "util/alloc.h"
 #include "util/span.h"
+#include "util/units.h"
 
 #define MIN_LABEL_WIDTH 14
 #define SHARE_BAR_WIDTH 16
@@ -259,6 +259,15 @@ static void text_header(struct sink *sink, const struct trace_info *info)
 	to_text(sink)->timed = info->timed;
 }
 
+static void text_join(struct sink *sink, const struct join_report *report)
+{
+	struct sink *plain = text_output(&to_text(sink)->config);
+
+	sink_call(plain, header, &(struct trace_info){ .timed = report->offset_ns != NONE });
+	sink_call(plain, join, report);
+	sink_call(plain, destroy);
+}
+
 static void text_destroy(struct sink *sink)
 {
 	free(to_text(sink));
@@ -271,6 +280,7 @@ struct stats_sink *stats_text_output(const struct output_config *config)
 	text->sink.sink = (struct sink){
 		.header = text_header,
 		.loss = text_loss,
+		.join = text_join,
 		.summary = text_summary,
 		.destroy = text_destroy,
 	};

@@ -4,12 +4,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "decode/codes.h"
 #include "output/escape.h"
 #include "output/printer.h"
 #include "output/style.h"
-#include "output/units.h"
 #include "util/alloc.h"
 #include "util/span.h"
+#include "util/units.h"
 
 #define BAR_WIDTH 19
 
@@ -165,7 +166,7 @@ static void write_event(struct text *text, const struct event *ev, const char *c
 	struct out *out = text->out;
 	size_t len;
 
-	comm = comm && *comm ? comm : "<...>";
+	comm = *comm ? comm : "<...>";
 	len = strlen(comm);
 	out_printf(out, "%*s", (int)(len < 16 ? 16 - len : 0), "");
 	out_text(out, span_of(comm));
@@ -332,7 +333,7 @@ static void text_loss(struct sink *sink, const struct loss *loss)
 static void text_event(struct sink *sink, const struct event *ev, const char *comm)
 {
 	to_text(sink)->lists_events = true;
-	write_event(to_text(sink), ev, comm);
+	write_event(to_text(sink), ev, comm ? comm : "");
 }
 
 static void write_offset(struct text *text, const struct join_report *report)

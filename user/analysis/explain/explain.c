@@ -30,14 +30,10 @@ static void keep_sample(struct explainer *ex)
 		batch_judge(&ex->batch, &ex->ledger, ex->timed);
 }
 
-/*
- * The kernel's calls to its own rpcbind fail and reconnect as a matter of course.
- * The events of a local socket give it the unspecified address.
- */
+/* The kernel's calls to its own rpcbind fail and reconnect as a matter of course. */
 static bool is_local(const struct operation *op)
 {
-	return op->transport == XPRT_TRACE_TRANSPORT_LOCAL ||
-	       (op->peer && (peer_is_local(op->peer) || !strcmp(op->peer, "0.0.0.0:0")));
+	return op->transport == XPRT_TRACE_TRANSPORT_LOCAL || (op->peer && peer_is_local(op->peer));
 }
 
 static void judge_request(struct explainer *ex, const struct request *req)

@@ -4,7 +4,8 @@
 #define EXPLAIN_PROSE_H
 
 #include "analysis/explain/incident.h"
-#include "output/units.h"
+#include "decode/codes.h"
+#include "util/units.h"
 
 struct phrase {
 	char text[256];

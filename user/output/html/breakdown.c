@@ -3,7 +3,7 @@
 #include "output/html/markup.h"
 #include "output/html/report.h"
 #include "output/stats.h"
-#include "output/units.h"
+#include "util/units.h"
 
 #define MAX_ROWS 40
 

@@ -5,7 +5,7 @@
 
 #include "output/html/markup.h"
 #include "output/html/report.h"
-#include "output/units.h"
+#include "util/units.h"
 
 #define WIDTH 1100
 #define HEIGHT 340

@@ -5,8 +5,8 @@
 #include <stdio.h>
 
 #include "output/html/report.h"
-#include "output/units.h"
 #include "util/alloc.h"
+#include "util/units.h"
 
 #define TABLE_BUDGET (4 << 20)
 

@@ -4,7 +4,7 @@
 
 #include "output/html/markup.h"
 #include "output/html/report.h"
-#include "output/units.h"
+#include "util/units.h"
 
 #define MAX_INDENT 3
 

@@ -2,7 +2,7 @@
 #include "output/html/markup.h"
 
 #include "output/escape.h"
-#include "output/units.h"
+#include "util/units.h"
 
 void html_text(struct out *out, const char *text)
 {

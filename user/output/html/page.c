@@ -2,7 +2,7 @@
 /* The page around the sections. It has no script, so it works wherever a ticket shows it. */
 #include "output/html/markup.h"
 #include "output/html/report.h"
-#include "output/units.h"
+#include "util/units.h"
 
 #define MAX_NAMED_INPUTS 8
 

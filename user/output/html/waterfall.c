@@ -2,9 +2,10 @@
 /* The slowest requests: a line each, which opens into its steps. */
 #include <inttypes.h>
 
+#include "decode/codes.h"
 #include "output/html/markup.h"
 #include "output/html/report.h"
-#include "output/units.h"
+#include "util/units.h"
 
 #define OPEN_AT_FIRST 3
 

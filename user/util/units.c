@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "output/units.h"
+#include "util/units.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-
-#include "decode/codes.h"
-#include "output/out.h"
 
 struct short_text format_duration(s64 ns)
 {
@@ -36,8 +33,8 @@ struct short_text format_time(s64 ts)
 struct short_text format_count(u64 count)
 {
 	struct short_text result = { 0 };
-	char digits[OUT_NUMBER_SIZE];
-	size_t len = put_unsigned(digits, count) - digits;
+	char digits[24];
+	size_t len = snprintf(digits, sizeof(digits), "%" PRIu64, count);
 	char *to = result.text;
 
 	for (size_t i = 0; i < len; i++) {
@@ -60,17 +57,5 @@ struct short_text format_bytes(s64 bytes)
 		snprintf(result.text, sizeof(result.text), "%.1f %ciB", scaled, *prefix);
 	else if (bytes != NONE)
 		snprintf(result.text, sizeof(result.text), "%" PRId64 " B", bytes);
-	return result;
-}
-
-struct short_text format_status(s64 status)
-{
-	const char *name = status < 0 ? status_name(status) : "ok";
-	struct short_text result;
-
-	if (name)
-		snprintf(result.text, sizeof(result.text), "%s", name);
-	else
-		snprintf(result.text, sizeof(result.text), "error %" PRId64, status);
 	return result;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Numbers as people read them. Each result lives until the end of the caller's statement. */
-#ifndef OUTPUT_UNITS_H
-#define OUTPUT_UNITS_H
+#ifndef UTIL_UNITS_H
+#define UTIL_UNITS_H
 
 #include "util/base.h"
 
@@ -20,9 +20,6 @@ struct short_text format_count(u64 count);
 
 /* "512 B", "1.5 MiB"; "-" for NONE. */
 struct short_text format_bytes(s64 bytes);
-
-/* "ok", "ENOENT", or a number that has no name. */
-struct short_text format_status(s64 status);
 
 #define DURATION(ns) (format_duration(ns).text)
 #define TIMESTAMP(ts) (format_time(ts).text)
