@@ -63,7 +63,7 @@ build/fuzz/obj/%.o: %.c Makefile | libraries
 build/gen/%.inc: user/%
 	@mkdir -p $(@D)
 	@echo "  GEN     $@"
-	@od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@.tmp && mv $@.tmp $@
+	@od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@.$$$$ && mv $@.$$$$ $@
 
 build/obj/user/output/html/page.o build/sanitized/obj/user/output/html/page.o \
 build/fuzz/obj/user/output/html/page.o build/tidy/user/output/html/page.ok: \

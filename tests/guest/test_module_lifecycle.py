@@ -8,13 +8,17 @@ import pytest
 from module_trace import load
 
 RETRY_EXCEEDED = 12
-ROUNDS = 100
+
+
+def rounds(kernel):
+    """A round takes two seconds under emulation, so only one kernel gets the full hundred."""
+    return 28 if kernel == "6.1" else 100
 
 
 @pytest.fixture(scope="module")
-def run(scenario):
+def run(scenario, kernel):
     return scenario("module-lifecycle.sh", "--pair", "--no-mount", "--no-module",
-                    "--timeout", "600", args=[str(ROUNDS)])
+                    "--timeout", "600", args=[str(rounds(kernel))])
 
 
 def test_loads_and_enables_without_sunrpc(run):
@@ -54,9 +58,9 @@ def test_completion_error(run):
         ("completion_error", RETRY_EXCEEDED)
 
 
-def test_every_round_records_under_io(run):
+def test_every_round_records_under_io(run, kernel):
     records = run.read("first_records").splitlines()
-    assert len(records) == ROUNDS
+    assert len(records) == rounds(kernel)
     assert all(re.search(r": xprt_(op|conn)_\w+: xprt_id=", record) for record in records)
     assert set(run.read("writes").split()) == {"/mnt", "/tcp"}
     assert set(run.read("reloads.log").split()) == {"unloaded", "loaded", "enabled", "disabled"}

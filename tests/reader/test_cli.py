@@ -77,7 +77,7 @@ def test_a_bad_file_does_not_stop_the_others(reader, save, tmp_path):
     absent, empty, folder, junk = result.stderr.splitlines()
     assert "absent: no such file; record one with: " in absent
     assert "is empty" in empty and "Is a directory" in folder and "trace1.dat" in junk
-    assert result.requests == reader.json(EXAMPLE).requests
+    assert result.requests == [{**r, "input": 4} for r in reader.json(EXAMPLE).requests]
 
 
 def test_an_empty_result_says_why(reader, save):

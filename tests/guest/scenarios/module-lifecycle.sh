@@ -132,7 +132,8 @@ reload_rpcrdma() {
 round() {
 	local sets=('xprt_op:*' xprt_op_free 'xprt_conn:*' xprt_op_send xprt_op_reply
 		xprt_op_begin xprt_op_allocate)
-	local events=${sets[$1 % 7]} reload=$(($1 % 25 ? -1 : $1 / 25 % 4))
+	local events=${sets[$1 % 7]} period=$((ROUNDS / 4))
+	local reload=$(($1 % period ? -1 : $1 / period % 4))
 
 	((reload != 0)) || reload_rpcrdma unloaded
 	load
