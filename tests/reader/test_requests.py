@@ -188,6 +188,17 @@ def test_a_request_from_before_the_trace_has_no_start(reader, save, events):
     assert request["seen_ns"] == pytest.approx(rpc.total, abs=US)
 
 
+def test_stamps_that_come_before_the_reply_of_a_request_without_a_start(reader, save):
+    trace = Trace()
+    rpc = Rpc(trace, S, events="both").call(rtt=9 * MS)
+    keep(trace, "rpc_stats_latency", "xprt_op_reply", "xprt_op_free")
+    reply, stamps, free = trace.records
+    trace.records = [stamps, reply._replace(ts=stamps.ts), free]
+    (request,) = reader.json(save(trace)).requests
+    check_phases(request)
+    assert request["seen_ns"] == pytest.approx(rpc.total, abs=US)
+
+
 def test_a_filtered_xprt_op_free_is_enough(reader, save):
     trace = Trace()
     rpc = Rpc(trace, S, events="module").call(rtt=9 * MS, backlog=4 * MS)

@@ -219,7 +219,8 @@ void phase_apply_stamps(struct task *task, const struct step *step)
 		path_extend(&op->path, n->queue_ns != NONE && replied ? PHASE_QUEUE : PHASE_UNKNOWN,
 			    step->ts - n->total_ns);
 		pass->fitted = false;
-		pass->sent_at = pass->replied_at;
+		if (pass->replied_at != NONE)
+			pass->sent_at = pass->replied_at;
 	}
 	if (!replied)
 		return;
