@@ -65,6 +65,13 @@ def test_a_file_that_lost_only_its_index(reader, save, container):
     assert complete(result) == REQUESTS and not result.of("loss")
 
 
+@pytest.mark.parametrize("cut", [1, 10])
+def test_a_cut_behind_the_index_is_reported_too(reader, save, cut):
+    trace, rpcs = workload(2)
+    result = read_damaged(reader, save(trace.to_bytes()[:-cut]), rpcs)
+    assert complete(result) == REQUESTS and not result.of("loss")
+
+
 @pytest.mark.parametrize("container", CONTAINERS)
 @pytest.mark.parametrize("start, length", [(0, PAGE), (1000, 700), (3000, 2 * PAGE)])
 def test_a_zeroed_span(reader, save, container, start, length):

@@ -160,6 +160,18 @@ bool dat_read_options(struct dat *dat, u64 offset, u64 *next)
 	return !cur.overrun;
 }
 
+/* The section descriptions follow the index. Nothing needs them, but a cut is a cut. */
+static void check_tail(struct dat *dat, u64 index)
+{
+	struct dat_section section;
+
+	if (!dat_section_at(dat, index, &section) || section.offset + section.size >= dat->in.size)
+		return;
+	if (!dat_section_at(dat, section.offset + section.size, &section) ||
+	    (section.id == DAT_STRINGS && section.offset + section.size > dat->in.size))
+		source_damaged(&dat->source, dat->in.size, "the file is cut after its last event");
+}
+
 /* False if the chain breaks. */
 static bool read_v7_options(struct dat *dat, u64 offset)
 {
@@ -170,6 +182,8 @@ static bool read_v7_options(struct dat *dat, u64 offset)
 
 		if (!dat_read_options(dat, offset, &next))
 			break;
+		if (!next)
+			check_tail(dat, offset);
 		offset = next;
 	}
 	map_clear(&seen, NULL);
