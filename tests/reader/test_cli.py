@@ -6,6 +6,7 @@ import pty
 import re
 import shutil
 import subprocess
+import time
 
 import pytest
 
@@ -127,6 +128,26 @@ def test_colour_on_a_terminal(reader, env, coloured):
     os.close(terminal)
     assert b"WRITE" in text and (b"\033[" in text) == coloured
     assert "\033" not in reader.run(EXAMPLE).stdout
+
+
+def test_a_long_read_shows_progress_on_a_terminal_only(reader, save):
+    """A reader of the output that dawdles makes the read long."""
+    trace = Trace()
+    for i in range(1, 1500):
+        Rpc(trace, i * MS, task=i, xid=i).call(rtt=MS)
+    path = save(trace)
+    master, terminal = pty.openpty()
+    process = subprocess.Popen([reader.path, "--format", "json", path], stdout=subprocess.PIPE,
+                               stderr=terminal, env=reader.env)
+    process.stdout.read(1)
+    time.sleep(0.6)
+    process.stdout.read()
+    assert process.wait() == 0
+    os.close(terminal)
+    shown = os.read(master, 1 << 16)
+    os.close(master)
+    assert re.match(rb"\[#+ *\] +\d+%", shown) and shown.endswith(b"\r\033[K")
+    assert reader.json(path).stderr == ""
 
 
 def test_text(reader, save):

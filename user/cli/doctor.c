@@ -20,7 +20,7 @@ static void PRINTF(3, 4) report(enum verdict verdict, const char *subject, const
 	static const char *const names[] = { "ok", "note", "FAILED" };
 	va_list args;
 
-	printf("%-7s %-11s ", names[verdict], subject);
+	printf("%-7s %-12s ", names[verdict], subject);
 	va_start(args, format);
 	vprintf(format, args);
 	va_end(args);
