@@ -25,6 +25,9 @@ USER_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERS
 	-Iuser -Iinclude -Ibuild/gen $(LIBRARY_CFLAGS) $(WARNINGS) $(CPPFLAGS)
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
+# The analyzer's default budget for each function makes it the slowest check by minutes.
+TIDY_FLAGS := -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=25000
+
 SOURCES := $(sort $(wildcard user/*/*.c user/*/*/*.c))
 OBJECTS := $(SOURCES:%.c=build/obj/%.o)
 SANITIZED_OBJECTS := $(SOURCES:%.c=build/sanitized/obj/%.o)
@@ -96,7 +99,7 @@ tidy: $(patsubst %.c,build/tidy/%.ok,$(SOURCES) $(FUZZ_SOURCES))
 build/tidy/%.ok: %.c .clang-tidy $(wildcard user/*/*.h user/*/*/*.h) | libraries
 	@mkdir -p $(@D)
 	@echo "  TIDY    $<"
-	@clang-tidy --quiet $< -- $(USER_FLAGS) -fno-caret-diagnostics
+	@clang-tidy --quiet $< -- $(USER_FLAGS) $(TIDY_FLAGS)
 	@touch $@
 
 clean:

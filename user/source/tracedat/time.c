@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The corrections that a file asks for: guest to host, TSC to nanoseconds, and a fixed offset. */
+#include <math.h>
+
 #include "source/tracedat/dat.h"
 #include "util/alloc.h"
 
@@ -35,6 +37,7 @@ void dat_time_read_shifts(struct dat_time *time, struct cursor data)
 		return;
 	cursor_number(&data, 8); /* the host's trace id */
 	time->interpolate = cursor_number(&data, 4) & SHIFT_INTERPOLATE;
+	time->nr_shift_cpus = 0;
 	for (u32 cpus = cursor_number(&data, 4); cpus && !data.overrun; cpus--)
 		read_cpu_shifts(APPEND(time->shifts, time->nr_shift_cpus), &data);
 
@@ -67,7 +70,7 @@ static u64 to_host(const struct dat_cpu_shifts *shifts, bool interpolate, u64 ra
 			(double)((u64)from[1].time - from->time);
 	if (drift > (double)TIME_MAX || drift < (double)-TIME_MAX)
 		return UINT64_MAX;
-	return (raw * from->scale >> from->scale_bits) + from->offset + (s64)(drift + 0.5);
+	return (raw * from->scale >> from->scale_bits) + from->offset + llround(drift);
 }
 
 /* @value * @multiplier >> @shift, without losing the product's top bits. */
