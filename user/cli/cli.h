@@ -18,12 +18,14 @@ enum format {
 	FORMAT_CSV,
 	FORMAT_PERFETTO,
 	FORMAT_HTML,
+	FORMAT_PROMETHEUS,
 	NR_FORMATS,
 };
 
 enum live_source {
 	LIVE_FTRACE,
 	LIVE_PERF,
+	LIVE_BPF,
 	NR_LIVE_SOURCES,
 };
 

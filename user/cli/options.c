@@ -16,12 +16,13 @@
 
 static const char *const format_names[NR_FORMATS] = {
 	[FORMAT_TEXT] = "text",		[FORMAT_JSON] = "json", [FORMAT_CSV] = "csv",
-	[FORMAT_PERFETTO] = "perfetto", [FORMAT_HTML] = "html",
+	[FORMAT_PERFETTO] = "perfetto", [FORMAT_HTML] = "html", [FORMAT_PROMETHEUS] = "prometheus",
 };
 
 static const char *const source_names[NR_LIVE_SOURCES] = {
 	[LIVE_FTRACE] = "ftrace",
 	[LIVE_PERF] = "perf",
+	[LIVE_BPF] = "bpf",
 };
 
 /* A parser returns false if its option cannot take @text. */
@@ -143,7 +144,7 @@ static const struct option_row rows[] = {
 	{ "group", 'g', TAKES_TRACE, false, PARSED("LIST", parse_groups),
 	  "any of op, conn, rpc, rdma, nfs, server" },
 	{ "source", 0, TAKES_TRACE, true, PARSED("KIND", parse_source),
-	  "where live events come from: ftrace or perf" },
+	  "where live events come from: ftrace, perf or bpf" },
 	{ "duration", 'd', TAKES_TRACE, true, VALUE("DURATION", DURATION, duration_ns),
 	  "how long to trace, such as 10s" },
 	{ "buffer-size", 0, TAKES_TRACE, true, PARSED("SIZE", parse_buffer_size),
