@@ -108,3 +108,5 @@ clean:
 	rm -f kmod/*.o kmod/.*.cmd
 
 -include $(OBJECTS:.o=.d) $(SANITIZED_OBJECTS:.o=.d) $(FUZZ_OBJECTS:.o=.d)
+
+-include packaging/packaging.mk
