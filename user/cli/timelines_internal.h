@@ -3,7 +3,7 @@
 #ifndef CLI_TIMELINES_INTERNAL_H
 #define CLI_TIMELINES_INTERNAL_H
 
-#include "analysis/join.h"
+#include "analysis/join/join.h"
 #include "cli/session.h"
 #include "decode/decode.h"
 

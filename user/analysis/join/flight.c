@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/join_flight.h"
+#include "analysis/join/flight.h"
 
 bool flight_of(const struct request *req, struct flight *flight)
 {

@@ -3,7 +3,7 @@
  * Passes operations on, and counts them. One from another clock is moved as a
  * whole, so that its durations stay as its own machine measured them.
  */
-#include "analysis/join.h"
+#include "analysis/join/join.h"
 
 static s64 moved(s64 ts, s64 shift)
 {

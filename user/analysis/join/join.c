@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Holds a server's calls until a client's request claims one, or none can any more. */
-#include "analysis/join.h"
+#include "analysis/join/join.h"
 
 /* How long a call waits for a client that does not show its XID yet. */
 #define HOLD_CAPTURE NS_PER_S

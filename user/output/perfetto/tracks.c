@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "output/perfetto_tracks.h"
+#include "output/perfetto/tracks.h"
 
-#include "output/perfetto_proto.h"
+#include "output/perfetto/proto.h"
 #include "util/alloc.h"
 
 /* These bound time and memory. A lane that is not remembered is used once, which is as correct. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which inputs belong together, whose clock they are shown on, and how well they fitted. */
-#include "analysis/join.h"
+#include "analysis/join/join.h"
 #include "util/alloc.h"
 
 struct join *join_create(size_t nr_inputs)

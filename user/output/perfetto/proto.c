@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "output/perfetto_proto.h"
+#include "output/perfetto/proto.h"
 
 #include "output/escape.h"
 

@@ -4,7 +4,7 @@
  * clients can use the same XIDs. So each of the server's clients that shares
  * XIDs with it is tried in turn: only the right one yields a consistent clock.
  */
-#include "analysis/join_pair.h"
+#include "analysis/join/pair.h"
 
 #include "decode/rules.h"
 #include "util/alloc.h"

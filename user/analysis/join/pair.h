@@ -3,8 +3,8 @@
 #ifndef ANALYSIS_JOIN_PAIR_H
 #define ANALYSIS_JOIN_PAIR_H
 
-#include "analysis/join_clock.h"
-#include "analysis/join_survey.h"
+#include "analysis/join/clock.h"
+#include "analysis/join/survey.h"
 
 struct pair {
 	struct join_input *client;

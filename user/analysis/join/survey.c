@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/join_survey.h"
+#include "analysis/join/survey.h"
 
-#include "analysis/join_flight.h"
+#include "analysis/join/flight.h"
 #include "decode/rules.h"
 #include "util/alloc.h"
 

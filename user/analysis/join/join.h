@@ -8,10 +8,10 @@
  * so that a call is held only briefly before its client asks for it. A single
  * input needs no survey: if it holds both ends, they share its clock.
  */
-#ifndef ANALYSIS_JOIN_H
-#define ANALYSIS_JOIN_H
+#ifndef ANALYSIS_JOIN_JOIN_H
+#define ANALYSIS_JOIN_JOIN_H
 
-#include "analysis/join_pair.h"
+#include "analysis/join/pair.h"
 
 struct join_config {
 	struct sink *sink;
@@ -68,7 +68,7 @@ struct join {
 	struct logged_event log[LOG_MAX_EVENTS];
 };
 
-/* join_plan.c */
+/* plan.c */
 struct join *join_create(size_t nr_inputs);
 void join_destroy(struct join *join);
 
@@ -98,7 +98,7 @@ static inline void join_step(struct join_input *input, const struct step *step)
 		join_server_step(input, step);
 }
 
-/* join_emit.c: pass an operation on, moved to the output's clock. */
+/* emit.c: pass an operation on, moved to the output's clock. */
 void emit_request(struct join_input *input, const struct request *req);
 void emit_joined(struct pair *pair, const struct request *req, const struct flight *flight,
 		 const struct call *call);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/join_clock.h"
+#include "analysis/join/clock.h"
 
 #include <stdlib.h>
 
