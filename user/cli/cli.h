@@ -4,7 +4,7 @@
 #define CLI_CLI_H
 
 #include "analysis/filter.h"
-#include "analysis/stats.h"
+#include "analysis/stats/stats.h"
 
 enum exit_status {
 	STATUS_DONE = 0,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "output/stats.h"
+#include "output/stats/stats.h"
 
 #include "cli/timelines.h"
 

@@ -2,7 +2,7 @@
 /* Where the time went: by phase, and by procedure, transport and task. */
 #include "output/html/markup.h"
 #include "output/html/report.h"
-#include "output/stats.h"
+#include "output/stats/stats.h"
 #include "util/units.h"
 
 #define MAX_ROWS 40

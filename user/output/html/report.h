@@ -7,7 +7,7 @@
 #define OUTPUT_HTML_REPORT_H
 
 #include "analysis/finding.h"
-#include "analysis/stats_table.h"
+#include "analysis/stats/table.h"
 #include "output/html/grid.h"
 #include "output/output.h"
 

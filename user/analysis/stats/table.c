@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/stats_table.h"
+#include "analysis/stats/table.h"
 
 #include "util/alloc.h"
 #include "util/span.h"

@@ -3,7 +3,7 @@
 #ifndef ANALYSIS_STATS_QUEUE_H
 #define ANALYSIS_STATS_QUEUE_H
 
-#include "analysis/stats_table.h"
+#include "analysis/stats/table.h"
 
 #define STATS_QUEUE_LIMIT 32768
 

@@ -5,10 +5,10 @@
  * until their order is certain. One that comes later still reopens its interval,
  * which is then reported twice: it is never counted in the wrong one.
  */
-#include "analysis/stats.h"
+#include "analysis/stats/stats.h"
 
 #include "analysis/stage.h"
-#include "analysis/stats_queue.h"
+#include "analysis/stats/queue.h"
 #include "util/alloc.h"
 
 #define TABLE_BUDGET (24 << 20)

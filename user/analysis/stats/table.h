@@ -10,7 +10,7 @@
 #ifndef ANALYSIS_STATS_TABLE_H
 #define ANALYSIS_STATS_TABLE_H
 
-#include "analysis/histogram.h"
+#include "analysis/stats/histogram.h"
 #include "timeline/operation.h"
 #include "util/map.h"
 

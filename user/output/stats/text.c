@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Statistics for people: a line for each key, and under it one for each phase. */
 #include "output/escape.h"
-#include "output/stats.h"
+#include "output/stats/stats.h"
 #include "output/style.h"
 #include "util/alloc.h"
 #include "util/span.h"

@@ -3,7 +3,7 @@
 #ifndef OUTPUT_STATS_H
 #define OUTPUT_STATS_H
 
-#include "analysis/stats.h"
+#include "analysis/stats/stats.h"
 #include "output/output.h"
 #include "util/intern.h"
 

@@ -3,7 +3,7 @@
 #ifndef ANALYSIS_STATS_H
 #define ANALYSIS_STATS_H
 
-#include "analysis/stats_table.h"
+#include "analysis/stats/table.h"
 
 struct stats_config {
 	struct stats_by by;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/histogram.h"
+#include "analysis/stats/histogram.h"
 
 #include <string.h>
 

@@ -4,8 +4,8 @@
  * middle of a bucket is within 1/128 of any value in it. Only the buckets in
  * use take memory: 32 KiB at most. A NULL histogram is an empty one.
  */
-#ifndef ANALYSIS_HISTOGRAM_H
-#define ANALYSIS_HISTOGRAM_H
+#ifndef ANALYSIS_STATS_HISTOGRAM_H
+#define ANALYSIS_STATS_HISTOGRAM_H
 
 #include "util/base.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/stats_queue.h"
+#include "analysis/stats/queue.h"
 
 #include "util/alloc.h"
 

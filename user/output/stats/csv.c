@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A row for each key, and for each loss. Every phase has its columns, used or not. */
 #include "output/csv_writer.h"
-#include "output/stats.h"
+#include "output/stats/stats.h"
 #include "util/alloc.h"
 
 #define COUNT_COLUMNS ",count,errors,partial,unfinished,unfinished_ns,bytes_sent,bytes_received"

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "decode/codes.h"
-#include "output/stats.h"
+#include "output/stats/stats.h"
 #include "util/span.h"
 #include "util/units.h"
 
