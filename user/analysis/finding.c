@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/finding.h"
 
+#include "util/alloc.h"
+
 const char *finding_kind_name(enum finding_kind kind)
 {
 	static const char *const names[NR_FINDING_KINDS] = {
@@ -24,4 +26,28 @@ const char *finding_kind_name(enum finding_kind kind)
 	};
 
 	return names[kind];
+}
+
+static char *copy_text(const char *text)
+{
+	return text ? xstrdup(text) : NULL;
+}
+
+void finding_copy(struct finding *copy, const struct finding *f)
+{
+	*copy = *f;
+	copy->summary = copy_text(f->summary);
+	copy->next_step = copy_text(f->next_step);
+	copy->command = copy_text(f->command);
+	for (unsigned int i = 0; i < f->nr_evidence; i++)
+		copy->evidence[i].text = copy_text(f->evidence[i].text);
+}
+
+void finding_clear(struct finding *f)
+{
+	while (f->nr_evidence)
+		free(f->evidence[--f->nr_evidence].text);
+	free(f->summary);
+	free(f->next_step);
+	free(f->command);
 }

@@ -64,6 +64,10 @@ struct finding {
 
 const char *finding_kind_name(enum finding_kind kind);
 
+/* A copy has texts of its own, which finding_clear() frees. */
+void finding_copy(struct finding *copy, const struct finding *f);
+void finding_clear(struct finding *f);
+
 /*
  * Passes everything on to @next. Just before the summary it gives @next the
  * findings: the gravest root cause first, each followed by its consequences.

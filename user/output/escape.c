@@ -28,7 +28,8 @@ u32 utf8_take(struct span *text)
 	return character;
 }
 
-bool is_inert(u32 character)
+/* False for controls, and for the marks that break lines or reorder text. */
+static bool is_inert(u32 character)
 {
 	if (character < 0xa0)
 		return character >= ' ' && character < 0x7f;

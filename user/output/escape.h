@@ -11,9 +11,6 @@
 /* Take one character from @text, which is not empty; or one byte, and return NOT_UTF8. */
 u32 utf8_take(struct span *text);
 
-/* False for controls, and for the marks that break lines or reorder text. */
-bool is_inert(u32 character);
-
 /* For a terminal: whatever is not inert becomes \xNN, a byte at a time. */
 void out_text(struct out *out, struct span text);
 

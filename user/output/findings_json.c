@@ -63,7 +63,8 @@ static void write_next_step(struct out *out, const struct finding *f)
 	free(step);
 }
 
-void finding_as_json(struct out *out, const struct finding *f, const struct trace_info *info)
+/* One line of JSON. Times count from @info's base. */
+static void finding_as_json(struct out *out, const struct finding *f, const struct trace_info *info)
 {
 	json_open(out, "finding");
 	json_number(out, "id", f->id);

@@ -160,7 +160,8 @@ static void write_evidence(struct paragraph *p, const struct finding *f, bool ti
 	}
 }
 
-void finding_as_text(const struct output_config *config, const struct finding *f, bool timed)
+/* A few wrapped paragraphs, indented by the finding's depth. */
+static void finding_as_text(const struct output_config *config, const struct finding *f, bool timed)
 {
 	struct paragraph p = { config->out, width_of(config->out), f->depth * STEP + INDENT, 0 };
 

@@ -39,28 +39,24 @@ static bool is_number_size(s64 size)
 	return size == 1 || size == 2 || size == 4 || size == 8;
 }
 
-static bool has(struct span text, const char *needle)
-{
-	return span_after(text, needle).ptr;
-}
-
 /* A dynamic array's format gives no element size: only its C type does. */
 static u8 element_size_of(struct span c_type, u8 long_size)
 {
-	if (has(c_type, "64") || has(c_type, "long long"))
+	if (span_has(c_type, "64") || span_has(c_type, "long long"))
 		return 8;
-	if (has(c_type, "long") || has(c_type, "*"))
+	if (span_has(c_type, "long") || span_has(c_type, "*"))
 		return long_size;
-	if (has(c_type, "16") || has(c_type, "short"))
+	if (span_has(c_type, "16") || span_has(c_type, "short"))
 		return 2;
-	if (has(c_type, "8"))
+	if (span_has(c_type, "8"))
 		return 1;
-	return has(c_type, "32") || has(c_type, "int") ? 4 : 1;
+	return span_has(c_type, "32") || span_has(c_type, "int") ? 4 : 1;
 }
 
 static void classify(struct field *field, struct span c_type, struct span bound, u8 long_size)
 {
-	bool is_text = has(c_type, "char") && !has(c_type, "unsigned") && !has(c_type, "*");
+	bool is_text = span_has(c_type, "char") && !span_has(c_type, "unsigned") &&
+		       !span_has(c_type, "*");
 	s64 count = span_number(bound);
 
 	if (span_starts(c_type, "__data_loc") && field->size == 4)
@@ -73,7 +69,7 @@ static void classify(struct field *field, struct span c_type, struct span bound,
 	if (field->place == FIELD_FIXED && !bound.ptr && is_number_size(field->size)) {
 		field->kind = FIELD_NUMBER;
 		field->element_size = field->size;
-		field->is_pointer = has(c_type, "*");
+		field->is_pointer = span_has(c_type, "*");
 		return;
 	}
 	field->kind = is_text ? FIELD_STRING : FIELD_ARRAY;

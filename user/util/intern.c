@@ -5,6 +5,7 @@
 
 #include "util/alloc.h"
 #include "util/map.h"
+#include "util/span.h"
 
 struct name {
 	size_t len;
@@ -13,15 +14,6 @@ struct name {
 
 static struct map names;
 
-static u64 hash(struct span text)
-{
-	u64 sum = 0xcbf29ce484222325ULL;
-
-	for (size_t i = 0; i < text.len; i++)
-		sum = (sum ^ (u8)text.ptr[i]) * 0x100000001b3ULL;
-	return sum;
-}
-
 const char *intern(struct span text)
 {
 	struct name *name;
@@ -29,7 +21,7 @@ const char *intern(struct span text)
 
 	if (!text.len || text.len > INTERN_MAX_LEN)
 		return NULL;
-	for (key = hash(text); (name = map_get(&names, key)); key++)
+	for (key = span_hash(text); (name = map_get(&names, key)); key++)
 		if (name->len == text.len && !memcmp(name->text, text.ptr, text.len))
 			return name->text;
 	if (names.count >= INTERN_MAX_COUNT)
@@ -44,7 +36,7 @@ const char *intern(struct span text)
 
 const char *intern_string(const char *text)
 {
-	return intern((struct span){ text, strlen(text) });
+	return intern(span_of(text));
 }
 
 void intern_clear(void)

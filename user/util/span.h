@@ -38,6 +38,21 @@ static inline struct span span_after(struct span text, const char *needle)
 	return at ? span_from(text, at - text.ptr + len) : (struct span){ 0 };
 }
 
+static inline bool span_has(struct span text, const char *needle)
+{
+	return span_after(text, needle).ptr;
+}
+
+/* FNV-1a. */
+static inline u64 span_hash(struct span text)
+{
+	u64 sum = 0xcbf29ce484222325ULL;
+
+	for (size_t i = 0; i < text.len; i++)
+		sum = (sum ^ (u8)text.ptr[i]) * 0x100000001b3ULL;
+	return sum;
+}
+
 /* Take from @text what precedes @separator, or all of it, and drop the separator. */
 static inline struct span span_take(struct span *text, char separator)
 {

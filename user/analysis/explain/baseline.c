@@ -151,7 +151,8 @@ static s64 usual_for(const struct sample *s, int level)
 	return MIN(usual, time_times(others, RARE_ALLOWANCE));
 }
 
-s64 baseline_unloaded(const struct sample *s)
+/* The usual round trip of @s's like with nothing else in flight, or NONE. */
+static s64 baseline_unloaded(const struct sample *s)
 {
 	return usual_for(s, level_of(s->weight));
 }

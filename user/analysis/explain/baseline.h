@@ -8,9 +8,6 @@
 /* Learn from one peer's samples, in order of sending, and set their @usual and @bearable. */
 void baseline_learn(struct peer *peer, struct samples samples);
 
-/* The usual round trip of @s's like with nothing else in flight, or NONE. */
-s64 baseline_unloaded(const struct sample *s);
-
 /* No request to it was ever quick. */
 bool peer_always_slow(const struct peer *peer);
 

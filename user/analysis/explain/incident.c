@@ -111,7 +111,7 @@ static void merge_details(struct incident *into, const struct incident *from)
 		into->overtaking = from->overtaking;
 }
 
-void incident_merge(struct incident *into, const struct incident *from)
+static void incident_merge(struct incident *into, const struct incident *from)
 {
 	merge_details(into, from);
 	crowd_merge(&into->crowd, &from->crowd);

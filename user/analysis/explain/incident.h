@@ -140,7 +140,6 @@ void incident_init(struct incident *inc, struct peer *peer, enum finding_kind ki
 /* @s lost @ns to it, from @from on. Add samples roughly in order of time. */
 void incident_add(struct incident *inc, const struct sample *s, s64 from, s64 ns);
 void incident_cover(struct incident *inc, s64 from, s64 to);
-void incident_merge(struct incident *into, const struct incident *from);
 
 /* Put a copy on its peer's list, as part of the previous one if that is within @reach. */
 void incident_file(struct ledger *ledger, const struct incident *inc, s64 reach);

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "util/alloc.h"
+#include "util/append.h"
 
 #define MAX_PIECE 1024
 
@@ -93,25 +94,13 @@ void cite_text(struct finding *f, const char *key, const char *text)
 	cite(f, key, EVIDENCE_TEXT, NONE, text && *text ? text : NULL);
 }
 
-static void extend(struct phrase *phrase, const char *format, ...) PRINTF(2, 3);
-
-static void extend(struct phrase *phrase, const char *format, ...)
-{
-	size_t len = strlen(phrase->text);
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(phrase->text + len, sizeof(phrase->text) - len, format, args);
-	va_end(args);
-}
-
 struct phrase phrase_number(u64 count)
 {
 	static const char *const words[] = { "no",   "one", "two",   "three", "four",
 					     "five", "six", "seven", "eight", "nine" };
 	struct phrase phrase = { "" };
 
-	extend(&phrase, "%s", count < ARRAY_SIZE(words) ? words[count] : COUNT(count));
+	APPEND_TEXT(phrase.text, "%s", count < ARRAY_SIZE(words) ? words[count] : COUNT(count));
 	return phrase;
 }
 
@@ -120,9 +109,9 @@ struct phrase phrase_times(u64 count)
 	struct phrase phrase = { "" };
 
 	if (count == 1 || count == 2)
-		extend(&phrase, "%s", count == 1 ? "once" : "twice");
+		APPEND_TEXT(phrase.text, "%s", count == 1 ? "once" : "twice");
 	else
-		extend(&phrase, "%s times", NUMBER(count));
+		APPEND_TEXT(phrase.text, "%s times", NUMBER(count));
 	return phrase;
 }
 
@@ -130,9 +119,10 @@ struct phrase phrase_request(const struct sample *s)
 {
 	struct phrase phrase = { "" };
 
-	extend(&phrase, "%s%.64s", s->xid == NONE ? "one " : "", s->proc ? s->proc : "request");
+	APPEND_TEXT(phrase.text, "%s%.64s", s->xid == NONE ? "one " : "",
+		    s->proc ? s->proc : "request");
 	if (s->xid != NONE)
-		extend(&phrase, " 0x%08" PRIx32, (u32)s->xid);
+		APPEND_TEXT(phrase.text, " 0x%08" PRIx32, (u32)s->xid);
 	return phrase;
 }
 
@@ -141,7 +131,7 @@ struct phrase phrase_counted(const struct crowd *crowd)
 	const char *proc = crowd->mixed_procs ? NULL : crowd->worst.proc;
 	struct phrase phrase = phrase_number(crowd->count);
 
-	extend(&phrase, " %.64s%s", proc ? proc : "request", PLURAL(crowd->count));
+	APPEND_TEXT(phrase.text, " %.64s%s", proc ? proc : "request", PLURAL(crowd->count));
 	return phrase;
 }
 
@@ -161,13 +151,13 @@ struct phrase phrase_crowd(const struct crowd *crowd)
 	bool has_file = !crowd->mixed_files && s->fileid != NONE;
 
 	if (s->sender && !crowd->mixed_tasks)
-		extend(&phrase, " from %.*s", length_without_port_0(s->sender), s->sender);
+		APPEND_TEXT(phrase.text, " from %.*s", length_without_port_0(s->sender), s->sender);
 	if (has_task)
-		extend(&phrase, " (%s[%" PRId64 "]", s->comm, s->pid);
+		APPEND_TEXT(phrase.text, " (%s[%" PRId64 "]", s->comm, s->pid);
 	if (has_file)
-		extend(&phrase, "%sfile %" PRIu64, has_task ? ", " : " (", (u64)s->fileid);
+		APPEND_TEXT(phrase.text, "%sfile %" PRIu64, has_task ? ", " : " (", (u64)s->fileid);
 	if (has_task || has_file)
-		extend(&phrase, ")");
+		APPEND_TEXT(phrase.text, ")");
 	return phrase;
 }
 
@@ -188,13 +178,4 @@ void finding_init(struct finding *f, enum finding_kind kind, const struct crowd 
 		.nr_examples = crowd->nr_xids,
 	};
 	memcpy(f->examples, crowd->xids, sizeof(f->examples));
-}
-
-void finding_clear(struct finding *f)
-{
-	while (f->nr_evidence)
-		free(f->evidence[--f->nr_evidence].text);
-	free(f->summary);
-	free(f->next_step);
-	free(f->command);
 }

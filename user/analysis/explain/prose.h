@@ -54,8 +54,7 @@ const char *peer_name(const struct peer *peer);
 #define WAS(count) ((count) == 1 ? "was" : "were")
 #define UP_TO(crowd) ((crowd)->count == 1 ? "" : "up to ")
 
-/* Start a finding with what every rule gives, and free one. */
+/* Start a finding with what every rule gives. */
 void finding_init(struct finding *f, enum finding_kind kind, const struct crowd *crowd);
-void finding_clear(struct finding *f);
 
 #endif

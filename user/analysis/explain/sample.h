@@ -5,6 +5,7 @@
 
 #include "timeline/operation.h"
 #include "util/map.h"
+#include "util/times.h"
 
 /* Load counts the requests in flight, weighted by size. A level is its logarithm. */
 #define NR_LOAD_LEVELS 12
@@ -122,19 +123,6 @@ static inline s64 sample_reply_time(const struct sample *s)
 static inline bool phase_is_remote(enum phase phase)
 {
 	return phase >= PHASE_RTT && phase <= PHASE_SERVER;
-}
-
-/* Sums and products of durations stop at TIME_MAX: a damaged trace can hold any time. */
-static inline s64 time_add(s64 a, s64 b)
-{
-	return MIN(a + b, TIME_MAX);
-}
-
-static inline s64 time_times(s64 ns, s64 factor)
-{
-	s64 product;
-
-	return __builtin_mul_overflow(ns, factor, &product) ? TIME_MAX : MIN(product, TIME_MAX);
 }
 
 /* The smaller of two numbers, either of which can be NONE. */

@@ -4,6 +4,7 @@
 #define ANALYSIS_JOIN_FLIGHT_H
 
 #include "timeline/server.h"
+#include "util/times.h"
 
 /* The values that the server's clock less the client's can have. */
 struct bounds {
@@ -33,13 +34,5 @@ s64 flight_fit(const struct flight *flight, const struct call *call, s64 offset)
 /* Make @split a copy of @path in which @call's phases replace what they explain of the rtt. */
 void flight_split(const struct flight *flight, const struct path *path, const struct call *call,
 		  s64 offset, struct path *split);
-
-/* A sum of times and offsets that stays in range, whatever a capture says. */
-static inline s64 time_add(s64 a, s64 b)
-{
-	s64 sum = a + b;
-
-	return MAX(MIN(sum, TIME_MAX), -TIME_MAX);
-}
 
 #endif

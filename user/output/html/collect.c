@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The sink: keeps what the report needs, and writes the page when the trace ends. */
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 #include "output/html/report.h"
 #include "util/alloc.h"
+#include "util/append.h"
 #include "util/units.h"
 
 #define TABLE_BUDGET (4 << 20)
@@ -84,16 +83,6 @@ static struct incident *add_incident(struct report *report, s64 ts, const char *
 	return &report->incidents[at];
 }
 
-static void PRINTF(2, 3) describe(struct incident *incident, const char *format, ...)
-{
-	size_t len = strlen(incident->text);
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(incident->text + len, sizeof(incident->text) - len, format, args);
-	va_end(args);
-}
-
 /* A connection is lost when it starts to close, which can take a while. */
 static s64 mark_time(const struct path *path)
 {
@@ -110,9 +99,10 @@ static struct incident *mark_connection(struct report *report, const struct oper
 	if (report->info.timed)
 		grid_reach(&report->grid, ts)->marks[mark]++;
 	if (incident && op->xprt != NONE)
-		describe(incident, "xprt %" PRId64 " ", op->xprt);
+		APPEND_TEXT(incident->text, "xprt %" PRId64 " ", op->xprt);
 	if (incident)
-		describe(incident, "to %s", op->peer ? op->peer : "a peer that is not known");
+		APPEND_TEXT(incident->text, "to %s",
+			    op->peer ? op->peer : "a peer that is not known");
 	return incident;
 }
 
@@ -126,7 +116,7 @@ static void report_connected(struct sink *sink, const struct connection *conn)
 	report->reconnects++;
 	incident = mark_connection(report, &conn->op, MARK_RECONNECT, "reconnected");
 	if (incident && report->info.timed && conn->gap_ns != NONE)
-		describe(incident, ", after a pause of %s", DURATION(conn->gap_ns));
+		APPEND_TEXT(incident->text, ", after a pause of %s", DURATION(conn->gap_ns));
 }
 
 static void report_connection(struct sink *sink, const struct connection *conn)
@@ -141,9 +131,9 @@ static void report_connection(struct sink *sink, const struct connection *conn)
 				   conn->established ? "closed" : "could not connect");
 	if (!incident)
 		return;
-	describe(incident, ", cause: %s", close_cause_name(conn));
+	APPEND_TEXT(incident->text, ", cause: %s", close_cause_name(conn));
 	if (close_detail(conn, detail, sizeof(detail)))
-		describe(incident, " (%s)", detail);
+		APPEND_TEXT(incident->text, " (%s)", detail);
 }
 
 static void report_loss(struct sink *sink, const struct loss *loss)
@@ -158,45 +148,24 @@ static void report_loss(struct sink *sink, const struct loss *loss)
 		grid_add_loss(&report->grid, MIN(from, loss->until), loss->until);
 	if (!incident)
 		return;
-	describe(incident, "%s", loss->count == NONE ? "an unknown number" : COUNT(loss->count));
+	APPEND_TEXT(incident->text, "%s",
+		    loss->count == NONE ? "an unknown number" : COUNT(loss->count));
 	if (loss->cpu >= 0)
-		describe(incident, " on CPU %d", loss->cpu);
+		APPEND_TEXT(incident->text, " on CPU %d", loss->cpu);
 	if (loss->until == NONE)
-		describe(incident, ", to the end of the trace");
+		APPEND_TEXT(incident->text, ", to the end of the trace");
 	else if (report->info.timed)
-		describe(incident, ", until %s", TIMESTAMP(loss->until));
-}
-
-static char *copy_text(const char *text)
-{
-	return text ? xstrdup(text) : NULL;
+		APPEND_TEXT(incident->text, ", until %s", TIMESTAMP(loss->until));
 }
 
 static void report_finding(struct sink *sink, const struct finding *finding)
 {
 	struct report *report = to_report(sink);
-	struct finding *copy;
 
-	if (report->nr_findings >= REPORT_MAX_FINDINGS) {
+	if (report->nr_findings < REPORT_MAX_FINDINGS)
+		finding_copy(APPEND(report->findings, report->nr_findings), finding);
+	else
 		report->nr_findings++;
-		return;
-	}
-	copy = APPEND(report->findings, report->nr_findings);
-	*copy = *finding;
-	copy->summary = copy_text(finding->summary);
-	copy->next_step = copy_text(finding->next_step);
-	copy->command = copy_text(finding->command);
-	for (unsigned int i = 0; i < copy->nr_evidence; i++)
-		copy->evidence[i].text = copy_text(finding->evidence[i].text);
-}
-
-static void free_finding(struct finding *finding)
-{
-	free(finding->summary);
-	free(finding->next_step);
-	free(finding->command);
-	for (unsigned int i = 0; i < finding->nr_evidence; i++)
-		free(finding->evidence[i].text);
 }
 
 static void report_join(struct sink *sink, const struct join_report *join)
@@ -244,7 +213,7 @@ static void report_destroy(struct sink *sink)
 	struct report *report = to_report(sink);
 
 	for (size_t i = 0; i < MIN(report->nr_findings, REPORT_MAX_FINDINGS); i++)
-		free_finding(&report->findings[i]);
+		finding_clear(&report->findings[i]);
 	free(report->findings);
 	for (size_t i = 0; i < report->nr_slowest; i++)
 		free(report->slowest[i]);

@@ -54,7 +54,8 @@ void grid_free(struct grid *grid)
 	grid->columns = NULL;
 }
 
-unsigned int grid_row(s64 ns)
+/* Durations from 2^(@row / GRID_ROWS_PER_OCTAVE) up to the next row's are in @row. */
+static unsigned int grid_row(s64 ns)
 {
 	return (unsigned int)(log2((double)MAX(ns, 1)) * GRID_ROWS_PER_OCTAVE);
 }

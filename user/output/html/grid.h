@@ -42,9 +42,6 @@ void grid_free(struct grid *grid);
 void grid_add_duration(struct column *column, s64 ns, bool failed);
 void grid_add_loss(struct grid *grid, s64 from, s64 until);
 
-/* Durations from 2^(@row / GRID_ROWS_PER_OCTAVE) up to the next row's are in @row. */
-unsigned int grid_row(s64 ns);
-
 static inline s64 grid_index(const struct grid *grid, s64 ts)
 {
 	return ts >> grid->shift;

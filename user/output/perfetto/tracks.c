@@ -3,6 +3,7 @@
 
 #include "output/perfetto/proto.h"
 #include "util/alloc.h"
+#include "util/span.h"
 
 /* These bound time and memory. A lane that is not remembered is used once, which is as correct. */
 #define MAX_TRACK_LANES 1024
@@ -36,11 +37,9 @@ void tracks_clear(struct tracks *tracks)
 
 static struct track *track_named(struct tracks *tracks, const char *name)
 {
+	u64 key = span_hash(span_of(name));
 	struct track *track;
-	u64 key = 0;
 
-	for (const char *at = name; *at; at++)
-		key = key * 131 + (u8)*at;
 	for (; (track = map_get(&tracks->by_name, key)); key++)
 		if (!strcmp(track->name, name))
 			return track;

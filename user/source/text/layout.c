@@ -4,8 +4,7 @@
  *   latency     [INSTANCE:] COMM-PID CPUFLAGS TIME: EVENT: FIELDS
  *   perf script COMM [PID/]TID [[CPU]] TIME: [PERIOD] SYSTEM:EVENT: FIELDS
  *
- * A task's name can hold anything, so the time is found first and the columns
- * before it are read from right to left.
+ * A task's name can hold anything, so the time is found first.
  */
 #include "source/text/layout.h"
 
@@ -14,169 +13,9 @@
 
 /* No line has its time further right; this keeps the search for it short. */
 #define MAX_TIME_COLUMN 256
-#define MAX_FLAGS_LEN 8
 #define MAX_NAME_LEN 128
 
 typedef char bytes16 __attribute__((vector_size(16)));
-
-static char last_char(struct span text)
-{
-	return text.len ? text.ptr[text.len - 1] : '\0';
-}
-
-static size_t chop_blanks(struct span *text)
-{
-	size_t len = text->len;
-
-	while (last_char(*text) == ' ')
-		text->len--;
-	return len - text->len;
-}
-
-static bool chop_char(struct span *text, char c)
-{
-	if (last_char(*text) != c)
-		return false;
-	text->len--;
-	return true;
-}
-
-/* NONE if @text does not end in a number of 31 bits. */
-static s64 chop_number(struct span *text)
-{
-	size_t end = text->len;
-
-	while (is_digit(last_char(*text)))
-		text->len--;
-	return span_number((struct span){ text->ptr + text->len, end - text->len });
-}
-
-static struct span chop_word(struct span *text)
-{
-	size_t end = text->len;
-
-	while (text->len && last_char(*text) != ' ')
-		text->len--;
-	return (struct span){ text->ptr + text->len, end - text->len };
-}
-
-static bool is_cpu_column(struct span word, s32 *cpu)
-{
-	u64 number;
-
-	if (span_is(word, "[-01]"))
-		return true;
-	if (!scan_literal(&word, "[") || !scan_decimal(&word, &number) || !span_is(word, "]") ||
-	    number >= SOURCE_MAX_CPUS)
-		return false;
-	*cpu = (s32)number;
-	return true;
-}
-
-/* Leaves @text as it is if there is no such column, as in perf's samples of one thread. */
-static bool chop_cpu_and_flags(struct span *text, s32 *cpu)
-{
-	struct span rest = *text;
-	struct span word = chop_word(&rest);
-	u64 number;
-
-	chop_blanks(&rest);
-	*cpu = -1;
-	if (is_cpu_column(word, cpu)) {
-		*text = rest;
-		return true;
-	}
-	*text = rest;
-	if (word.len <= MAX_FLAGS_LEN && is_cpu_column(chop_word(text), cpu)) {
-		chop_blanks(text);
-		return true;
-	}
-	if (scan_decimal(&word, &number) && number < SOURCE_MAX_CPUS && word.len >= 4 &&
-	    word.len <= MAX_FLAGS_LEN && *word.ptr != '/') {
-		*cpu = (s32)number;
-		*text = rest;
-		return true;
-	}
-	text->len = word.ptr + word.len - text->ptr;
-	return false;
-}
-
-static void chop_tgid(struct span *text)
-{
-	struct span rest = *text;
-
-	if (!chop_char(&rest, ')'))
-		return;
-	while (is_digit(last_char(rest)) || last_char(rest) == ' ' || last_char(rest) == '-')
-		rest.len--;
-	if (chop_char(&rest, '(') && chop_blanks(&rest))
-		*text = rest;
-}
-
-static bool chop_pid(struct span *text, struct origin_columns *origin)
-{
-	s64 pid = chop_number(text);
-	bool has_dash = chop_char(text, '-');
-
-	if (pid == NONE)
-		return false;
-
-	/* perf prints -1 for a task that has gone. */
-	origin->is_perf = !has_dash ||
-			  (pid == 1 && (last_char(*text) == ' ' || last_char(*text) == '/'));
-	origin->pid = origin->is_perf && has_dash ? -1 : (s32)pid;
-	if (!origin->is_perf)
-		return true;
-	if (chop_char(text, '/')) {
-		chop_number(text);
-		chop_char(text, '-');
-	}
-	return chop_blanks(text);
-}
-
-static u32 hash_name(struct span name)
-{
-	u32 hash = 1;
-
-	for (size_t i = 0; i < name.len; i++)
-		hash = hash * 31 + (u8)name.ptr[i];
-	return hash;
-}
-
-/* A name such as "tmux: server" is told from an instance by its padding. */
-static u32 take_instance(struct span *text)
-{
-	bool is_padded = scan_blanks(text);
-	struct span rest = span_after(*text, ": ");
-	struct span name = *text;
-
-	if (!rest.len || (is_padded && text->len < COMM_SIZE - 1 && *rest.ptr != ' '))
-		return 0;
-	name.len -= rest.len + strlen(": ");
-	*text = rest;
-	scan_blanks(text);
-	return hash_name(name);
-}
-
-static bool parse_origin(struct origin_columns *origin, struct span text)
-{
-	bool has_cpu;
-
-	if (!chop_blanks(&text))
-		return false;
-	has_cpu = chop_cpu_and_flags(&text, &origin->cpu);
-	chop_tgid(&text);
-	if (!chop_pid(&text, origin) || (!has_cpu && !origin->is_perf))
-		return false;
-	origin->instance = take_instance(&text);
-	if (!text.len)
-		return false;
-	if (text.len >= COMM_SIZE || span_is(text, "<...>") ||
-	    (origin->is_perf && *text.ptr == ':'))
-		text.len = 0;
-	span_copy(origin->comm, sizeof(origin->comm), text);
-	return true;
-}
 
 static inline bool scan_fraction(struct span *text, u64 *ns)
 {
@@ -250,7 +89,7 @@ static bool find_origin(struct layout *layout, struct span *text)
 			continue;
 		prefix = before_time(text->ptr, colon);
 		rest = span_from(*text, prefix.len);
-		if (!scan_time(&rest, layout) || !parse_origin(&layout->origin, prefix))
+		if (!scan_time(&rest, layout) || !origin_parse(&layout->origin, prefix))
 			continue;
 		if (layout->loss_instance && !layout->origin.instance) {
 			layout->origin.instance = layout->loss_instance;
@@ -351,7 +190,7 @@ static inline enum line_kind parse_event(struct layout *layout, struct span text
  */
 static bool parse_loss(struct layout *layout, struct span text)
 {
-	u32 instance = take_instance(&text);
+	u32 instance = origin_take_instance(&text);
 	u64 cpu;
 
 	if ((!scan_literal(&text, "CPU:") && !scan_literal(&text, "##### CPU ")) ||
@@ -397,11 +236,6 @@ enum line_kind layout_parse(struct layout *layout, struct span text)
 	return parse_loss(layout, text) ? LINE_LOSS : parse_remark(text);
 }
 
-static bool has(struct span text, const char *needle)
-{
-	return span_after(text, needle).ptr;
-}
-
 bool layout_may_have_loss(struct span text)
 {
 	bytes16 found = { 0 };
@@ -417,6 +251,6 @@ bool layout_may_have_loss(struct span text)
 		found |= ((first == 'P') & (second == 'U')) | ((first == '_') & (second == 'L'));
 	}
 	memcpy(halves, &found, sizeof(halves));
-	return (halves[0] | halves[1]) &&
-	       (has(text, "CPU:") || has(text, "started") || has(text, "PERF_RECORD_LOST"));
+	return (halves[0] | halves[1]) && (span_has(text, "CPU:") || span_has(text, "started") ||
+					   span_has(text, "PERF_RECORD_LOST"));
 }

@@ -3,9 +3,7 @@
 #ifndef SOURCE_TEXT_LAYOUT_H
 #define SOURCE_TEXT_LAYOUT_H
 
-#include "util/base.h"
-
-#define COMM_SIZE 17
+#include "source/text/origin.h"
 
 enum line_kind {
 	LINE_UNKNOWN,
@@ -13,15 +11,6 @@ enum line_kind {
 	LINE_HEADING, /* one of the tools' own remarks */
 	LINE_EVENT,
 	LINE_LOSS,
-};
-
-/* The columns before the time. */
-struct origin_columns {
-	u32 instance; /* a hash of its name; 0 for the top one */
-	s32 pid;
-	s32 cpu; /* -1 if not known */
-	bool is_perf;
-	char comm[COMM_SIZE]; /* empty if not known */
 };
 
 struct layout {

@@ -2,39 +2,34 @@
 #include "source/text/remarks.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
-static PRINTF(2, 3) void add(struct error *all, const char *format, ...)
-{
-	size_t len = strlen(all->text);
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(all->text + len, sizeof(all->text) - len, format, args);
-	va_end(args);
-}
+#include "util/append.h"
 
 void remarks_write(const struct remarks *remarks, const char *name, struct error *notice)
 {
 	struct error all = { 0 };
 
 	if (remarks->nr_unparsed == 1)
-		add(&all, "; 1 line was not understood: line %" PRIu64, remarks->first_unparsed);
+		APPEND_TEXT(all.text, "; 1 line was not understood: line %" PRIu64,
+			    remarks->first_unparsed);
 	else if (remarks->nr_unparsed)
-		add(&all, "; %" PRIu64 " lines were not understood; the first is line %" PRIu64,
-		    remarks->nr_unparsed, remarks->first_unparsed);
+		APPEND_TEXT(all.text,
+			    "; %" PRIu64 " lines were not understood; the first is line %" PRIu64,
+			    remarks->nr_unparsed, remarks->first_unparsed);
 	if (remarks->ends_open)
-		add(&all,
-		    "; the last line may be cut short: if it is whole, end it with a newline");
+		APPEND_TEXT(
+			all.text,
+			"; the last line may be cut short: if it is whole, end it with a newline");
 	if (remarks->first_backwards)
-		add(&all, "; time goes backwards at line %" PRIu64 ": %s", remarks->first_backwards,
-		    "give each trace a file of its own, in time order");
+		APPEND_TEXT(all.text, "; time goes backwards at line %" PRIu64 ": %s",
+			    remarks->first_backwards,
+			    "give each trace a file of its own, in time order");
 	if (remarks->first_late_loss)
-		add(&all, "; a loss that began before line %" PRIu64 " %s",
-		    remarks->first_late_loss,
-		    "came too late in the pipe to mark all its requests: name the file itself");
+		APPEND_TEXT(
+			all.text, "; a loss that began before line %" PRIu64 " %s",
+			remarks->first_late_loss,
+			"came too late in the pipe to mark all its requests: name the file itself");
 	if (error_is_set(&all))
 		error_set(notice, "%s: %s", name, all.text + strlen("; "));
 }

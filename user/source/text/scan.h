@@ -39,6 +39,38 @@ static inline bool scan_literal(struct span *text, const char *literal)
 	return true;
 }
 
+/* These work on the end of a span instead. */
+static inline char last_char(struct span text)
+{
+	return text.len ? text.ptr[text.len - 1] : '\0';
+}
+
+static inline size_t chop_blanks(struct span *text)
+{
+	size_t len = text->len;
+
+	while (last_char(*text) == ' ')
+		text->len--;
+	return len - text->len;
+}
+
+static inline bool chop_char(struct span *text, char c)
+{
+	if (last_char(*text) != c)
+		return false;
+	text->len--;
+	return true;
+}
+
+static inline struct span chop_word(struct span *text)
+{
+	size_t end = text->len;
+
+	while (text->len && last_char(*text) != ' ')
+		text->len--;
+	return (struct span){ text->ptr + text->len, end - text->len };
+}
+
 /* These return the number of digits: 0 if there is none, or the value is above 64 bits. */
 static inline size_t scan_decimal(struct span *text, u64 *value)
 {

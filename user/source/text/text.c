@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Events from the text that tracefs, trace-cmd report and perf script print. */
+/* Turns lines into events, with each loss where its gap begins. */
+#include "source/text/text.h"
+
 #include <inttypes.h>
 
-#include "source/text/catalog.h"
-#include "source/text/packed.h"
-#include "source/text/remarks.h"
-#include "source/text/scan.h"
-#include "source/text/scout.h"
-#include "source/text/twins.h"
 #include "util/alloc.h"
+#include "util/span.h"
 
 /* A file's losses are found beforehand. A pipe's are found this far ahead of the parser. */
 #define PIPE_LOOKAHEAD (4 << 20)
@@ -20,41 +17,12 @@
 /* CPUs' clocks differ by less, and a pipe's lines overtake each other by less. */
 #define MAX_DISORDER NS_PER_S
 
-struct text {
-	struct source source;
-	struct input in;
-	struct lines lines;
-	u64 fill_at; /* the offset from which a line needs more read ahead of it */
-	bool is_paused; /* the pipe has nothing more for now */
-	bool has_ended;
-
-	struct line line;
-	struct layout layout;
-	u64 line_number;
-	bool is_held; /* the line is an event that is still to be yielded */
-	size_t widest;
-
-	bool is_trace; /* it has an event, or a tool's heading */
-	bool has_time;
-	bool has_zeros;
-	bool has_gap; /* events since @last_ts are unreadable */
-	s64 last_ts;
-	struct event event;
-
-	struct remarks remarks;
-	struct twins twins;
-	struct line_cursor cursor;
-	struct line_cursor peek;
-	struct scout scout;
-	struct catalog catalog;
-};
-
 static struct text *to_text(struct source *src)
 {
 	return container_of(src, struct text, source);
 }
 
-static void fill(struct text *text)
+void text_fill(struct text *text)
 {
 	struct lines *lines = &text->lines;
 	bool is_pipe = !text->in.seekable;
@@ -162,7 +130,7 @@ static inline bool advance(struct text *text)
 			return false;
 		if (text->is_paused && text->has_time && text->event.kind != EVENT_QUIET)
 			return false;
-		fill(text);
+		text_fill(text);
 	}
 	return true;
 }
@@ -225,6 +193,15 @@ static const struct event *drop_event(struct text *text, const struct catalog_en
 	return yield_loss(text, layout->origin.cpu, layout->ts, layout->ts, 1);
 }
 
+static inline bool is_duplicate(struct text *text, const struct event *ev)
+{
+	bool has_number = ev->type->nr_fields > 1 && ev->type->fields[1].kind == FIELD_NUMBER;
+
+	return twin_match(&text->twins[(u32)ev->cpu % TWIN_SLOTS], ev,
+			  has_number ? load64(ev->data + RECORD_SLOT_SIZE, false) : 0,
+			  text->layout.origin.instance);
+}
+
 /* What the held line gives; NULL if nothing that is wanted. */
 static inline const struct event *take_event(struct text *text)
 {
@@ -252,7 +229,7 @@ static inline const struct event *take_event(struct text *text)
 		.size = text->catalog.record.size,
 		.pid = layout->origin.pid,
 	};
-	text->event.duplicate = twins_match(&text->twins, &text->event, layout->origin.instance);
+	text->event.duplicate = is_duplicate(text, &text->event);
 	return &text->event;
 }
 
@@ -352,7 +329,7 @@ static const struct source_ops text_ops = {
 	.close = text_close,
 };
 
-static struct text *text_create(struct input *in, const struct source_config *config)
+struct text *text_create(struct input *in, const struct source_config *config)
 {
 	struct text *text = xcalloc(1, sizeof(*text));
 
@@ -366,67 +343,7 @@ static struct text *text_create(struct input *in, const struct source_config *co
 	return text;
 }
 
-static bool is_tar(struct span head)
+bool text_find_event(struct text *text)
 {
-	const size_t magic_offset = 257;
-
-	return head.len > magic_offset && span_starts(span_from(head, magic_offset), "ustar");
+	return advance(text);
 }
-
-static int find_first_event(struct text *text, struct error *err)
-{
-	const char *name = text->in.name;
-
-	if (is_tar(lines_buffered(&text->lines)))
-		return fail(err, "%s: it is an archive; unpack it with: tar -xf", name);
-	if (advance(text) || (text->is_trace && !text->has_zeros))
-		return 0;
-	if (stream_fault(text->lines.stream))
-		return fail(err, "%s: offset %" PRIu64 ": %s", name,
-			    stream_position(text->lines.stream), stream_fault(text->lines.stream));
-	if (text->has_zeros)
-		return fail(err, "%s: offset 0: not a trace.dat, a perf.data or a trace in text",
-			    name);
-	return fail(err,
-		    "%s: offset 0: not a trace.dat, a perf.data or a trace in text: no line is an "
-		    "event as tracefs, trace-cmd report or perf script print it",
-		    name);
-}
-
-static struct source *text_open(struct input *in, const struct source_config *config,
-				struct error *err)
-{
-	struct source *src = NULL;
-	struct text *text;
-	struct span head;
-
-	if (!stream_can_read(in)) {
-		error_set(err, "%s: it is compressed; unpack it with: %s", in->name,
-			  stream_unpacker(in));
-		input_close(in);
-		return NULL;
-	}
-	text = text_create(in, config);
-	do
-		fill(text);
-	while (text->is_paused && stream_unpacker(in) && text->lines.len < INPUT_HEAD_SIZE);
-
-	head = lines_buffered(&text->lines);
-	if (stream_unpacker(in) && packed_container(head)) {
-		src = packed_open(&text->in, head, text->lines.stream, config, err);
-	} else if (!find_first_event(text, err)) {
-		if (in->seekable)
-			scout_file(&text->scout, &text->in);
-		return &text->source;
-	}
-	text_close(&text->source);
-	return src;
-}
-
-/* Prose can come first, so the first bytes rule nothing out. */
-static bool text_matches(const struct input *in UNUSED)
-{
-	return true;
-}
-
-const struct container text_container = { .matches = text_matches, .open = text_open };

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Gives each option its effect. Options that are not known here are skipped. */
-#include <zlib.h>
-
 #include "source/tracedat/dat.h"
 #include "util/alloc.h"
 #include "util/span.h"
@@ -37,7 +35,7 @@ static void use_clock(struct dat *dat, struct span name)
 
 static u32 instance_id(const char *name)
 {
-	return crc32(0, (const u8 *)name, strlen(name));
+	return (u32)span_hash(span_of(name));
 }
 
 void dat_add_stream(struct dat *dat, const struct dat_stream *stream)

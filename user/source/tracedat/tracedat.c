@@ -2,25 +2,15 @@
 /* trace.dat as a source: all CPUs of all instances, merged by time. */
 #include "source/containers.h"
 #include "source/tracedat/dat.h"
+#include "source/twin.h"
 #include "util/alloc.h"
 #include "util/span.h"
-
-/* Two instances stamp their copies of one event separately. */
-#define DUPLICATE_WINDOW NS_PER_MS
-
-struct last_record {
-	const struct event_type *type;
-	s64 ts;
-	u64 first_field;
-	s32 pid;
-	u32 instance;
-};
 
 struct tracedat {
 	struct dat dat;
 	struct dat_feed *feeds;
 	struct ring_merge merge;
-	struct last_record *last; /* by CPU, if there are several instances */
+	struct twin *last; /* by CPU, if there are several instances */
 	struct event marker;
 	bool started;
 	bool ended;
@@ -57,20 +47,10 @@ static __attribute__((noinline)) void start(struct tracedat *file)
 static void mark_duplicate(struct tracedat *file, struct ring *ring)
 {
 	struct event *ev = &ring->head;
-	struct last_record *last = &file->last[ev->cpu + 1];
-	struct last_record now = {
-		.type = ev->type,
-		.ts = ev->ts,
-		.first_field = ev->size >= 12 ? load32(ev->data + 8, false) : 0,
-		.pid = ev->pid,
-		.instance = container_of(ring, struct dat_feed, ring)->stream->instance,
-	};
+	const struct dat_stream *stream = container_of(ring, struct dat_feed, ring)->stream;
+	u32 first_field = ev->size >= 12 ? load32(ev->data + 8, false) : 0;
 
-	ev->duplicate = now.type == last->type && now.pid == last->pid &&
-			now.first_field == last->first_field && now.instance != last->instance &&
-			now.ts - last->ts < DUPLICATE_WINDOW;
-	if (!ev->duplicate)
-		*last = now;
+	ev->duplicate = twin_match(&file->last[ev->cpu + 1], ev, first_field, stream->instance);
 }
 
 static const struct event *finish(struct tracedat *file)

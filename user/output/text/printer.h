@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Prints an event's fields as its own print format has them, through libtraceevent. */
-#ifndef OUTPUT_PRINTER_H
-#define OUTPUT_PRINTER_H
+#ifndef OUTPUT_TEXT_PRINTER_H
+#define OUTPUT_TEXT_PRINTER_H
 
 #include "output/out.h"
 #include "source/source.h"

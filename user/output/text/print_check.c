@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "output/print_check.h"
+#include "output/text/print_check.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -3,8 +3,8 @@
  * libtraceevent trusts print formats and records: a damaged one makes it
  * divide by zero, read wild memory or loop. These say what it may be given.
  */
-#ifndef OUTPUT_PRINT_CHECK_H
-#define OUTPUT_PRINT_CHECK_H
+#ifndef OUTPUT_TEXT_PRINT_CHECK_H
+#define OUTPUT_TEXT_PRINT_CHECK_H
 
 #include <event-parse.h>
 

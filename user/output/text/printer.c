@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "output/printer.h"
+#include "output/text/printer.h"
 
 #include <unistd.h>
 
 #include "decode/rules.h"
 #include "output/escape.h"
 #include "output/fields.h"
-#include "output/print_check.h"
+#include "output/text/print_check.h"
 #include "util/alloc.h"
 #include "util/map.h"
 #include "util/span.h"

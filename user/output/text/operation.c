@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A headline for each operation, and a line for each of its phases. */
+#include <inttypes.h>
+
+#include "decode/codes.h"
+#include "output/text/text.h"
+#include "util/units.h"
+
+#define BAR_WIDTH 19
+
+/* Unless verbose, steps under this share of a request go on one line. */
+#define SMALL_SHARE 0.02
+
+/* With more steps than this that are not small, a request shows each phase's sum. */
+#define MAX_LINES 10
+
+static void write_transport(struct text *text, const struct operation *op)
+{
+	if (op->xprt != NONE)
+		out_printf(text->out, "  xprt %" PRId64, op->xprt);
+	if (op->xprt != NONE && op->generation != NONE)
+		out_printf(text->out, ".%" PRId64, op->generation);
+	if (op->peer)
+		text_name(text, op->xprt == NONE ? "  " : " ", op->peer);
+}
+
+static void write_length(struct text *text, const struct operation *op)
+{
+	if (!text->timed)
+		return;
+	out_string(text->out, operation_total(op) == NONE ? "  at least " : "  ");
+	text_styled(text, STYLE_BOLD, "%s", DURATION(path_length(&op->path)));
+}
+
+static void write_state(struct text *text, const struct operation *op)
+{
+	if (operation_state(op) == STATE_PARTIAL)
+		text_styled(text, STYLE_WARNING, "  partial: %s",
+			    op->missing & MISSING_EVENTS ? "events missing" : "start not seen");
+}
+
+/* @offset is NULL for a line that sums several steps. */
+static void write_phase(struct text *text, const char *offset, enum phase phase, s64 ns,
+			const struct path *path)
+{
+	s64 total = path_length(path);
+
+	out_printf(text->out, "  %c%-10s %-12s %9s", offset ? '+' : ' ', offset ? offset : "",
+		   phase_name(phase), DURATION(ns));
+	style_bar(&text->config, total ? (double)ns / (double)total : 0, BAR_WIDTH,
+		  phase_style(phase));
+	out_char(text->out, '\n');
+}
+
+static void write_small(struct text *text, s64 ns, u32 phases)
+{
+	const char *before = "  ";
+
+	style_set(&text->config, STYLE_FAINT);
+	out_printf(text->out, "   %-10s %-12s %9s", "", "other", DURATION(ns));
+	for (; phases; phases &= phases - 1, before = ", ")
+		out_printf(text->out, "%s%s", before, phase_name(__builtin_ctz(phases)));
+	style_set(&text->config, STYLE_PLAIN);
+	out_char(text->out, '\n');
+}
+
+static void write_sums(struct text *text, const struct path *path)
+{
+	s64 totals[NR_PHASES];
+
+	for (u32 left = path_totals(path, totals); left; left &= left - 1)
+		write_phase(text, NULL, __builtin_ctz(left), totals[__builtin_ctz(left)], path);
+}
+
+static bool is_small(const struct path *path, u32 i)
+{
+	enum phase phase = path->marks[i].phase;
+
+	return phase < NR_REQUEST_PHASES && phase != PHASE_RTT &&
+	       (double)mark_length(path, i) < (double)path_length(path) * SMALL_SHARE;
+}
+
+static void write_steps(struct text *text, const struct path *path, bool repeats)
+{
+	u32 small_phases = 0;
+	u32 nr_small = 0;
+	s64 small_ns = 0;
+
+	for (u32 i = 0; i < path->count && !text->config.verbose; i++)
+		nr_small += is_small(path, i);
+	if (path->folded ||
+	    (!text->config.verbose && (repeats || path->count - nr_small > MAX_LINES))) {
+		write_sums(text, path);
+		return;
+	}
+	for (u32 i = 0; i < path->count; i++) {
+		if (nr_small > 1 && is_small(path, i)) {
+			small_phases |= BIT(path->marks[i].phase);
+			small_ns += mark_length(path, i);
+		} else {
+			write_phase(text, DURATION(path->marks[i].start - path_begin(path)),
+				    path->marks[i].phase, mark_length(path, i), path);
+		}
+	}
+	if (small_phases)
+		write_small(text, small_ns, small_phases);
+}
+
+static void write_body(struct text *text, const struct operation *op, bool repeats)
+{
+	out_char(text->out, '\n');
+	if (text->timed && path_length(&op->path))
+		write_steps(text, &op->path, repeats);
+	for (size_t i = 0; i < op->nr_logged; i++) {
+		out_string(text->out, "  ");
+		text_event_line(text, &op->log[i].event, op->log[i].comm);
+	}
+	if (op->nr_unlogged)
+		out_printf(text->out, "  and %s more events\n", COUNT(op->nr_unlogged));
+	out_char(text->out, '\n');
+}
+
+static void write_task(struct text *text, const char *before, const char *comm, s64 pid)
+{
+	if (pid == NONE)
+		return;
+	text_name(text, before, comm);
+	out_printf(text->out, "[%" PRId64 "]", pid);
+}
+
+static void write_server(struct text *text, const struct request *req)
+{
+	const struct server_view *view = req->server;
+
+	if (req->side == SIDE_CLIENT)
+		write_task(text, "  served by ", view->comm, view->pid);
+	if (view->dropped)
+		text_styled(text, STYLE_BAD, "  dropped by the server");
+	else if (req->side == SIDE_CLIENT && view->finished == NONE)
+		text_styled(text, STYLE_WARNING, "  still on the server when last seen");
+}
+
+static void write_identity(struct text *text, const struct request *req)
+{
+	struct out *out = text->out;
+
+	text_styled(text, STYLE_BOLD, "%s", req->proc ? req->proc : "RPC");
+	if (req->program)
+		text_name(text, " ", req->program);
+	if (req->program && req->version != NONE)
+		out_printf(out, "v%" PRId64, req->version);
+	if (req->xid != NONE)
+		out_printf(out, "  xid 0x%08" PRIx64, req->xid);
+	if (req->side == SIDE_CLIENT)
+		write_transport(text, &req->op);
+	else if (req->op.peer)
+		text_name(text, "  from ", req->op.peer);
+	write_task(text, "  ", req->comm, req->pid);
+	if (req->fileid != NONE)
+		out_printf(out, "  file %" PRIu64, (u64)req->fileid);
+	if (req->fileid != NONE && req->offset != NONE && req->count != NONE)
+		out_printf(out, " %" PRId64 "@%" PRId64, req->count, req->offset);
+}
+
+void text_request(struct sink *sink, const struct request *req)
+{
+	struct text *text = to_text(sink);
+
+	text_time(text, path_begin(&req->op.path));
+	write_identity(text, req);
+	if (req->op.missing & MISSING_END)
+		text_styled(text, STYLE_WARNING, "  %s",
+			    req->op.missing & MISSING_EVENTS ? "end not seen" : "unfinished");
+	else if (req->status != NONE)
+		text_styled(text, request_failed(req) ? STYLE_BAD : STYLE_GOOD, "  %s",
+			    format_status(req->status).text);
+	write_length(text, &req->op);
+	if (req->attempts > 1)
+		text_styled(text, STYLE_WARNING, "  %s attempts", COUNT(req->attempts));
+	if (req->restarts > 0)
+		text_styled(text, STYLE_WARNING, "  %s restart%s", COUNT(req->restarts),
+			    PLURAL(req->restarts));
+	if (req->server)
+		write_server(text, req);
+	write_state(text, &req->op);
+	write_body(text, &req->op, req->attempts > 2);
+}
+
+static void write_connection_identity(struct text *text, const char *what, s64 ts,
+				      const struct operation *op)
+{
+	text_time(text, ts);
+	text_styled(text, STYLE_BOLD, "%s", what);
+	if (transport_name(op->transport))
+		text_name(text, " ", transport_name(op->transport));
+	write_transport(text, op);
+}
+
+void text_connected(struct sink *sink, const struct connection *conn)
+{
+	struct text *text = to_text(sink);
+	const struct operation *op = &conn->op;
+
+	write_connection_identity(text, conn->previous == NONE ? "connected" : "reconnected",
+				  op->path.end, op);
+	if (text->timed && !(op->missing & MISSING_START))
+		out_printf(text->out, "  in %s", DURATION(path_length(&op->path)));
+	if (text->timed && conn->gap_ns != NONE)
+		out_printf(text->out, ", after a pause of %s", DURATION(conn->gap_ns));
+	out_string(text->out, "\n\n");
+}
+
+void text_connection(struct sink *sink, const struct connection *conn)
+{
+	struct text *text = to_text(sink);
+	const char *cause = close_cause_name(conn);
+	char detail[128];
+
+	write_connection_identity(text, "connection", path_begin(&conn->op.path), &conn->op);
+	if (cause)
+		text_styled(text, connection_failed(conn) ? STYLE_BAD : STYLE_GOOD, "  closed: %s",
+			    cause);
+	else if (conn->op.missing & MISSING_EVENTS)
+		text_styled(text, STYLE_WARNING, "  no close seen");
+	else
+		out_string(text->out, conn->established ? "  still open" : "  still connecting");
+	if (close_detail(conn, detail, sizeof(detail)))
+		out_printf(text->out, " (%s)", detail);
+	write_length(text, &conn->op);
+	if (conn->requests_delayed)
+		out_printf(text->out, "  delayed %s request%s", COUNT(conn->requests_delayed),
+			   PLURAL(conn->requests_delayed));
+	write_state(text, &conn->op);
+	write_body(text, &conn->op, false);
+}

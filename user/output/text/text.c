@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The sink, and the pieces of a line that its parts share. */
+#include "output/text/text.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "output/escape.h"
+#include "util/alloc.h"
+#include "util/span.h"
+#include "util/units.h"
+
+void text_styled(struct text *text, enum style style, const char *format, ...)
+{
+	char line[512];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(line, sizeof(line), format, args);
+	va_end(args);
+	style_set(&text->config, style);
+	out_text(text->out, span_of(line));
+	style_set(&text->config, STYLE_PLAIN);
+}
+
+void text_name(struct text *text, const char *before, const char *name)
+{
+	out_string(text->out, before);
+	out_text(text->out, span_of(name));
+}
+
+void text_time(struct text *text, s64 ts)
+{
+	if (text->timed)
+		text_styled(text, STYLE_FAINT, "%s", TIMESTAMP(ts));
+	else
+		text_styled(text, STYLE_FAINT, "tick %" PRId64, ts);
+	out_string(text->out, "  ");
+}
+
+static void text_header(struct sink *sink, const struct trace_info *info)
+{
+	to_text(sink)->timed = info->timed;
+}
+
+static void text_destroy(struct sink *sink)
+{
+	text_use_source(sink, NULL);
+	free(to_text(sink)->printers);
+	free(to_text(sink));
+}
+
+struct sink *text_output(const struct output_config *config)
+{
+	struct text *text = xcalloc(1, sizeof(*text));
+
+	text->sink = (struct sink){
+		.header = text_header,
+		.request = text_request,
+		.connected = text_connected,
+		.connection = text_connection,
+		.loss = text_loss,
+		.event = text_event,
+		.use_source = text_use_source,
+		.join = text_join,
+		.summary = text_summary,
+		.destroy = text_destroy,
+	};
+	text->config = *config;
+	text->out = config->out;
+	return &text->sink;
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The output for people, shared by its parts. */
+#ifndef OUTPUT_TEXT_TEXT_H
+#define OUTPUT_TEXT_TEXT_H
+
+#include "output/style.h"
+
+struct text {
+	struct sink sink;
+	struct output_config config;
+	struct out *out;
+	struct printer *printer; /* of the source in use */
+	struct source_printer *printers;
+	size_t nr_printers;
+	bool timed;
+	bool lists_events;
+};
+
+static inline struct text *to_text(struct sink *sink)
+{
+	return container_of(sink, struct text, sink);
+}
+
+/* text.c. The first two keep text from a trace inert. */
+void text_styled(struct text *text, enum style style, const char *format, ...) PRINTF(3, 4);
+void text_name(struct text *text, const char *before, const char *name);
+void text_time(struct text *text, s64 ts);
+
+/* operation.c */
+void text_request(struct sink *sink, const struct request *req);
+void text_connected(struct sink *sink, const struct connection *conn);
+void text_connection(struct sink *sink, const struct connection *conn);
+
+/* event.c */
+void text_event_line(struct text *text, const struct event *ev, const char *comm);
+void text_event(struct sink *sink, const struct event *ev, const char *comm);
+void text_use_source(struct sink *sink, struct source *src);
+
+/* totals.c */
+void text_loss(struct sink *sink, const struct loss *loss);
+void text_join(struct sink *sink, const struct join_report *report);
+void text_summary(struct sink *sink, const struct summary *summary);
+
+#endif
