@@ -139,3 +139,14 @@ def test_a_print_format_cannot_crash_the_reader(reader, save, print_format):
     for ts in (S, 2 * S):
         trace.add(ts, "odd_event", n=1 << 30)
     assert reader.run("events", save(trace)).stdout.count("odd_event: ") == 2
+
+
+@pytest.mark.parametrize("cpu, status", [(8191, 0), (8192, 1), (0xffffffff, 1)])
+def test_the_last_cpu_number(reader, save, cpu, status):
+    trace = Trace()
+    Rpc(trace, S).call(rtt=MS)
+    trace.records += [record._replace(instance="copy") for record in trace.records]
+    data = bytearray(trace.to_bytes())
+    struct.pack_into("<I", data, data.rindex(b"copy\0mono\0") + 18, cpu)
+    result = reader.json(save(bytes(data)), status=status)
+    assert ("the limit of 8192" in result.stderr) == bool(status)

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Gives each option its effect. Options that are not known here are skipped. */
+#include <inttypes.h>
+
 #include "source/tracedat/dat.h"
 #include "util/alloc.h"
 #include "util/span.h"
@@ -53,10 +55,11 @@ void dat_add_stream(struct dat *dat, const struct dat_stream *stream)
 		*APPEND(dat->streams, dat->nr_streams) = *stream;
 }
 
-static bool cpus_allowed(struct dat *dat, u32 count, u64 offset)
+static bool cpus_allowed(struct dat *dat, u64 count, u64 offset)
 {
 	if (count > SOURCE_MAX_CPUS)
-		source_damaged(&dat->source, offset, "%u CPUs are more than the limit of %u", count,
+		source_damaged(&dat->source, offset,
+			       "%" PRIu64 " CPUs are more than the limit of %u", count,
 			       SOURCE_MAX_CPUS);
 	return count <= SOURCE_MAX_CPUS;
 }
@@ -115,7 +118,7 @@ static void read_v7_streams(struct dat *dat, struct cursor data, u64 offset)
 		if (stream.size)
 			use_clock(dat, span_of(clock));
 		if (data.overrun || (stream.size && stream.offset < dat->first_section) ||
-		    !cpus_allowed(dat, stream.cpu, offset))
+		    !cpus_allowed(dat, (u32)stream.cpu + 1ULL, offset))
 			data.overrun = true;
 		else
 			dat_add_stream(dat, &stream);
