@@ -44,14 +44,26 @@ def test_a_request_has_its_constructed_values(reader, save):
     assert {key: row[key] for key in expected} == {key: cell(v) for key, v in expected.items()}
 
 
-@pytest.mark.parametrize("name", ["stock-v4", "task-restart", "lossy"])
-def test_requests_agree_with_json(reader, name):
-    path = FIXTURES / f"{name}.dat"
-    rows = [row for row in table(reader, path) if row["type"] == "request"]
-    for row, request in zip(rows, reader.json(path).requests, strict=True):
+@pytest.mark.parametrize("names", ["stock-v4", "task-restart", "lossy", "join/tcp-6.1-server",
+                                   "join/rdma-6.12-server join/rdma-6.12"])
+def test_requests_agree_with_json(reader, names):
+    paths = [FIXTURES / f"{name}.dat" for name in names.split()]
+    rows = [row for row in table(reader, *paths) if row["type"] == "request"]
+    for row, request in zip(rows, reader.json(*paths).requests, strict=True):
         request.update({f"{phase}_ns": ns for phase, ns in request["phases"].items()})
-        for column in row.keys() - {"time", "side"}:
+        if server := request["server"]:
+            server["dropped"] = int("dropped" in server)
+            request.update({f"server_{key}": value for key, value in server.items()})
+        for column in row.keys() - {"time"}:
             assert row[column] == cell(request.get(column)), column
+
+
+def test_a_joined_request_names_its_thread(reader):
+    truth = truth_of("join/rdma-6.12")
+    rows = table(reader, FIXTURES / "join/rdma-6.12.dat", FIXTURES / "join/rdma-6.12-server.dat")
+    assert {(row["input"], row["side"], row["server_input"]) for row in rows} == {
+        ("0", "client", "1")}
+    assert {int(row["server_pid"]) for row in rows} == set(truth["nfsd_pids"])
 
 
 def test_stats_agree_with_the_kernel_and_with_json(reader):

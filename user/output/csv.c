@@ -9,6 +9,11 @@
 	",fileid,offset,count,bytes_sent,bytes_received,status,attempts,restarts,connection" \
 	",send_ack_ns,state,total_ns"
 
+#define SIDE_COLUMNS ",input,side"
+#define SERVER_COLUMNS                                                         \
+	",server_input,server_client,server_comm,server_pid,server_arrived_ns" \
+	",server_taken_ns,server_finished_ns,server_threads,server_dropped"
+
 struct csv {
 	struct sink sink;
 	struct out *out;
@@ -30,7 +35,7 @@ static void csv_header(struct sink *sink, const struct trace_info *info)
 	out_string(csv->out, "type,time,start_ns" REQUEST_COLUMNS);
 	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++)
 		out_printf(csv->out, ",%s_ns", phase_name(phase));
-	out_string(csv->out, ",seen_ns,lost");
+	out_string(csv->out, ",seen_ns,lost" SIDE_COLUMNS SERVER_COLUMNS);
 	csv_end_row(csv->out);
 }
 
@@ -39,11 +44,16 @@ static void write_duration(struct csv *csv, s64 ns)
 	csv_number(csv->out, csv->timed ? ns : NONE);
 }
 
+static void write_point(struct csv *csv, s64 ts)
+{
+	write_duration(csv, ts == NONE ? NONE : ts - csv->base_ns);
+}
+
 static void start_row(struct csv *csv, const char *type, s64 ts)
 {
 	out_string(csv->out, type);
 	csv_time(csv->out, csv->timed ? ts : NONE);
-	write_duration(csv, ts == NONE ? NONE : ts - csv->base_ns);
+	write_point(csv, ts);
 }
 
 static void write_identity(struct out *out, const struct request *req)
@@ -80,6 +90,25 @@ static void write_timeline(struct csv *csv, const struct operation *op)
 	write_duration(csv, op->missing ? path_length(&op->path) : NONE);
 }
 
+static void write_server(struct csv *csv, const struct server_view *view)
+{
+	struct out *out = csv->out;
+
+	if (!view) {
+		csv_skip(out, csv_count_columns(SERVER_COLUMNS));
+		return;
+	}
+	csv_number(out, view->input);
+	csv_text(out, view->client);
+	csv_text(out, view->comm);
+	csv_number(out, view->pid);
+	write_point(csv, view->arrived);
+	write_point(csv, view->taken);
+	write_point(csv, view->finished);
+	csv_number(out, view->threads);
+	csv_number(out, view->dropped);
+}
+
 static void csv_request(struct sink *sink, const struct request *req)
 {
 	struct csv *csv = to_csv(sink);
@@ -96,6 +125,9 @@ static void csv_request(struct sink *sink, const struct request *req)
 	write_duration(csv, req->send_ack_ns);
 	write_timeline(csv, &req->op);
 	csv_skip(out, 1);
+	csv_number(out, req->op.input);
+	csv_text(out, req->side == SIDE_CLIENT ? "client" : "server");
+	write_server(csv, req->server);
 	csv_end_row(out);
 }
 
@@ -108,6 +140,9 @@ static void csv_loss(struct sink *sink, const struct loss *loss)
 	csv_skip(csv->out, csv_count_columns(REQUEST_COLUMNS) + NR_REQUEST_PHASES);
 	write_duration(csv, bounded ? loss->until - loss->from : NONE);
 	csv_number(csv->out, loss->count);
+	csv_number(csv->out, loss->input);
+	csv_skip(csv->out, 1);
+	write_server(csv, NULL);
 	csv_end_row(csv->out);
 }
 
