@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/replace.h"
 #include "util/alloc.h"
 
 static const char *path_of(const struct options *options)
@@ -57,19 +58,31 @@ static int check_overwrite(const char *path, const struct options *options, stru
 	return 0;
 }
 
+const char *destination_to_replace(const struct options *options)
+{
+	const char *path = options->format == FORMAT_PROMETHEUS ? path_of(options) : NULL;
+	struct stat st;
+
+	return path && (stat(path, &st) ? errno == ENOENT : S_ISREG(st.st_mode)) ? path : NULL;
+}
+
 int destination_open(struct output_config *config, const struct options *options, struct error *err)
 {
 	const char *path = path_of(options);
-	int fd = STDOUT_FILENO;
+	bool is_replaced = destination_to_replace(options);
+	int fd = is_replaced ? -1 : STDOUT_FILENO;
 
 	if (!path && options->format == FORMAT_PERFETTO && isatty(fd))
 		return fail(err, "a Perfetto trace is binary; name a file for it with -o");
 	if (path && check_overwrite(path, options, err))
 		return -1;
-	if (path)
+	if (is_replaced && replace_check(path, err))
+		return -1;
+	if (path && !is_replaced) {
 		fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-	if (fd < 0)
-		return fail(err, "%s: cannot write it: %s", path, strerror(errno));
+		if (fd < 0)
+			return fail(err, "%s: cannot write it: %s", path, strerror(errno));
+	}
 
 	config->out = xrealloc(NULL, 1, sizeof(struct out));
 	out_init(config->out, fd);
@@ -90,7 +103,7 @@ int destination_close(struct output_config *config, const struct options *option
 
 	out_flush(config->out);
 	error = config->out->error;
-	if (path && close(config->out->fd) && !error)
+	if (path && config->out->fd >= 0 && close(config->out->fd) && !error)
 		error = errno;
 	free(config->out);
 	config->out = NULL;

@@ -6,6 +6,12 @@
 #include "cli/cli.h"
 #include "output/output.h"
 
+/*
+ * The file, if the format replaces it as a whole each time; otherwise NULL.
+ * destination_open() then checks that it can be, and opens nothing.
+ */
+const char *destination_to_replace(const struct options *options);
+
 int destination_open(struct output_config *config, const struct options *options,
 		     struct error *err);
 

@@ -155,7 +155,7 @@ static const struct option_row rows[] = {
 	  "a name, a system or SYSTEM:NAME, such as 'xprt_op_*'" },
 
 	{ "format", 'f', TAKES_OUTPUT, false, PARSED("FORMAT", parse_format),
-	  "text or json; stats: also csv; timelines: also csv, perfetto, html" },
+	  "text or json; stats: csv, prometheus; timelines: csv, perfetto, html" },
 	{ "output", 'o', TAKES_OUTPUT, false, VALUE("FILE", TEXT, output_path),
 	  "write to this file" },
 	{ "force", 0, TAKES_OUTPUT, false, FLAG(force),
@@ -281,6 +281,7 @@ enum parse_result options_parse(struct options *options, int argc, char **argv)
 bool options_suit(const struct options *options, const struct command *command)
 {
 	const char *name = command->name ? command->name : "timelines";
+	unsigned int formats = command->name ? command->formats : ~BIT(FORMAT_PROMETHEUS);
 
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
 		if (!(options->given & 1ULL << i))
@@ -291,8 +292,7 @@ bool options_suit(const struct options *options, const struct command *command)
 			return !usage_error("--%s applies to live tracing, not to files",
 					    rows[i].name);
 	}
-	if (command != &timelines_command && options->format != FORMAT_TEXT &&
-	    !(command->formats & BIT(options->format)))
+	if (options->format != FORMAT_TEXT && !(formats & BIT(options->format)))
 		return !usage_error("--format %s does not apply to %s",
 				    format_names[options->format], name);
 	if (options->filter.until != NONE && options->filter.since > options->filter.until)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "output/stats/stats.h"
 
+#include "cli/metrics.h"
 #include "cli/timelines.h"
 
 static struct stats_sink *make_output(const struct session *session, const struct stats_by *by)
@@ -21,6 +22,8 @@ static struct sink *make_sink(struct session *session)
 
 	if (!config.by.count)
 		config.by.fields[config.by.count++] = BY_PROC;
+	if (session->options->format == FORMAT_PROMETHEUS)
+		return metrics_output(session, &config);
 	return stats_stage(&config, make_output(session, &config.by));
 }
 
@@ -37,6 +40,6 @@ const struct command stats_command = {
 	.purpose = "counts and percentiles for each phase",
 	.takes = TAKES_TRACE | TAKES_OUTPUT | TAKES_STATS | TAKES_REQUEST_FILTERS |
 		 TAKES_EVENT_FILTERS,
-	.formats = BIT(FORMAT_JSON) | BIT(FORMAT_CSV),
+	.formats = BIT(FORMAT_JSON) | BIT(FORMAT_CSV) | BIT(FORMAT_PROMETHEUS),
 	.run = run,
 };

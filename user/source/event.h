@@ -4,6 +4,7 @@
 #define SOURCE_EVENT_H
 
 #include "source/bytes.h"
+#include "source/counters.h"
 
 enum field_kind {
 	FIELD_NUMBER,

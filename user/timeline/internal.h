@@ -137,6 +137,8 @@ struct transport {
 	u32 nr_closings;
 	s64 last_link;
 	s64 last_closed_at;
+	u32 nr_dropped; /* connections that have closed, and are yet to be replaced */
+	enum xprt_trace_cause drop_cause; /* theirs, if they agree */
 };
 
 /* What a thread's last steps mean for its next. */

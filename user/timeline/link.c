@@ -32,6 +32,7 @@ static struct link *create(struct timeline *tl, struct transport *transport, enu
 	conn->reason = reason_for(XPRT_TRACE_CAUSE_UNKNOWN);
 	conn->previous = NONE;
 	conn->gap_ns = NONE;
+	conn->replaces = NONE;
 	link->socket = NONE;
 	link->waiter_woke_at = NONE;
 	transport->shared |= transport->nr_links;
@@ -86,6 +87,10 @@ void link_establish(struct timeline *tl, struct transport *transport, struct lin
 {
 	link->conn.established = true;
 	link->conn.reason = reason_for(XPRT_TRACE_CAUSE_UNKNOWN);
+	if (transport->nr_dropped) {
+		transport->nr_dropped--;
+		link->conn.replaces = transport->drop_cause;
+	}
 	describe(transport, link, ts);
 	tasks_flush(tl);
 	sink_call(tl->config.sink, connected, &link->conn);
@@ -124,6 +129,15 @@ void link_delays(struct link *link, struct task *task)
 	link->conn.requests_delayed++;
 }
 
+static void note_drop(struct transport *transport, enum xprt_trace_cause cause)
+{
+	if (cause == XPRT_TRACE_CAUSE_UNMOUNT)
+		return;
+	if (transport->nr_dropped++ && transport->drop_cause != cause)
+		cause = XPRT_TRACE_CAUSE_UNKNOWN;
+	transport->drop_cause = cause;
+}
+
 void link_close(struct timeline *tl, struct transport *transport, struct link *link, s64 ts)
 {
 	struct task *task;
@@ -136,6 +150,8 @@ void link_close(struct timeline *tl, struct transport *transport, struct link *l
 				link_delays(link, task);
 		}
 	}
+	if (link->conn.established)
+		note_drop(transport, link->conn.reason.cause);
 	link->conn.op.missing &= ~MISSING_END;
 	if (in_gap(tl, ts))
 		link->conn.op.missing |= MISSING_EVENTS;

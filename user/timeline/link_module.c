@@ -190,10 +190,9 @@ void module_link_step(struct timeline *tl, const struct step *step)
 		link = attempt_for(tl, transport, step);
 		if (link->conn.gap_ns == NONE)
 			link->conn.gap_ns = step->n.gap_ns;
+		link->conn.replaces = XPRT_TRACE_CAUSE_UNKNOWN; /* unless the close was seen */
 		break;
 	case STEP_REINSERT:
-		if (link)
-			link->conn.reinserted = true;
 		break;
 	case STEP_FAULT:
 	case STEP_CM_EVENT:

@@ -264,6 +264,8 @@ static void on_destroy(struct timeline *tl, struct transport *transport, const s
 	}
 	on_close_start(tl, transport, step);
 	transport->stock_xprt = NONE;
+	if (transport->nr_dropped && !step_flag(step, XPRT_CONNECTED))
+		transport->nr_dropped--;
 	if (transport->nr_created && !--transport->nr_created && transport->nr_links <= 1)
 		transport->shared = false;
 

@@ -34,9 +34,9 @@ const char *transport_name(enum xprt_trace_transport transport)
 	return transport < ARRAY_SIZE(names) ? names[transport] : NULL;
 }
 
-const char *close_cause_name(const struct connection *connection)
+const char *cause_name(enum xprt_trace_cause cause)
 {
-	static const char *const names[] = {
+	static const char *const names[NR_CLOSE_CAUSES] = {
 		[XPRT_TRACE_CAUSE_UNKNOWN] = "unknown",
 		[XPRT_TRACE_CAUSE_IDLE] = "idle",
 		[XPRT_TRACE_CAUSE_UNMOUNT] = "unmount",
@@ -47,11 +47,13 @@ const char *close_cause_name(const struct connection *connection)
 		[XPRT_TRACE_CAUSE_INJECTED] = "injected",
 		[XPRT_TRACE_CAUSE_CONNECT_FAILED] = "connect_failed",
 	};
-	enum xprt_trace_cause cause = connection->reason.cause;
 
-	if (connection->op.missing & MISSING_END)
-		return NULL;
-	return names[cause < ARRAY_SIZE(names) ? cause : XPRT_TRACE_CAUSE_UNKNOWN];
+	return names[known_cause(cause)];
+}
+
+const char *close_cause_name(const struct connection *connection)
+{
+	return connection->op.missing & MISSING_END ? NULL : cause_name(connection->reason.cause);
 }
 
 static void append_code(char *buf, size_t size, const char *before, const char *name, s64 code)

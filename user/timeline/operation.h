@@ -120,8 +120,8 @@ struct connection {
 	s64 previous; /* the id of the transport's last connection */
 	s64 gap_ns; /* since that one ended */
 	s64 requests_delayed;
+	s64 replaces; /* the cause for which the one that it stands in for closed; or NONE */
 	bool established;
-	bool reinserted; /* the first success after a device removal */
 };
 
 struct loss {
@@ -178,7 +178,16 @@ struct sink {
 	/* Early notice of a connection that was just made; it comes again when it closes. */
 	void (*connected)(struct sink *sink, const struct connection *connection);
 	void (*connection)(struct sink *sink, const struct connection *connection);
+	/*
+	 * What the filters keep from the output, though its time and peer are wanted.
+	 * It still explains the rest. @is_notice stands for connected().
+	 */
+	void (*hidden_request)(struct sink *sink, const struct request *request);
+	void (*hidden_connection)(struct sink *sink, const struct connection *connection,
+				  bool is_notice);
 	void (*loss)(struct sink *sink, const struct loss *loss);
+	/* Only from a capture with counters. */
+	void (*slice)(struct sink *sink, const struct slice *slice);
 	void (*event)(struct sink *sink, const struct event *ev, const char *comm);
 	/* The events that follow come from @src; NULL when it is about to close. */
 	void (*use_source)(struct sink *sink, struct source *src);
@@ -223,6 +232,16 @@ bool connection_failed(const struct connection *connection);
 
 const char *state_name(enum operation_state state);
 const char *transport_name(enum xprt_trace_transport transport);
+
+#define NR_CLOSE_CAUSES (XPRT_TRACE_CAUSE_CONNECT_FAILED + 1)
+
+/* A newer module's cause is not known here. */
+static inline enum xprt_trace_cause known_cause(s64 cause)
+{
+	return cause >= 0 && cause < NR_CLOSE_CAUSES ? cause : XPRT_TRACE_CAUSE_UNKNOWN;
+}
+
+const char *cause_name(enum xprt_trace_cause cause);
 
 /* Both are NULL while the connection is open; the detail also if there is none. */
 const char *close_cause_name(const struct connection *connection);

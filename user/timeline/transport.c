@@ -241,6 +241,7 @@ static void lose_events(struct map *map, s64 ts)
 		transport->down = false;
 		transport->blocked = false;
 		transport->nr_closings = 0;
+		transport->nr_dropped = 0;
 		transport->last_closed_at = NONE;
 		for (u32 i = 0; i < transport->nr_links; i++) {
 			struct operation *op = &transport->links[i]->conn.op;

@@ -2,50 +2,14 @@
 #include "analysis/stats/table.h"
 
 #include "util/alloc.h"
-#include "util/span.h"
 
 /* With its share of a map that has just doubled, and its place in a report. */
 #define ROW_SIZE (sizeof(struct stats_row) + 6 * sizeof(struct map_slot))
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
-const char *const stats_field_names[NR_STATS_FIELDS] = {
-	[BY_PROC] = "proc", [BY_XPRT] = "xprt", [BY_PEER] = "peer",
-	[BY_COMM] = "comm", [BY_FILE] = "file", [BY_STATUS] = "status",
-};
-
-static const struct stats_key no_key = { .xprt = NONE, .fileid = NONE, .status = NONE };
-
-static void key_take(struct stats_key *key, enum stats_field field, const struct request *req)
-{
-	switch (field) {
-	case BY_PROC:
-		key->proc = req->proc;
-		break;
-	case BY_XPRT:
-		key->xprt = req->op.xprt;
-		break;
-	case BY_PEER:
-		key->peer = req->op.peer;
-		break;
-	case BY_COMM:
-		span_copy(key->comm, sizeof(key->comm), span_of(req->comm));
-		break;
-	case BY_FILE:
-		key->fileid = req->fileid;
-		break;
-	default:
-		/* A success may be a count of bytes, which would make a row for each size. */
-		key->status = MIN(req->status, 0);
-	}
-}
-
 void stats_sample_init(struct stats_sample *sample, const struct stats_by *by,
 		       const struct request *request, bool timed)
 {
-	sample->key = no_key;
-	for (unsigned int i = 0; i < by->count; i++)
-		key_take(&sample->key, by->fields[i], request);
+	stats_key_init(&sample->key, by, request);
 	sample->state = operation_state(&request->op);
 	sample->failed = request_failed(request);
 	sample->bytes_sent = request->bytes_sent;
@@ -84,12 +48,6 @@ static size_t row_size(const struct stats_row *row)
 	return size;
 }
 
-static void add_bytes(s64 *sum, s64 bytes)
-{
-	if (bytes >= 0)
-		*sum = saturating_sum(MAX(*sum, 0), bytes);
-}
-
 /* Returns the bytes that @row grew by, as does row_merge(). */
 static size_t row_add(struct stats_row *row, const struct stats_sample *sample)
 {
@@ -99,8 +57,8 @@ static size_t row_add(struct stats_row *row, const struct stats_sample *sample)
 	row->errors += sample->failed;
 	row->partial += sample->state == STATE_PARTIAL;
 	row->unfinished += sample->state == STATE_UNFINISHED;
-	add_bytes(&row->bytes_sent, sample->bytes_sent);
-	add_bytes(&row->bytes_received, sample->bytes_received);
+	stats_add_bytes(&row->bytes_sent, sample->bytes_sent);
+	stats_add_bytes(&row->bytes_received, sample->bytes_received);
 	if (sample->state == STATE_UNFINISHED)
 		row->unfinished_ns = MAX(row->unfinished_ns, sample->length);
 	if (sample->state != STATE_COMPLETE || sample->length == NONE)
@@ -122,28 +80,11 @@ static size_t row_merge(struct stats_row *row, const struct stats_row *from)
 	row->partial += from->partial;
 	row->unfinished += from->unfinished;
 	row->unfinished_ns = MAX(row->unfinished_ns, from->unfinished_ns);
-	add_bytes(&row->bytes_sent, from->bytes_sent);
-	add_bytes(&row->bytes_received, from->bytes_received);
+	stats_add_bytes(&row->bytes_sent, from->bytes_sent);
+	stats_add_bytes(&row->bytes_received, from->bytes_received);
 	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++)
 		grown += histogram_merge(&row->phases[phase], from->phases[phase]);
 	return grown;
-}
-
-static int compare_keys(const struct stats_key *a, const struct stats_key *b)
-{
-	int order[] = {
-		strcmp(a->proc ? a->proc : "", b->proc ? b->proc : ""),
-		COMPARE(a->xprt, b->xprt),
-		strcmp(a->peer ? a->peer : "", b->peer ? b->peer : ""),
-		strcmp(a->comm, b->comm),
-		COMPARE(a->fileid, b->fileid),
-		COMPARE(b->status, a->status),
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
-		if (order[i])
-			return order[i];
-	return 0;
 }
 
 /* A row whose only request hangs must not sink to the bottom. */
@@ -161,7 +102,7 @@ static int by_weight(const void *first, const void *second)
 		return COMPARE(row_weight(b), row_weight(a));
 	if (a->count != b->count)
 		return COMPARE(b->count, a->count);
-	return compare_keys(&a->key, &b->key);
+	return stats_key_compare(&a->key, &b->key);
 }
 
 /* With room for one more. */
@@ -176,26 +117,10 @@ static struct stats_row **sorted_rows(const struct stats_table *table)
 	return rows;
 }
 
-/* The row for @key; or NULL, and *@slot is where the map would keep it. */
-static struct stats_row *find(const struct map *rows, const struct stats_key *key, u64 *slot)
-{
-	u64 words[sizeof(*key) / sizeof(u64)];
-	struct stats_row *row;
-	u64 hash = 0;
-
-	memcpy(words, key, sizeof(words));
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-		hash = (hash ^ hash >> 32 ^ words[i]) * 0x9e3779b97f4a7c15ULL;
-	while ((row = map_get(rows, hash)) && memcmp(&row->key, key, sizeof(*key)) != 0)
-		hash++;
-	*slot = hash;
-	return row;
-}
-
 static struct stats_row *overflow_row(struct stats_table *table)
 {
 	if (!table->overflow) {
-		table->overflow = row_create(&no_key);
+		table->overflow = row_create(&stats_no_key);
 		table->overflow->overflow = true;
 	}
 	return table->overflow;
@@ -221,7 +146,7 @@ static void shed_rows(struct stats_table *table)
 	}
 	map_clear(&table->rows, NULL);
 	for (size_t i = 0; i < count; i++) {
-		find(&table->rows, &rows[i]->key, &slot);
+		stats_key_find(&table->rows, &rows[i]->key, &slot);
 		map_put(&table->rows, slot, rows[i]);
 	}
 	free(rows);
@@ -230,7 +155,7 @@ static void shed_rows(struct stats_table *table)
 void stats_table_add(struct stats_table *table, const struct stats_sample *sample)
 {
 	u64 slot;
-	struct stats_row *row = find(&table->rows, &sample->key, &slot);
+	struct stats_row *row = stats_key_find(&table->rows, &sample->key, &slot);
 
 	if (!row && !table->overflow && is_roomy(table)) {
 		row = row_create(&sample->key);
@@ -259,7 +184,7 @@ void stats_report_init(struct stats_report *report, const struct stats_table *ta
 		.end = NONE,
 		.rows = sorted_rows(table),
 		.nr_rows = table->rows.count,
-		.all = row_create(&no_key),
+		.all = row_create(&stats_no_key),
 	};
 	if (table->overflow)
 		report->rows[report->nr_rows++] = table->overflow;

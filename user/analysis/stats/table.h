@@ -11,36 +11,7 @@
 #define ANALYSIS_STATS_TABLE_H
 
 #include "analysis/stats/histogram.h"
-#include "timeline/operation.h"
-#include "util/map.h"
-
-enum stats_field {
-	BY_PROC,
-	BY_XPRT,
-	BY_PEER,
-	BY_COMM,
-	BY_FILE,
-	BY_STATUS,
-	NR_STATS_FIELDS,
-};
-
-extern const char *const stats_field_names[NR_STATS_FIELDS];
-
-/* The fields that make a key, in the user's order. */
-struct stats_by {
-	enum stats_field fields[NR_STATS_FIELDS];
-	unsigned int count;
-};
-
-/* Compared as bytes. A field that is not part of the key is as one that is not known. */
-struct stats_key {
-	s64 xprt;
-	s64 fileid;
-	s64 status;
-	const char *proc;
-	const char *peer;
-	char comm[COMM_SIZE];
-};
+#include "analysis/stats/key.h"
 
 /* What a table needs of one request. */
 struct stats_sample {
@@ -96,6 +67,13 @@ void stats_table_clear(struct stats_table *table);
 
 void stats_report_init(struct stats_report *report, const struct stats_table *table);
 void stats_report_free(struct stats_report *report);
+
+/* A @sum of NONE stays so until some @bytes are known. */
+static inline void stats_add_bytes(s64 *sum, s64 bytes)
+{
+	if (bytes >= 0)
+		*sum = saturating_sum(MAX(*sum, 0), bytes);
+}
 
 /* How much of @row's time is in @phase, from 0 to 1. */
 static inline double stats_share(const struct stats_row *row, enum phase phase)

@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "output/stats/prometheus.h"
+
+#include <stdio.h>
+
+#include "output/escape.h"
+#include "output/stats/stats.h"
+#include "util/span.h"
+
+#define PREFIX "xprt_trace_"
+
+struct writer {
+	struct out *out;
+	const struct metrics *metrics;
+	const char *family;
+	bool has_label; /* on the line that is open */
+};
+
+static void begin_family(struct writer *writer, const char *name, const char *type,
+			 const char *help)
+{
+	writer->family = name;
+	out_printf(writer->out, "# HELP " PREFIX "%s %s\n# TYPE " PREFIX "%s %s\n", name, help,
+		   name, type);
+}
+
+static void begin_sample(struct writer *writer, const char *suffix)
+{
+	out_printf(writer->out, PREFIX "%s%s", writer->family, suffix);
+	writer->has_label = false;
+}
+
+static void end_sample(struct writer *writer, const char *value)
+{
+	out_printf(writer->out, "%s %s\n", writer->has_label ? "}" : "", value);
+}
+
+struct number {
+	char text[OUT_NUMBER_SIZE];
+};
+
+static struct number integer(s64 value)
+{
+	struct number number;
+
+	*put_signed(number.text, value) = '\0';
+	return number;
+}
+
+static struct number seconds(s64 ns)
+{
+	struct number number;
+	int len = snprintf(number.text, sizeof(number.text), "%lld.%09lld", ns / NS_PER_S,
+			   ns % NS_PER_S);
+
+	while (number.text[len - 1] == '0')
+		len--;
+	number.text[len - (number.text[len - 1] == '.')] = '\0';
+	return number;
+}
+
+static void end_count(struct writer *writer, u64 count)
+{
+	end_sample(writer, integer((s64)count).text);
+}
+
+/*
+ * What is not inert becomes \xNN, as on a terminal. So does a backslash: two
+ * names must never give one series, or the collector rejects both.
+ */
+static void write_label(struct writer *writer, const char *name, const char *value)
+{
+	struct out *out = writer->out;
+
+	out_printf(out, "%c%s=\"", writer->has_label ? ',' : '{', name);
+	writer->has_label = true;
+	for (struct span rest = span_of(value ? value : ""); rest.len;) {
+		const char *at = rest.ptr;
+		u32 character = utf8_take(&rest);
+
+		if (character == '"')
+			out_char(out, '\\');
+		if (is_inert(character) && character != '\\')
+			out_bytes(out, at, rest.ptr - at);
+		else
+			for (; at < rest.ptr; at++)
+				out_printf(out, "\\\\x%02x", (u8)*at);
+	}
+	out_char(out, '"');
+}
+
+static void write_field(struct writer *writer, const struct stats_key *key, enum stats_field field)
+{
+	const char *name = stats_field_names[field];
+
+	switch (field) {
+	case BY_PROC:
+		write_label(writer, name, key->proc);
+		break;
+	case BY_XPRT:
+		write_label(writer, name, key->xprt == NONE ? NULL : integer(key->xprt).text);
+		break;
+	case BY_PEER:
+		write_label(writer, name, key->peer);
+		break;
+	case BY_COMM:
+		write_label(writer, name, key->comm);
+		break;
+	case BY_FILE:
+		write_label(writer, name,
+			    key->fileid == NONE ? NULL : stats_label(key, field).text);
+		break;
+	default:
+		write_label(writer, name, key->status == NONE ? NULL : integer(key->status).text);
+	}
+}
+
+/* @label may be NULL. */
+static void begin_row(struct writer *writer, const char *suffix, const struct metrics_row *row,
+		      const char *label, const char *value)
+{
+	const struct stats_by *by = &writer->metrics->by;
+
+	begin_sample(writer, suffix);
+	for (unsigned int i = 0; i < by->count; i++)
+		write_field(writer, &row->key, by->fields[i]);
+	if (row->overflow)
+		write_label(writer, "overflow", "true");
+	if (label)
+		write_label(writer, label, value);
+}
+
+/* @member is the place of a number in a row. */
+static void write_counts(struct writer *writer, size_t member, const char *label, const char *value)
+{
+	for (size_t i = 0; i < writer->metrics->nr_rows; i++) {
+		const struct metrics_row *row = writer->metrics->rows[i];
+		s64 count = *(const s64 *)((const char *)row + member);
+
+		if (count == NONE)
+			continue;
+		begin_row(writer, "", row, label, value);
+		end_count(writer, count);
+	}
+}
+
+static void write_requests(struct writer *writer)
+{
+	begin_family(writer, "requests_total", "counter", "Requests, complete or not.");
+	write_counts(writer, offsetof(struct metrics_row, count), NULL, NULL);
+	begin_family(writer, "request_errors_total", "counter", "Requests that failed.");
+	write_counts(writer, offsetof(struct metrics_row, errors), NULL, NULL);
+	begin_family(writer, "incomplete_requests_total", "counter",
+		     "Requests that were not seen whole, and are in no histogram.");
+	write_counts(writer, offsetof(struct metrics_row, partial), "state", "partial");
+	write_counts(writer, offsetof(struct metrics_row, unfinished), "state", "unfinished");
+	begin_family(writer, "sent_bytes_total", "counter", "RPC bytes sent.");
+	write_counts(writer, offsetof(struct metrics_row, bytes_sent), NULL, NULL);
+	begin_family(writer, "received_bytes_total", "counter", "RPC bytes received.");
+	write_counts(writer, offsetof(struct metrics_row, bytes_received), NULL, NULL);
+}
+
+/* @phase is NULL for a request's whole time. */
+static void write_histogram(struct writer *writer, const struct metrics_row *row, const char *phase,
+			    const struct metrics_histogram *histogram)
+{
+	const char *label = phase ? "phase" : NULL;
+	u64 count = 0;
+
+	for (size_t i = 0; i <= METRICS_BOUNDS; i++) {
+		bool is_last = i == METRICS_BOUNDS;
+
+		count = is_last ? histogram->count : count + histogram->buckets[i];
+		begin_row(writer, "_bucket", row, label, phase);
+		write_label(writer, "le", is_last ? "+Inf" : seconds(metrics_bounds[i]).text);
+		end_count(writer, count);
+	}
+	begin_row(writer, "_sum", row, label, phase);
+	end_sample(writer, seconds(histogram->sum).text);
+	begin_row(writer, "_count", row, label, phase);
+	end_count(writer, count);
+}
+
+static void write_times(struct writer *writer)
+{
+	const struct metrics *metrics = writer->metrics;
+
+	begin_family(writer, "request_duration_seconds", "histogram",
+		     "The whole time of complete requests.");
+	for (size_t i = 0; i < metrics->nr_rows; i++)
+		write_histogram(writer, metrics->rows[i], NULL, &metrics->rows[i]->total);
+	begin_family(writer, "request_phase_seconds", "histogram",
+		     "The time in a phase, of the complete requests that had it.");
+	for (size_t i = 0; i < metrics->nr_rows; i++) {
+		const struct metrics_row *row = metrics->rows[i];
+
+		for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++)
+			if (row->phases[phase].count)
+				write_histogram(writer, row, phase_name(phase),
+						&row->phases[phase]);
+	}
+}
+
+static void begin_peer(struct writer *writer, const struct metrics_peer *peer)
+{
+	begin_sample(writer, "");
+	write_label(writer, "peer", peer->name);
+	if (peer->overflow)
+		write_label(writer, "overflow", "true");
+}
+
+/* @never has a bit for each cause that cannot occur. */
+static void write_causes(struct writer *writer, const struct metrics_peer *peer, const u64 *counts,
+			 u32 never)
+{
+	for (enum xprt_trace_cause cause = 0; cause < NR_CLOSE_CAUSES; cause++) {
+		if (never & BIT(cause) && !counts[cause])
+			continue;
+		begin_peer(writer, peer);
+		write_label(writer, "cause", cause_name(cause));
+		end_count(writer, counts[cause]);
+	}
+}
+
+static void write_connections(struct writer *writer)
+{
+	const struct metrics_peer *first = writer->metrics->peers;
+	const struct metrics_peer *end = first + writer->metrics->nr_peers;
+	u32 never = BIT(XPRT_TRACE_CAUSE_CONNECT_FAILED);
+
+	begin_family(writer, "disconnects_total", "counter", "Connections that closed, by cause.");
+	for (const struct metrics_peer *peer = first; peer < end; peer++)
+		write_causes(writer, peer, peer->closes, never);
+	begin_family(writer, "reconnects_total", "counter",
+		     "Connections that replaced another, by the cause of its close.");
+	for (const struct metrics_peer *peer = first; peer < end; peer++)
+		write_causes(writer, peer, peer->reconnects, never | BIT(XPRT_TRACE_CAUSE_UNMOUNT));
+	begin_family(writer, "connect_failures_total", "counter",
+		     "Attempts to connect that failed.");
+	for (const struct metrics_peer *peer = first; peer < end; peer++) {
+		begin_peer(writer, peer);
+		end_count(writer, peer->connect_failures);
+	}
+}
+
+static void write_losses(struct writer *writer)
+{
+	const struct metrics *metrics = writer->metrics;
+
+	begin_family(writer, "lost_events_total", "counter",
+		     "Trace events that were lost, as far as the kernel counted them.");
+	begin_sample(writer, "");
+	end_count(writer, metrics->lost);
+	begin_family(writer, "losses_total", "counter",
+		     "Gaps in the trace, by whether their events were counted.");
+	for (int counted = 0; counted <= 1; counted++) {
+		begin_sample(writer, "");
+		write_label(writer, "counted", counted ? "true" : "false");
+		end_count(writer, counted ? metrics->counted_losses : metrics->uncounted_losses);
+	}
+}
+
+void prometheus_write(struct out *out, const struct metrics *metrics)
+{
+	struct writer writer = { .out = out, .metrics = metrics };
+
+	write_requests(&writer);
+	if (metrics->timed)
+		write_times(&writer);
+	if (metrics->nr_peers)
+		write_connections(&writer);
+	write_losses(&writer);
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Performance counters, which a capture can read on each CPU at some of its events. */
+#ifndef SOURCE_COUNTERS_H
+#define SOURCE_COUNTERS_H
+
+#include "util/base.h"
+
+enum counter {
+	COUNTER_TASK_CLOCK, /* nanoseconds */
+	COUNTER_SWITCHES,
+	COUNTER_FAULTS,
+	COUNTER_CYCLES,
+	COUNTER_INSTRUCTIONS,
+	COUNTER_CACHE_REFERENCES,
+	COUNTER_CACHE_MISSES,
+	NR_COUNTERS,
+};
+
+#define SOFTWARE_COUNTERS (BIT(COUNTER_CYCLES) - 1)
+
+struct counts {
+	u32 present; /* a bit for each counter that has a value */
+	s64 values[NR_COUNTERS];
+};
+
+/* Whether what a CPU counted between two times is one thread's, or why not. */
+enum count_state {
+	COUNT_UNREAD, /* the counters were not read at both */
+	COUNT_CHARGED,
+	COUNT_SWITCHED, /* a context switch lay between */
+	COUNT_MULTIPLEXED, /* they were off the CPU for part of the time */
+	COUNT_SHARED, /* spans only: the thread also worked on another request */
+	NR_COUNT_STATES,
+};
+
+/* A CPU's time from one reading of its counters to the next. */
+struct slice {
+	u32 input;
+	s32 pid; /* of the thread that ran at its end; -1 if not known */
+	char comm[16]; /* empty if not known */
+	s64 from;
+	s64 until;
+	enum count_state state;
+	bool ends_in_switch;
+	u32 recorded; /* the counters that the capture asked for */
+	struct counts counts; /* if it is charged */
+};
+
+#endif
