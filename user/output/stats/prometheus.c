@@ -76,15 +76,18 @@ static void write_label(struct writer *writer, const char *name, const char *val
 	writer->has_label = true;
 	for (struct span rest = span_of(value ? value : ""); rest.len;) {
 		const char *at = rest.ptr;
-		u32 character = utf8_take(&rest);
+		char text[4 * ESCAPED_BYTE_SIZE];
+		const char *end;
 
-		if (character == '"')
-			out_char(out, '\\');
-		if (is_inert(character) && character != '\\')
-			out_bytes(out, at, rest.ptr - at);
+		if (utf8_take(&rest) == '\\')
+			end = put_literal(text, "\\x5c");
 		else
-			for (; at < rest.ptr; at++)
-				out_printf(out, "\\\\x%02x", (u8)*at);
+			end = put_text(text, (struct span){ at, rest.ptr - at });
+		for (at = text; at < end; at++) {
+			if (*at == '"' || *at == '\\')
+				out_char(out, '\\');
+			out_char(out, *at);
+		}
 	}
 	out_char(out, '"');
 }
