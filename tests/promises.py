@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Lists of what programs may rely on, a line for each item. See docs/compatibility.md."""
+
+import os
+from pathlib import Path
+
+LISTS = Path(__file__).resolve().parent / "promised"
+
+
+def check_promises(name, offered):
+    """All that is listed must be on offer. PIN=1 adds the rest, and nothing removes a line."""
+    path = LISTS / f"{name}.txt"
+    promised = set(path.read_text().splitlines())
+    if os.environ.get("PIN") == "1":
+        path.write_text("".join(f"{line}\n" for line in sorted(promised | set(offered))))
+    assert promised, f"{path} is empty"
+    broken = sorted(promised - set(offered))
+    assert not broken, f"{path} promises what is no longer so:\n" + "\n".join(broken)
