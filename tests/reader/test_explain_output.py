@@ -4,7 +4,10 @@
 import errno
 import json
 
+import pytest
+
 from explain_support import Client, Report, xid_of
+from running import FIXTURES
 from synth import MS, S
 
 
@@ -70,6 +73,38 @@ def test_ticks_are_not_judged_as_time(reader, save):
     assert "only errors and losses" in reader.run("explain", path).stdout
 
 
-def test_a_filter_narrows_what_is_judged(reader, save):
+def test_a_time_window_narrows_what_is_judged(reader, save):
     path = save(stall_with_a_queue().trace)
     assert Report(reader, "--until", "100.03", path).story == []
+
+
+@pytest.mark.parametrize("names, options", [
+    ("server-restart", "--slower-than 1s"),
+    ("server-restart", "--proc WRITE"),
+    ("server-restart", "--errors"),
+    ("explain/threads explain/threads-server", "--proc FSSTAT"),
+    ("explain/slots", "--slower-than 200ms"),
+])
+def test_a_filter_chooses_findings_and_changes_none(reader, names, options):
+    def told(*args):
+        return [{**finding, "id": None, "caused_by": None}
+                for finding in Report(reader, *args).findings]
+
+    paths = [FIXTURES / f"{name}.dat" for name in names.split()]
+    whole, chosen = told(*paths), told(*options.split(), *paths)
+    assert chosen and all(finding in whole for finding in chosen)
+
+
+def test_an_xid_gets_its_own_finding_and_what_caused_that(reader, save):
+    client = stall_with_a_queue()
+    failed = client.call(status=-errno.EIO)
+    healthy = client.calm().call()
+    path = save(client.trace)
+    whole = Report(reader, path)
+    assert whole.story == ["slow_rtt", "slow_rtt > session_slots", "errors"]
+    for xid, story in ((xid_of(failed), ["errors"]), (xid_of(healthy), []),
+                       (whole["slow_rtt"]["examples"][0], ["slow_rtt"]),
+                       (whole["session_slots"]["examples"][0], whole.story[:2])):
+        assert Report(reader, "--xid", xid, path).story == story
+    assert (f"No finding in 1 request chosen from {whole.summary['requests']} over"
+            in reader.run("explain", "--xid", xid_of(healthy), path).stdout)

@@ -143,6 +143,11 @@ def test_a_loss_is_marked_whatever_the_filter(show, save):
     assert page.texts(".request em") == ["partial"]
 
 
+def test_a_reconnect_is_marked_whatever_the_filter(show):
+    page = show(FIXTURES / "server-restart.dat", "--slower-than", "1s")
+    assert tiles(page)["reconnects"] == "1"
+
+
 def test_an_unfinished_request_is_a_lower_bound(show, save):
     trace, done = open_ended_trace()
     page = show(save(trace))

@@ -53,41 +53,60 @@ static bool in_window(const struct filter *filter, s64 from, s64 to)
 	return to >= filter->since && (filter->until == NONE || from <= filter->until);
 }
 
-static bool operation_passes(const struct filter *filter, const struct operation *op)
+static bool in_scope(const struct filter *filter, const struct operation *op)
 {
 	return in_window(filter, path_begin(&op->path), op->path.end) &&
 	       peer_matches(filter->peer, op->peer);
 }
 
+static bool is_chosen(const struct filter *filter, const struct request *req)
+{
+	return path_length(&req->op.path) > filter->slower_than &&
+	       (!filter->errors || request_failed(req)) &&
+	       (filter->xid == NONE || filter->xid == req->xid) &&
+	       (filter->fileid == NONE || filter->fileid == req->fileid) &&
+	       name_matches(filter->proc, req->proc, FNM_CASEFOLD) &&
+	       name_matches(filter->comm, req->comm, 0);
+}
+
 static void filter_request(struct sink *sink, const struct request *req)
 {
 	struct filter_stage *stage = to_filter(sink);
-	const struct filter *filter = &stage->filter;
 
-	if (path_length(&req->op.path) <= filter->slower_than ||
-	    (filter->errors && !request_failed(req)) ||
-	    (filter->xid != NONE && filter->xid != req->xid) ||
-	    (filter->fileid != NONE && filter->fileid != req->fileid) ||
-	    !name_matches(filter->proc, req->proc, FNM_CASEFOLD) ||
-	    !name_matches(filter->comm, req->comm, 0) || !operation_passes(filter, &req->op))
+	if (!in_scope(&stage->filter, &req->op))
 		return;
+	if (!is_chosen(&stage->filter, req)) {
+		sink_call(stage->stage.next, hidden_request, req);
+		return;
+	}
 	++*stage->passed;
 	sink_call(stage->stage.next, request, req);
 }
 
 /* Someone who looks for slow or failed requests wants the faults behind them too. */
-static bool connection_passes(const struct filter *filter, const struct connection *conn)
+static bool connection_is_chosen(const struct filter *filter, const struct connection *conn)
 {
 	bool wants_trouble = filter->errors || filter->slower_than != NONE;
 
 	if (filter->xid != NONE || filter->fileid != NONE || filter->proc || filter->comm)
 		return false;
-	return (!wants_trouble || connection_failed(conn)) && operation_passes(filter, &conn->op);
+	return !wants_trouble || connection_failed(conn);
+}
+
+static bool connection_passes(struct filter_stage *stage, const struct connection *conn,
+			      bool is_notice)
+{
+	if (!in_scope(&stage->filter, &conn->op))
+		return false;
+	if (connection_is_chosen(&stage->filter, conn))
+		return true;
+	sink_call(stage->stage.next, hidden_connection, conn, is_notice);
+	return false;
 }
 
 static void filter_connected(struct sink *sink, const struct connection *conn)
 {
-	if (connection_passes(&to_filter(sink)->filter, conn))
+	if (connection_passes(to_filter(sink), conn, true))
 		sink_call(to_filter(sink)->stage.next, connected, conn);
 }
 
@@ -95,7 +114,7 @@ static void filter_connection(struct sink *sink, const struct connection *conn)
 {
 	struct filter_stage *stage = to_filter(sink);
 
-	if (!connection_passes(&stage->filter, conn))
+	if (!connection_passes(stage, conn, false))
 		return;
 	++*stage->passed;
 	sink_call(stage->stage.next, connection, conn);
@@ -112,6 +131,17 @@ static void filter_event(struct sink *sink, const struct event *ev, const char *
 	sink_call(stage->stage.next, event, ev, comm);
 }
 
+/* One that is not charged to a thread passes, as a loss does. */
+static void filter_slice(struct sink *sink, const struct slice *slice)
+{
+	struct filter_stage *stage = to_filter(sink);
+
+	if (slice->state != COUNT_CHARGED ||
+	    (in_window(&stage->filter, slice->from, slice->until) &&
+	     name_matches(stage->filter.comm, slice->comm, 0)))
+		sink_call(stage->stage.next, slice, slice);
+}
+
 struct sink *filter_stage(const struct filter *filter, u64 *passed, struct sink *next)
 {
 	struct filter_stage *stage = stage_create(sizeof(*stage), next);
@@ -120,6 +150,7 @@ struct sink *filter_stage(const struct filter *filter, u64 *passed, struct sink 
 	stage->stage.sink.connected = filter_connected;
 	stage->stage.sink.connection = filter_connection;
 	stage->stage.sink.event = filter_event;
+	stage->stage.sink.slice = filter_slice;
 	stage->filter = *filter;
 	stage->passed = passed;
 	return &stage->stage.sink;

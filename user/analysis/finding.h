@@ -71,12 +71,14 @@ void finding_clear(struct finding *f);
 /*
  * Passes everything on to @next. Just before the summary it gives @next the
  * findings: the gravest root cause first, each followed by its consequences.
+ * The rules see hidden operations too, but a finding about those alone is left out.
  */
 struct sink *explain_stage(struct sink *next);
 
 /* What can be said of a trace even if nothing is wrong with it. */
 struct overview {
-	u64 requests;
+	u64 requests; /* that the filters chose */
+	u64 hidden; /* the others */
 	u64 unjudged; /* for lost events, or too many peers or procedures */
 	u64 findings;
 	s64 span_ns;

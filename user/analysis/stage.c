@@ -19,12 +19,20 @@ FORWARD(request, const struct request *)
 FORWARD(unmatched, const struct request *)
 FORWARD(connected, const struct connection *)
 FORWARD(connection, const struct connection *)
+FORWARD(hidden_request, const struct request *)
 FORWARD(loss, const struct loss *)
+FORWARD(slice, const struct slice *)
 FORWARD(use_source, struct source *)
 FORWARD(quiet, s64)
 FORWARD(join, const struct join_report *)
 FORWARD(finding, const struct finding *)
 FORWARD(summary, const struct summary *)
+
+static void forward_hidden_connection(struct sink *sink, const struct connection *conn,
+				      bool is_notice)
+{
+	sink_call(next_of(sink), hidden_connection, conn, is_notice);
+}
 
 static void forward_event(struct sink *sink, const struct event *ev, const char *comm)
 {
@@ -47,7 +55,10 @@ void *stage_create(size_t size, struct sink *next)
 		.unmatched = forward_unmatched,
 		.connected = forward_connected,
 		.connection = forward_connection,
+		.hidden_request = forward_hidden_request,
+		.hidden_connection = forward_hidden_connection,
 		.loss = forward_loss,
+		.slice = forward_slice,
 		.event = forward_event,
 		.use_source = forward_use_source,
 		.quiet = forward_quiet,

@@ -206,6 +206,8 @@ static void on_summary(struct sink *sink, const struct summary *summary UNUSED)
 	else
 		out_string(out, "No finding");
 	out_printf(out, " in %s request%s", COUNT(overview->requests), PLURAL(overview->requests));
+	if (overview->hidden)
+		out_printf(out, " chosen from %s", COUNT(overview->requests + overview->hidden));
 	if (overview->span_ns != NONE)
 		out_printf(out, " over %s", DURATION(overview->span_ns));
 	if (overview->unjudged)

@@ -36,14 +36,17 @@ static bool is_local(const struct operation *op)
 	return op->transport == XPRT_TRACE_TRANSPORT_LOCAL || (op->peer && peer_is_local(op->peer));
 }
 
-static void judge_request(struct explainer *ex, const struct request *req)
+static void judge_request(struct explainer *ex, const struct request *req, bool chosen)
 {
 	struct sample *s = batch_next(&ex->batch);
 
+	if (is_local(&req->op))
+		return;
 	sample_take(s, req);
+	s->chosen = chosen;
 	if (req->op.missing & MISSING_EVENTS) {
 		crowd_add(&ex->losses.partial, s, 0);
-		ex->overview->unjudged++;
+		ex->overview->unjudged += chosen;
 		return;
 	}
 	s->peer = peer_find(&ex->peers, &req->op, req->side == SIDE_SERVER);
@@ -51,7 +54,7 @@ static void judge_request(struct explainer *ex, const struct request *req)
 	if (s->family)
 		keep_sample(ex);
 	else
-		ex->overview->unjudged++;
+		ex->overview->unjudged += chosen;
 }
 
 static void on_request(struct sink *sink, const struct request *req)
@@ -59,9 +62,17 @@ static void on_request(struct sink *sink, const struct request *req)
 	struct explainer *ex = to_explainer(sink);
 
 	ex->overview->requests++;
-	if (!is_local(&req->op))
-		judge_request(ex, req);
+	judge_request(ex, req, true);
 	sink_call(ex->stage.next, request, req);
+}
+
+static void on_hidden_request(struct sink *sink, const struct request *req)
+{
+	struct explainer *ex = to_explainer(sink);
+
+	ex->overview->hidden++;
+	judge_request(ex, req, false);
+	sink_call(ex->stage.next, hidden_request, req);
 }
 
 static void on_unmatched(struct sink *sink, const struct request *req)
@@ -75,31 +86,36 @@ static void on_unmatched(struct sink *sink, const struct request *req)
 	sink_call(ex->stage.next, unmatched, req);
 }
 
-static struct peer *peer_of(struct explainer *ex, const struct connection *conn)
+static void follow(struct explainer *ex, const struct connection *conn, bool is_notice)
 {
+	struct peer *peer;
+
 	if (!ex->timed || is_local(&conn->op))
-		return NULL;
-	return peer_find(&ex->peers, &conn->op, false);
+		return;
+	peer = peer_find(&ex->peers, &conn->op, false);
+	if (peer)
+		(is_notice ? outage_connected : outage_connection)(&ex->ledger, peer, conn);
 }
 
 static void on_connected(struct sink *sink, const struct connection *conn)
 {
-	struct explainer *ex = to_explainer(sink);
-	struct peer *peer = peer_of(ex, conn);
-
-	if (peer)
-		outage_connected(&ex->ledger, peer, conn);
-	sink_call(ex->stage.next, connected, conn);
+	follow(to_explainer(sink), conn, true);
+	sink_call(to_explainer(sink)->stage.next, connected, conn);
 }
 
 static void on_connection(struct sink *sink, const struct connection *conn)
 {
 	struct explainer *ex = to_explainer(sink);
-	struct peer *peer = peer_of(ex, conn);
 
-	if (peer)
-		outage_connection(&ex->ledger, peer, conn);
+	ex->ledger.outages_chosen = true;
+	follow(ex, conn, false);
 	sink_call(ex->stage.next, connection, conn);
+}
+
+static void on_hidden_connection(struct sink *sink, const struct connection *conn, bool is_notice)
+{
+	follow(to_explainer(sink), conn, is_notice);
+	sink_call(to_explainer(sink)->stage.next, hidden_connection, conn, is_notice);
 }
 
 static void on_loss(struct sink *sink, const struct loss *loss)
@@ -175,6 +191,8 @@ struct sink *explain_stage_with(struct overview *overview, struct sink *next)
 	sink->unmatched = on_unmatched;
 	sink->connected = on_connected;
 	sink->connection = on_connection;
+	sink->hidden_request = on_hidden_request;
+	sink->hidden_connection = on_hidden_connection;
 	sink->loss = on_loss;
 	sink->summary = on_summary;
 	sink->destroy = destroy;

@@ -49,6 +49,7 @@ void crowd_add(struct crowd *crowd, const struct sample *s, s64 ns)
 {
 	compare_with_worst(crowd, s, ns);
 	crowd->count++;
+	crowd->has_chosen |= s->chosen;
 	crowd->failed += s->status != NONE && s->status < 0;
 	crowd->unfinished += s->unfinished;
 	crowd->time_ns = time_add(crowd->time_ns, ns);
@@ -65,6 +66,7 @@ static void crowd_merge(struct crowd *into, const struct crowd *from)
 	into->failed += from->failed;
 	into->unfinished += from->unfinished;
 	into->time_ns = time_add(into->time_ns, from->time_ns);
+	into->has_chosen |= from->has_chosen;
 	into->mixed_procs |= from->mixed_procs;
 	into->mixed_tasks |= from->mixed_tasks;
 	into->mixed_files |= from->mixed_files;

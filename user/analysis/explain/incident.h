@@ -14,6 +14,7 @@ struct crowd {
 	s64 time_ns;
 	struct sample worst;
 	s64 worst_ns;
+	bool has_chosen;
 	bool mixed_procs;
 	bool mixed_tasks;
 	bool mixed_files;
@@ -98,6 +99,7 @@ struct incident {
 	struct incident *cause;
 	const struct incident *path; /* an always slow path that it speaks for */
 	bool hidden;
+	bool wanted; /* it, or something that it causes, is about what the filters chose */
 	bool has_effects;
 	s64 gravity;
 	s64 id;
@@ -133,6 +135,7 @@ enum {
 /* What is shared by all peers. */
 struct ledger {
 	size_t nr_incidents;
+	bool outages_chosen; /* the filters pass connections, not only requests */
 };
 
 void incident_init(struct incident *inc, struct peer *peer, enum finding_kind kind, s64 variant);
@@ -146,6 +149,11 @@ void incident_file(struct ledger *ledger, const struct incident *inc, s64 reach)
 
 /* Too brief to matter, for as long as its peer was watched. */
 bool incident_is_minor(const struct incident *inc);
+
+static inline bool incident_is_outage(const struct incident *inc)
+{
+	return inc->kind >= FINDING_RECONNECT && inc->kind <= FINDING_COMPLETION_ERROR;
+}
 
 static inline s64 incident_overlap(const struct incident *inc, s64 from, s64 to)
 {

@@ -196,15 +196,10 @@ void outage_connection(struct ledger *ledger, struct peer *peer, const struct co
 	}
 }
 
-static bool is_outage(const struct incident *inc)
-{
-	return inc->kind >= FINDING_RECONNECT && inc->kind <= FINDING_COMPLETION_ERROR;
-}
-
 /* One that has not ended reaches to the end of the trace. */
 static bool touches(const struct incident *inc, const struct sample *s)
 {
-	if (!inc || !is_outage(inc) || s->end < inc->start)
+	if (!inc || !incident_is_outage(inc) || s->end < inc->start)
 		return false;
 	return s->start <= inc->end ||
 	       (inc == inc->peer->outage && inc->outage.recovered == NONE && !sample_replied(s));
@@ -299,7 +294,7 @@ void outages_finish(struct ledger *ledger, struct peer *peer)
 	close_outage(ledger, peer);
 	close_churn(ledger, peer);
 	for (struct incident *inc = peer->incidents; inc; inc = inc->next) {
-		if (!is_outage(inc) || inc->kind == FINDING_RECONNECT_STORM)
+		if (!incident_is_outage(inc) || inc->kind == FINDING_RECONNECT_STORM)
 			continue;
 		if (inc->kind == FINDING_CONNECT_FAILED && makes_new_transports(inc)) {
 			split_off(ledger, inc, FINDING_RECONNECT_STORM);

@@ -60,7 +60,8 @@ static void tell(struct report *report, struct incident *inc, unsigned int depth
 static struct incident *next_effect(const struct report *report, const struct incident *cause)
 {
 	for (size_t i = 0; cause->has_effects && i < report->count; i++)
-		if (report->incidents[i]->cause == cause && !report->incidents[i]->id)
+		if (report->incidents[i]->cause == cause && report->incidents[i]->wanted &&
+		    !report->incidents[i]->id)
 			return report->incidents[i];
 	return NULL;
 }
@@ -92,6 +93,14 @@ static void tell_losses(struct report *report, const struct losses *losses, bool
 	finding_clear(&f);
 }
 
+static void mark_if_wanted(const struct ledger *ledger, struct incident *inc)
+{
+	if (inc->crowd.has_chosen || (inc->path && inc->path->crowd.has_chosen) ||
+	    (incident_is_outage(inc) && ledger->outages_chosen))
+		for (; inc; inc = inc->cause)
+			inc->wanted = true;
+}
+
 u64 report_findings(struct sink *sink, struct ledger *ledger, struct peers *peers,
 		    const struct losses *losses, bool timed)
 {
@@ -107,7 +116,10 @@ u64 report_findings(struct sink *sink, struct ledger *ledger, struct peers *peer
 
 	link_causes(report.incidents, report.count);
 	for (size_t i = 0; i < report.count; i++)
-		if (!report.incidents[i]->cause && !report.incidents[i]->hidden)
+		mark_if_wanted(ledger, report.incidents[i]);
+	for (size_t i = 0; i < report.count; i++)
+		if (report.incidents[i]->wanted && !report.incidents[i]->cause &&
+		    !report.incidents[i]->hidden)
 			tell_tree(&report, report.incidents[i]);
 	if (losses->gaps)
 		tell_losses(&report, losses, timed);

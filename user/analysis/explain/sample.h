@@ -90,6 +90,7 @@ struct sample {
 	u32 weight; /* its share of the load: 1, and more if it is large */
 	enum phase last_phase;
 	u8 version;
+	bool chosen; /* by the filters */
 	bool has_stay;
 	bool unfinished;
 	bool start_missing;

@@ -176,6 +176,18 @@ static void emit_loss(struct sink *sink, const struct loss *loss)
 	sink_call(input->join->config.sink, loss, &copy);
 }
 
+static void emit_slice(struct sink *sink, const struct slice *slice)
+{
+	struct join_input *input = to_input(sink);
+	s64 shift = join_shift(input, slice->until);
+	struct slice copy = *slice;
+
+	copy.input = input->index;
+	copy.from = moved(slice->from, shift);
+	copy.until = moved(slice->until, shift);
+	sink_call(input->join->config.sink, slice, &copy);
+}
+
 /* With several inputs, one's silence says nothing about the others. */
 static void emit_quiet(struct sink *sink, s64 ts)
 {
@@ -191,5 +203,6 @@ void emit_init_sink(struct join_input *input)
 	input->sink.connected = emit_connected;
 	input->sink.connection = emit_connection;
 	input->sink.loss = emit_loss;
+	input->sink.slice = emit_slice;
 	input->sink.quiet = emit_quiet;
 }

@@ -136,6 +136,13 @@ static void report_connection(struct sink *sink, const struct connection *conn)
 		APPEND_TEXT(incident->text, " (%s)", detail);
 }
 
+/* The chart of a few chosen requests still needs the faults that explain them. */
+static void report_hidden_connection(struct sink *sink, const struct connection *conn,
+				     bool is_notice)
+{
+	(is_notice ? report_connected : report_connection)(sink, conn);
+}
+
 static void report_loss(struct sink *sink, const struct loss *loss)
 {
 	struct report *report = to_report(sink);
@@ -237,6 +244,7 @@ struct sink *html_output(const struct output_config *config)
 		.request = report_request,
 		.connected = report_connected,
 		.connection = report_connection,
+		.hidden_connection = report_hidden_connection,
 		.loss = report_loss,
 		.join = report_join,
 		.finding = report_finding,

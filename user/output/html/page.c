@@ -99,7 +99,7 @@ static void write_caveats(struct out *out, const struct report *report, const st
 	if (all->count != report->summary.requests)
 		out_printf(out,
 			   "<p class=\"caveat\">Filters chose %s of the trace's %s requests. "
-			   "The whole report, findings included, is about those only.</p>\n",
+			   "The report is about those, and the findings that involve them.</p>\n",
 			   COUNT(all->count), COUNT(report->summary.requests));
 	if (all->partial)
 		out_printf(out,
