@@ -85,7 +85,7 @@ make_boot_files() {
 	archive root >modules.cpio
 	rm -r root
 
-	if grep -qs '^CONFIG_PVH=y' "$kernel/boot/config-$release"; then
+	if kernel_has "$kernel" PVH; then
 		extract_vmlinux "$kernel/boot/vmlinuz-$release" >vmlinux
 	else
 		cp "$kernel/boot/vmlinuz-$release" vmlinux

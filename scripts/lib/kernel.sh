@@ -6,14 +6,18 @@
 # A kernel is a directory laid out as an installation would be: it holds
 # boot/vmlinuz-RELEASE and lib/modules/RELEASE, whose "build" is the KDIR.
 
+# shellcheck source=scripts/lib/debug-kernel.sh
+. "$TOP/scripts/lib/debug-kernel.sh"
+
 # shellcheck disable=SC2034 # for the scripts that cover every kernel
 KERNELS=(6.1 6.12)
 
-# kernel_dir VERSION|DIR: print the kernel's directory, fetching it if needed.
+# kernel_dir VERSION|debug|DIR: print the kernel's directory, fetching it if needed.
 kernel_dir() {
 	case $1 in
 	6.1) cached linux-6.1 fetch_kernel amd64 ;;
 	6.12) cached linux-6.12 fetch_kernel 6.12-amd64 ;;
+	debug) debug_kernel_dir ;;
 	*) realpath "$1" ;;
 	esac
 }
@@ -25,6 +29,11 @@ kernel_release() {
 		die "$1 is no kernel: it needs exactly one boot/vmlinuz-RELEASE"
 	fi
 	echo "${images[0]##*/vmlinuz-}"
+}
+
+# kernel_has KERNEL OPTION: was it built with CONFIG_OPTION?
+kernel_has() {
+	grep -qs "^CONFIG_$2=[ym]" "$1"/boot/config-*
 }
 
 # fetch_kernel FLAVOUR: unpack here what the metapackages now point to.

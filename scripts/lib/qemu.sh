@@ -7,16 +7,26 @@
 
 # How long a guest may take to boot and to stop, on top of its command's limit.
 # An idle host needs 20 s; an overloaded one can need ten times as long.
+# shellcheck disable=SC2034 # for scripts/guest
 BOOT_SECONDS=400
+
+# Every time limit, in the guest too, is this much longer for such a kernel.
+# shellcheck disable=SC2034 # for scripts/guest
+KASAN_SLOWDOWN=5
 
 # A restored guest remembers how large its disks are.
 FILES_SIZE=1G
+
+# Work that emulation makes dear.  Above all, a program is translated afresh for
+# each address that it is loaded at.
+FAST_ARGS="norandmaps mitigations=off cryptomgr.notests init_on_alloc=0 audit=0"
+FAST_ARGS+=" clearcpuid=rep_good rcupdate.rcu_expedited=1"
 
 NO_LINKS=(-netdev "hubport,id=nfs,hubid=0" -netdev "hubport,id=control,hubid=1")
 
 # The first line of each kind of kernel report.
 KERNEL_FAULT='WARNING:|BUG:|Oops|UBSAN:|Kernel panic|kernel BUG at|general protection fault'
-KERNEL_FAULT+='|blocked for more than|detected stall|cut here'
+KERNEL_FAULT+='|blocked for more than|detected stall|cut here|INFO: trying to register'
 
 # Any exit but through finish is a failure of ours, not a status of the command.
 outcome=125
@@ -32,8 +42,9 @@ describe_machine() {
 	local port cmdline
 
 	cmdline="console=ttyS0 loglevel=5 panic=-1 oops=panic panic_on_warn=1"
-	cmdline+=" mitigations=off cryptomgr.notests no_timer_check tsc=reliable"
-	cmdline+=" init_on_alloc=0 START_SERVER=$server $kernel_args"
+	cmdline+=" no_timer_check tsc=reliable $FAST_ARGS"
+	cmdline+=" rcupdate.rcu_cpu_stall_timeout=$((60 * slowdown))"
+	cmdline+=" START_SERVER=$server SLOWDOWN=$slowdown $kernel_args"
 	# With vmgenid, guests restored from one snapshot draw different random numbers.
 	machine=(
 		-nodefaults -no-user-config -display none -no-reboot
@@ -84,7 +95,7 @@ start_guest() {
 	else
 		machine+=("${NO_LINKS[@]}")
 	fi
-	run_qemu $((limit + BOOT_SECONDS)) "${machine[@]}" "${qemu_args[@]}" </dev/null &
+	run_qemu $((limit + boot_limit)) "${machine[@]}" "${qemu_args[@]}" </dev/null &
 	cd "$OLDPWD" || return
 }
 
@@ -111,7 +122,7 @@ check_guest() {
 	check_kernel "$1"
 	[[ ! $(<"$run/$1/status") =~ ^[0-9]+$ ]] || return 0
 	if [ "$(<"$run/$1/status")" = timeout ] ||
-		[ $SECONDS -ge $((limit + BOOT_SECONDS)) ]; then
+		[ $SECONDS -ge $((limit + boot_limit)) ]; then
 		say "timed out after $limit s; the $1's console says:"
 		show_console "$1" 'init: time is up'
 		finish 124

@@ -28,7 +28,7 @@ make_snapshot() {
 	truncate -s "$FILES_SIZE" files.cpio
 
 	# Without the "global state", which says "paused", a restored guest runs.
-	monitor_commands | run_qemu "$BOOT_SECONDS" "${machine[@]}" \
+	monitor_commands | run_qemu "$boot_limit" "${machine[@]}" \
 		"${NO_LINKS[@]}" -monitor stdio \
 		-global migration.store-global-state=off || true
 	check_kernel $role
@@ -41,7 +41,7 @@ make_snapshot() {
 }
 
 monitor_commands() {
-	local deadline=$((SECONDS + BOOT_SECONDS))
+	local deadline=$((SECONDS + boot_limit))
 
 	until grep -aqs 'boot: ready' console; do
 		if [ $SECONDS -gt $deadline ] || grep -aqsE "$KERNEL_FAULT" console; then

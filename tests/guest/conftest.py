@@ -88,14 +88,27 @@ def guest(guest_script, tmp_path_factory):
     return run
 
 
+def kernel_has(kernel, option):
+    script = f'''. "$1/common.sh"; . "$1/debian.sh"; . "$1/kernel.sh"
+        kernel=$(kernel_dir "$2")
+        kernel_has "$kernel" {option} || echo lacking'''
+    done = subprocess.run(["bash", "-c", script, "bash", GUEST.parent / "lib", kernel],
+                          check=True, stdout=subprocess.PIPE)
+    return not done.stdout
+
+
 @pytest.fixture(scope="module")
 def scenario(guest, kernel):
-    """scenario(script, *options, args=()) runs one of scenarios/, which must succeed.
+    """scenario(script, *options, args=(), needs=()) runs one of scenarios/, which must succeed.
 
     The options are those of scripts/guest.  All of scenarios/ is on the guest's
-    PATH, so one script can source another by name.
+    PATH, so one script can source another by name.  It is skipped on a kernel
+    that lacks an option in needs, such as "DEBUG_INFO_BTF".
     """
-    def run(script, *options, args=()):
+    def run(script, *options, args=(), needs=()):
+        for option in needs:
+            if not kernel_has(kernel, option):
+                pytest.skip(f"the kernel {kernel} is built without CONFIG_{option}")
         result = guest("--kernel", kernel, "--timeout", "600", "--program", HERE / "scenarios",
                        *options, "--", script, *args)
         if result.status != 0:
