@@ -21,6 +21,7 @@ struct findings_text {
 	struct output_config config;
 	struct overview overview;
 	bool timed;
+	bool after_join;
 };
 
 struct paragraph {
@@ -187,9 +188,20 @@ static void on_header(struct sink *sink, const struct trace_info *info)
 	sink_call(to_text(sink)->stage.next, header, info);
 }
 
+static void on_join(struct sink *sink, const struct join_report *report)
+{
+	to_text(sink)->after_join = true;
+	sink_call(to_text(sink)->stage.next, join, report);
+}
+
 static void on_finding(struct sink *sink, const struct finding *f)
 {
-	finding_as_text(&to_text(sink)->config, f, to_text(sink)->timed);
+	struct findings_text *text = to_text(sink);
+
+	if (text->after_join)
+		out_char(text->config.out, '\n');
+	text->after_join = false;
+	finding_as_text(&text->config, f, text->timed);
 }
 
 static void on_summary(struct sink *sink, const struct summary *summary UNUSED)
@@ -234,6 +246,7 @@ struct sink *findings_text_output(const struct output_config *config, struct ove
 	sink->connected = sink->connection = NULL;
 	sink->loss = NULL;
 	sink->use_source = NULL;
+	sink->join = on_join;
 	sink->finding = on_finding;
 	sink->summary = on_summary;
 	text->config = *config;

@@ -160,6 +160,9 @@ static void say_holders(struct finding *f, const struct incident *inc)
 	else if (threads == 1)
 		say(f, "%s held the only nfsd thread seen for %s.", CROWD(holders),
 		    DURATION(inc->holders.all_busy_ns));
+	else if (threads == 2)
+		say(f, "%s held both nfsd threads seen for %s.", CROWD(holders),
+		    DURATION(inc->holders.all_busy_ns));
 	else
 		say(f, "%s held all %s nfsd threads seen for %s.", CROWD(holders), COUNT(threads),
 		    DURATION(inc->holders.all_busy_ns));
