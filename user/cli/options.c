@@ -141,7 +141,7 @@ struct option_row {
 #define PARSED(name, parser)	name, VALUE_OTHER, 0, parser
 
 static const struct option_row rows[] = {
-	{ "group", 'g', TAKES_TRACE, false, PARSED("LIST", parse_groups),
+	{ "group", 'g', TAKES_TRACE | TAKES_EVENT_GLOB, false, PARSED("LIST", parse_groups),
 	  "any of op, conn, rpc, rdma, nfs, server" },
 	{ "source", 0, TAKES_TRACE, true, PARSED("KIND", parse_source),
 	  "where live events come from: ftrace, perf or bpf" },

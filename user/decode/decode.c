@@ -56,12 +56,26 @@ const char *group_name(unsigned int group)
 	return group_names[__builtin_ctz(group)];
 }
 
+/* The table's end, which has no groups, if there is none. */
+static const struct rule *rule_by_name(const char *name)
+{
+	const struct rule *rule = rules;
+
+	while (rule->name && strcmp(rule->name, name) != 0)
+		rule = rule_next(rule);
+	return rule;
+}
+
 unsigned int event_groups(const char *name)
 {
-	for (const struct rule *rule = rules; rule->name; rule = rule_next(rule))
-		if (!strcmp(rule->name, name))
-			return rule->groups;
-	return 0;
+	return rule_by_name(name)->groups;
+}
+
+bool event_bounds_send_span(const char *name)
+{
+	enum step_kind kind = rule_by_name(name)->kind;
+
+	return kind == STEP_ALLOCATE || kind == STEP_SEND_DONE;
 }
 
 struct event_name *group_events(unsigned int groups, size_t *count)
@@ -272,11 +286,16 @@ static void decode_texts(struct binding *binding, const struct event *ev)
 
 const struct step *decode(struct decoder *decoder, struct source *src, const struct event *ev)
 {
+	static const enum step_kind marker_kinds[] = {
+		[EVENT_LOSS] = STEP_LOSS,
+		[EVENT_QUIET] = STEP_QUIET,
+		[EVENT_SLICE] = STEP_SLICE,
+	};
 	struct binding *binding;
 	struct step *step;
 
 	if (unlikely(ev->kind != EVENT_RECORD)) {
-		decoder->marker.kind = ev->kind == EVENT_LOSS ? STEP_LOSS : STEP_QUIET;
+		decoder->marker.kind = marker_kinds[ev->kind];
 		decoder->marker.ts = ev->ts;
 		decoder->marker.event = ev;
 		return &decoder->marker;

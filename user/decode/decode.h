@@ -35,6 +35,9 @@ const char *group_name(unsigned int group);
 /* The groups that an event belongs to. */
 unsigned int event_groups(const char *name);
 
+/* Whether counters must be read at this event to be charged to the send span. */
+bool event_bounds_send_span(const char *name);
+
 /* The events to enable for @groups, as an array for the caller to free. */
 struct event_name *group_events(unsigned int groups, size_t *count);
 

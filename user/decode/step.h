@@ -52,6 +52,8 @@ enum step_kind {
 	STEP_CLOSE,
 	STEP_DESTROY,
 
+	STEP_SLICE, /* a CPU's counters were read */
+
 	/* Clients and servers both need these two. */
 	STEP_LOSS,
 	STEP_QUIET,

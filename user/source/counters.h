@@ -16,12 +16,12 @@ enum counter {
 	NR_COUNTERS,
 };
 
-#define SOFTWARE_COUNTERS (BIT(COUNTER_CYCLES) - 1)
-
 struct counts {
 	u32 present; /* a bit for each counter that has a value */
-	s64 values[NR_COUNTERS];
+	s64 values[NR_COUNTERS]; /* from 0 to TIME_MAX */
 };
+
+void counts_add(struct counts *sum, const struct counts *counts);
 
 /* Whether what a CPU counted between two times is one thread's, or why not. */
 enum count_state {
@@ -33,11 +33,13 @@ enum count_state {
 	NR_COUNT_STATES,
 };
 
+#define SLICE_COMM_SIZE 16
+
 /* A CPU's time from one reading of its counters to the next. */
 struct slice {
 	u32 input;
 	s32 pid; /* of the thread that ran at its end; -1 if not known */
-	char comm[16]; /* empty if not known */
+	char comm[SLICE_COMM_SIZE]; /* empty if not known */
 	s64 from;
 	s64 until;
 	enum count_state state;

@@ -50,6 +50,7 @@ enum event_kind {
 	EVENT_RECORD,
 	EVENT_LOSS, /* events from @ts up to @until may be missing */
 	EVENT_QUIET, /* the trace has no further event before @ts */
+	EVENT_SLICE, /* counters were read; it precedes the record that they came with */
 };
 
 struct event {
@@ -65,6 +66,8 @@ struct event {
 	/* EVENT_LOSS */
 	s64 until; /* TIME_MAX if the events never resume */
 	s64 lost; /* NONE if the count is not known */
+	/* EVENT_SLICE */
+	const struct slice *slice;
 };
 
 const struct field *event_type_field(const struct event_type *type, const char *name);

@@ -86,6 +86,7 @@ struct task {
 	struct task *same_xid;
 	struct transport *transport;
 	struct thread *ender;
+	struct counted_cpu *span_cpu; /* while its send span is open */
 	TAILQ_ENTRY(task) link;
 	TAILQ_ENTRY(task) transport_link;
 	TAILQ_ENTRY(task) lock_link;
@@ -177,6 +178,7 @@ struct timeline {
 	bool sees_stock_states;
 	bool sees_endpoint_events;
 	bool module_has_connections;
+	u32 counters; /* those that the capture has */
 
 	struct map tasks; /* by client and task id */
 	struct map xids;
@@ -192,6 +194,7 @@ struct timeline {
 	struct map xprts; /* by the module's id */
 	struct map peers;
 	struct map clients;
+	struct map counted_cpus;
 	struct thread threads[NR_THREAD_SLOTS];
 };
 
@@ -249,6 +252,11 @@ void phase_update(struct timeline *tl, struct task *task, s64 ts);
 void phase_send(struct task *task, s64 from, bool is_new);
 void phase_reply(struct task *task, s64 at, s64 rtt_ns);
 void phase_apply_stamps(struct task *task, const struct step *step);
+
+/* span.c: performance counters. span_close() takes any task, or NULL. */
+void span_take_slice(struct timeline *tl, const struct step *step);
+void span_step(struct timeline *tl, struct task *task, const struct step *step);
+void span_close(struct task *task, enum count_state state);
 
 /* transport.c */
 struct transport *transport_by_id(struct timeline *tl, s64 xprt);

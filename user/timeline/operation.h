@@ -76,6 +76,13 @@ struct server_view {
 	bool dropped; /* the server ended it without a reply */
 };
 
+/* What the CPU counted from a request's allocation to the end of its first transmission. */
+struct send_span {
+	u32 recorded; /* the capture's counters; 0 if it has none, or nothing was sent */
+	enum count_state state;
+	struct counts counts; /* if it is charged */
+};
+
 struct request {
 	struct operation op;
 	enum side side;
@@ -101,6 +108,7 @@ struct request {
 	s64 credits; /* granted by the server */
 	s64 send_ack_ns; /* from the last Send's posting to its completion */
 	s64 connection; /* the last one that it waited for */
+	struct send_span send;
 };
 
 /* Why a connection closed, or could not be made. */

@@ -246,6 +246,8 @@ void request_step(struct timeline *tl, const struct step *step)
 		operation_log(tl, &task->req.op, step);
 	if (unlikely(!task || step->kind == STEP_NOTE))
 		return;
+	if (unlikely(tl->counters))
+		span_step(tl, task, step);
 
 	/* Nearly half of a full capture's steps only say that a running task still runs. */
 	if (step->kind == STEP_RUN && task->run == RUN_RUNNING && !task->ended &&

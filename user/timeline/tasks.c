@@ -160,6 +160,8 @@ static void retire(struct timeline *tl, struct task *task)
 
 	task_settle(tl, task);
 	transport_attach(task, NULL);
+	if (unlikely(tl->counters))
+		span_close(task, COUNT_UNREAD);
 	if (!made_no_call(tl, task)) {
 		/* After a loss, nothing says that it is still open. */
 		if (task->ended)

@@ -102,6 +102,9 @@ static void other_step(struct timeline *tl, const struct step *step)
 	case STEP_CLIENT_NEW:
 		transport_new_client(tl, step);
 		break;
+	case STEP_SLICE:
+		span_take_slice(tl, step);
+		break;
 	case STEP_LOSS:
 		lose_events(tl, step->event);
 		break;
@@ -157,5 +160,6 @@ void timeline_finish(struct timeline *tl)
 {
 	tasks_finish(tl);
 	transports_finish(tl);
+	map_clear(&tl->counted_cpus, free);
 	free(tl);
 }

@@ -22,6 +22,7 @@ struct stats {
 	struct stats_sink *output;
 	struct stats_table table;
 	struct stats_queue queue;
+	struct thread_table threads;
 	bool timed;
 	bool live;
 	s64 interval;
@@ -142,6 +143,11 @@ static void stats_loss(struct sink *sink, const struct loss *loss)
 		*hold(stats, loss->from) = (struct stats_item){ .is_loss = true, .loss = *loss };
 }
 
+static void stats_slice(struct sink *sink, const struct slice *slice)
+{
+	thread_table_add(&to_stats(sink)->threads, slice);
+}
+
 static void stats_quiet(struct sink *sink, s64 ts)
 {
 	struct stats *stats = to_stats(sink);
@@ -181,6 +187,9 @@ static void stats_summary(struct sink *sink, const struct summary *summary)
 		finish_intervals(stats);
 	else if (has_requests(stats))
 		report(stats, NONE, NONE);
+	thread_table_sort(&stats->threads);
+	if (stats->threads.recorded)
+		sink_call(stats->output, threads, &stats->threads);
 	sink_call(stats->stage.next, summary, summary);
 }
 
@@ -190,6 +199,7 @@ static void stats_destroy(struct sink *sink)
 
 	sink_call(stats->stage.next, destroy);
 	stats_queue_free(&stats->queue);
+	thread_table_clear(&stats->threads);
 	stats_table_clear(&stats->table);
 	free(stats);
 }
@@ -202,6 +212,7 @@ struct sink *stats_stage(const struct stats_config *config, struct stats_sink *n
 	sink->header = stats_header;
 	sink->request = stats_request;
 	sink->loss = stats_loss;
+	sink->slice = stats_slice;
 	sink->quiet = stats_quiet;
 	sink->use_source = stats_use_source;
 	sink->summary = stats_summary;

@@ -14,6 +14,8 @@ struct stats_config {
 struct stats_sink {
 	struct sink sink;
 	void (*report)(struct stats_sink *sink, const struct stats_report *report);
+	/* Before the summary, if the captures have counters. May be NULL. */
+	void (*threads)(struct stats_sink *sink, const struct thread_table *table);
 };
 
 struct sink *stats_stage(const struct stats_config *config, struct stats_sink *next);

@@ -16,6 +16,7 @@ void stats_sample_init(struct stats_sample *sample, const struct stats_by *by,
 	sample->bytes_received = request->bytes_received;
 	sample->length = timed ? path_length(&request->op.path) : NONE;
 	sample->present = path_totals(&request->op.path, sample->phases);
+	sample->send = request->send;
 }
 
 static struct stats_row *row_create(const struct stats_key *key)
@@ -36,22 +37,31 @@ static void row_destroy(void *value)
 	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++)
 		free(row->phases[phase]);
 	free(row->total);
+	free(row->send);
 	free(row);
 }
 
 static size_t row_size(const struct stats_row *row)
 {
-	size_t size = ROW_SIZE + histogram_size(row->total);
+	size_t size = ROW_SIZE + histogram_size(row->total) + (row->send ? sizeof(*row->send) : 0);
 
 	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++)
 		size += histogram_size(row->phases[phase]);
 	return size;
 }
 
-/* Returns the bytes that @row grew by, as does row_merge(). */
+/* Returns the bytes that @row grew by, as do the next two. */
+static size_t row_allow_spans(struct stats_row *row)
+{
+	if (row->send)
+		return 0;
+	row->send = xcalloc(1, sizeof(*row->send));
+	return sizeof(*row->send);
+}
+
 static size_t row_add(struct stats_row *row, const struct stats_sample *sample)
 {
-	size_t grown;
+	size_t grown = 0;
 
 	row->count++;
 	row->errors += sample->failed;
@@ -61,10 +71,14 @@ static size_t row_add(struct stats_row *row, const struct stats_sample *sample)
 	stats_add_bytes(&row->bytes_received, sample->bytes_received);
 	if (sample->state == STATE_UNFINISHED)
 		row->unfinished_ns = MAX(row->unfinished_ns, sample->length);
+	if (unlikely(sample->send.recorded)) {
+		grown = row_allow_spans(row);
+		span_totals_add(row->send, &sample->send);
+	}
 	if (sample->state != STATE_COMPLETE || sample->length == NONE)
-		return 0;
+		return grown;
 
-	grown = histogram_add(&row->total, sample->length);
+	grown += histogram_add(&row->total, sample->length);
 	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++)
 		if (sample->present & BIT(phase))
 			grown += histogram_add(&row->phases[phase], sample->phases[phase]);
@@ -84,6 +98,10 @@ static size_t row_merge(struct stats_row *row, const struct stats_row *from)
 	stats_add_bytes(&row->bytes_received, from->bytes_received);
 	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++)
 		grown += histogram_merge(&row->phases[phase], from->phases[phase]);
+	if (from->send) {
+		grown += row_allow_spans(row);
+		span_totals_merge(row->send, from->send);
+	}
 	return grown;
 }
 

@@ -10,6 +10,7 @@
 #ifndef ANALYSIS_STATS_TABLE_H
 #define ANALYSIS_STATS_TABLE_H
 
+#include "analysis/stats/counters.h"
 #include "analysis/stats/histogram.h"
 #include "analysis/stats/key.h"
 
@@ -23,6 +24,7 @@ struct stats_sample {
 	s64 length; /* NONE if the clock does not count nanoseconds */
 	u32 present; /* a bit for each phase that it has */
 	s64 phases[NR_PHASES];
+	struct send_span send;
 };
 
 struct stats_row {
@@ -38,6 +40,7 @@ struct stats_row {
 	/* Of complete requests only; a phase, of those that went through it. */
 	struct histogram *total;
 	struct histogram *phases[NR_REQUEST_PHASES];
+	struct span_totals *send; /* NULL without counters */
 };
 
 /* Zeroed but for the first two members, it is empty. */

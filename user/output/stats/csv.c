@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A row for each key, and for each loss. Every phase has its columns, used or not. */
 #include "output/csv_writer.h"
+#include "output/stats/counters.h"
 #include "output/stats/stats.h"
 #include "util/alloc.h"
 
@@ -42,6 +43,7 @@ static void csv_header(struct sink *sink, const struct trace_info *info)
 		name_time_columns(out, phase_name(phase));
 		out_printf(out, ",%s_share", phase_name(phase));
 	}
+	csv_name_send_span(out);
 	csv_end_row(out);
 }
 
@@ -91,6 +93,7 @@ static void finish_row(struct out *out, const struct stats_row *row)
 		if (row->phases[phase])
 			out_printf(out, "%.6f", stats_share(row, phase));
 	}
+	csv_send_span(out, row->send);
 	csv_end_row(out);
 }
 

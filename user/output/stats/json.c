@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The "stats" record. The header, losses, joins and summary around it are the usual ones. */
 #include "output/json_writer.h"
+#include "output/stats/counters.h"
 #include "output/stats/stats.h"
 #include "util/alloc.h"
 
@@ -93,6 +94,8 @@ static void write_row(struct stats_json *json, const struct stats_report *report
 	write_times(out, row->total);
 	out_char(out, '}');
 	write_phases(out, row);
+	if (row->send)
+		json_send_span(out, row->send);
 	json_close(out);
 }
 
@@ -102,6 +105,11 @@ static void json_report(struct stats_sink *sink, const struct stats_report *repo
 		write_row(to_json(&sink->sink), report, report->rows[i]);
 	if (!report->nr_rows)
 		write_row(to_json(&sink->sink), report, report->all);
+}
+
+static void json_threads(struct stats_sink *sink, const struct thread_table *table)
+{
+	json_thread_table(to_json(&sink->sink)->out, table);
 }
 
 static void json_header(struct sink *sink, const struct trace_info *info)
@@ -143,6 +151,7 @@ struct stats_sink *stats_json_output(const struct output_config *config)
 		.destroy = json_destroy,
 	};
 	json->sink.report = json_report;
+	json->sink.threads = json_threads;
 	json->records = json_output(config);
 	json->out = config->out;
 	return &json->sink;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Statistics for people: a line for each key, and under it one for each phase. */
 #include "output/escape.h"
+#include "output/stats/counters.h"
 #include "output/stats/stats.h"
 #include "output/style.h"
 #include "util/alloc.h"
@@ -176,6 +177,8 @@ static void write_row(struct stats_text *text, const struct stats_report *report
 	out_char(out, '\n');
 	write_phases(text, row);
 	write_untimed(text, row);
+	if (row->send)
+		text_send_span(out, row->send);
 	if (row->total && text->config.histograms) {
 		write_histogram(text, row->total);
 		out_char(out, '\n');
@@ -217,6 +220,11 @@ static void text_report(struct stats_sink *sink, const struct stats_report *repo
 		out_printf(text->out,
 			   "Only %s keys fit in memory; filter, or use fewer fields in --by.\n\n",
 			   COUNT(report->nr_rows - 1));
+}
+
+static void text_threads(struct stats_sink *sink, const struct thread_table *table)
+{
+	text_thread_table(&to_text(&sink->sink)->config, table);
 }
 
 static void text_loss(struct sink *sink, const struct loss *loss)
@@ -285,6 +293,7 @@ struct stats_sink *stats_text_output(const struct output_config *config)
 		.destroy = text_destroy,
 	};
 	text->sink.report = text_report;
+	text->sink.threads = text_threads;
 	text->config = *config;
 	text->out = config->out;
 	return &text->sink;

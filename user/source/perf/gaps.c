@@ -47,6 +47,7 @@ void perf_gaps_index(struct perf_gaps *gaps, struct perf_attrs *attrs, struct cu
 		if (!id || cpu >= SOURCE_MAX_CPUS || index >= SOURCE_MAX_CPUS)
 			continue;
 		id->cpu = MAX(cpu, -1);
+		id->follows_task = (s32)cursor_number(&entry, 8) != -1;
 		id->ring = 1 + (cpu < 0 ? (u32)index : (u32)cpu);
 		list_ring(gaps, id);
 	}

@@ -274,7 +274,7 @@ bool perf_shows_no_loss(struct perf_file *file)
 	void *memory;
 
 	if (file->is_pipe || error_is_set(&file->source.damage) || !file->attrs.count ||
-	    !(file->attrs.all[0]->read_format & PERF_READ_LOST))
+	    file->attrs.reads_hardware || !(file->attrs.all[0]->read_format & PERF_READ_LOST))
 		return false;
 	tail = load(file, (struct section){ file->data_end - size, size }, &memory);
 

@@ -5,7 +5,7 @@
 
 /* A key is a time and a kind. A loss thus follows the event at whose time it begins. */
 enum item_kind {
-	ITEM_TASK,
+	ITEM_TASK, /* a struct task_change or a struct slice, as its size tells */
 	ITEM_SAMPLE,
 	ITEM_DUPLICATE,
 	ITEM_LOSS,
@@ -19,6 +19,8 @@ struct task_change {
 	s32 parent;
 	char name[PERF_COMM_SIZE];
 };
+
+_Static_assert(sizeof(struct task_change) != sizeof(struct slice), "see ITEM_TASK");
 
 struct gap {
 	s64 until;
@@ -63,6 +65,12 @@ void perf_queue_task(struct perf_queue *queue, const struct perf_record *rec, s6
 		    (struct span){ (char *)&change, sizeof(change) });
 }
 
+void perf_queue_slice(struct perf_queue *queue, s32 cpu, const struct slice *slice)
+{
+	add(queue, ITEM_TASK, slice->until, cpu, slice->pid,
+	    (struct span){ (const char *)slice, sizeof(*slice) });
+}
+
 void perf_queue_loss(struct perf_queue *queue, s32 cpu, s64 from, s64 until, s64 count)
 {
 	struct gap gap = { until, count };
@@ -101,6 +109,20 @@ static inline const struct event *yield_sample(struct perf_queue *queue,
 	queue->tid = item->tid;
 	queue->now = MAX(queue->now, ev->ts);
 	return ev;
+}
+
+static const struct event *yield_slice(struct perf_queue *queue, const struct sort_item *item)
+{
+	struct slice *slice = &queue->slice;
+	const char *comm = item->tid ? perf_task_name(&queue->tasks, item->tid) : PERF_IDLE_COMM;
+
+	memcpy(slice, item->data, sizeof(*slice));
+	span_copy(slice->comm, sizeof(slice->comm), span_of(comm ? comm : ""));
+	queue->event = (struct event){
+		.kind = EVENT_SLICE, .cpu = item->cpu, .ts = slice->until, .slice = slice
+	};
+	queue->now = MAX(queue->now, slice->until);
+	return &queue->event;
 }
 
 static const struct event *yield_loss(struct perf_queue *queue, s32 cpu, s64 from, struct gap gap)
@@ -148,6 +170,8 @@ const struct event *perf_queue_next(struct perf_queue *queue, s64 limit)
 			memcpy(&gap, item->data, sizeof(gap));
 			return yield_loss(queue, item->cpu, (s64)(item->key >> KIND_BITS), gap);
 		}
+		if (item->size == sizeof(struct slice))
+			return yield_slice(queue, item);
 		change_task(&queue->tasks, item);
 	}
 	return queue->sorter.error && !queue->failed ? give_up(queue) : NULL;

@@ -13,6 +13,7 @@ struct perf_queue {
 	struct sorter sorter;
 	struct perf_tasks tasks;
 	struct event event; /* the last one yielded */
+	struct slice slice; /* of @event */
 	s32 tid; /* behind @event, as the recorder's pid namespace knows it */
 	s64 now; /* the latest time yielded */
 	bool failed; /* the sorter did, which ends the trace */
@@ -24,6 +25,7 @@ void perf_queue_sample(struct perf_queue *queue, const struct event_type *type,
 
 /* Queue what a COMM, FORK or EXIT record says. */
 void perf_queue_task(struct perf_queue *queue, const struct perf_record *rec, s64 ts);
+void perf_queue_slice(struct perf_queue *queue, s32 cpu, const struct slice *slice);
 void perf_queue_loss(struct perf_queue *queue, s32 cpu, s64 from, s64 until, s64 count);
 
 /* The earliest event no later than @limit, or NULL. */

@@ -4,6 +4,9 @@
 #include "util/alloc.h"
 
 /* Positions in the attribute's word of one-bit flags. */
+#define FLAG_PINNED 2
+#define FLAG_EXCLUDE_USER 4
+#define FLAG_EXCLUDE_KERNEL 5
 #define FLAG_FREQ 10
 #define FLAG_SAMPLE_ID_ALL 18
 #define FLAG_USE_CLOCKID 25
@@ -68,14 +71,47 @@ static struct perf_layout lay_out(u64 sample_type, const u64 *order)
 	return layout;
 }
 
+static enum counter counter_of(struct cursor raw)
+{
+	static const struct {
+		u32 type;
+		u32 config;
+	} events[NR_COUNTERS] = {
+		[COUNTER_TASK_CLOCK] = { PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK },
+		[COUNTER_SWITCHES] = { PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES },
+		[COUNTER_FAULTS] = { PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS },
+		[COUNTER_CYCLES] = { PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES },
+		[COUNTER_INSTRUCTIONS] = { PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS },
+		[COUNTER_CACHE_REFERENCES] = { PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_REFERENCES },
+		[COUNTER_CACHE_MISSES] = { PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES },
+	};
+	/* The upper half chooses among the kinds of core of a hybrid CPU. */
+	u32 config = ATTR_FIELD(raw, config);
+	enum counter counter = 0;
+
+	if (has_flag(raw, FLAG_EXCLUDE_USER) || has_flag(raw, FLAG_EXCLUDE_KERNEL))
+		return NR_COUNTERS;
+	while (counter < NR_COUNTERS &&
+	       (events[counter].type != ATTR_FIELD(raw, type) || events[counter].config != config))
+		counter++;
+	return counter;
+}
+
 static struct perf_attr *parse_attr(struct cursor raw)
 {
 	struct perf_attr *attr = xcalloc(1, sizeof(*attr));
+	u64 group = PERF_FORMAT_GROUP | PERF_FORMAT_ID;
+	u32 type = ATTR_FIELD(raw, type);
 
-	attr->is_tracepoint = ATTR_FIELD(raw, type) == PERF_TYPE_TRACEPOINT;
+	attr->is_tracepoint = type == PERF_TYPE_TRACEPOINT;
+	attr->is_hardware = !attr->is_tracepoint && type != PERF_TYPE_SOFTWARE;
+	attr->is_pinned = has_flag(raw, FLAG_PINNED);
+	attr->counter = counter_of(raw);
 	attr->config = ATTR_FIELD(raw, config);
 	attr->sample_type = ATTR_FIELD(raw, sample_type);
 	attr->read_format = ATTR_FIELD(raw, read_format);
+	attr->reads_group = attr->sample_type & PERF_SAMPLE_READ &&
+			    (attr->read_format & group) == group;
 	attr->skips_events = has_flag(raw, FLAG_FREQ) || ATTR_FIELD(raw, sample_period) != 1;
 	attr->clockid = has_flag(raw, FLAG_USE_CLOCKID) ? (s32)ATTR_FIELD(raw, clockid) : NONE;
 	attr->sample = lay_out(attr->sample_type, sample_order);
@@ -103,6 +139,17 @@ static void note_tracepoint(struct perf_attrs *attrs, struct perf_attr *attr)
 	}
 }
 
+static void note_counter(struct perf_attrs *attrs, const struct perf_attr *attr)
+{
+	if (!attr->reads_group)
+		return;
+	attrs->reads_hardware |= attr->is_hardware;
+	if (attr->counter != NR_COUNTERS)
+		attrs->counters |= BIT(attr->counter);
+	if (attr->counter == COUNTER_SWITCHES && !attrs->switches)
+		attrs->switches = attr;
+}
+
 const char *perf_attrs_add(struct perf_attrs *attrs, struct cursor raw, struct cursor ids)
 {
 	size_t nr_ids = ids.left / 8;
@@ -120,6 +167,7 @@ const char *perf_attrs_add(struct perf_attrs *attrs, struct cursor raw, struct c
 	attrs->all[attrs->count++] = attr;
 	attrs->fallback = (struct perf_id){ .attr = attrs->all[0], .cpu = -1 };
 	note_tracepoint(attrs, attr);
+	note_counter(attrs, attr);
 	attrs->nr_ids += nr_ids;
 	attr->ids = xcalloc(nr_ids, sizeof(*attr->ids));
 	for (size_t i = 0; i < nr_ids; i++) {

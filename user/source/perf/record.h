@@ -52,6 +52,10 @@ struct perf_attr {
 	u64 sample_type;
 	u64 read_format;
 	bool is_tracepoint;
+	bool is_hardware; /* it needs a counter that events compete for */
+	bool is_pinned;
+	bool reads_group; /* its samples carry its group's values and ids */
+	enum counter counter; /* NR_COUNTERS if it is none of those */
 	bool skips_events; /* it has a period or a frequency */
 	bool is_repeated; /* another attribute names the same tracepoint */
 	s64 clockid; /* NONE for perf's own clock */
@@ -65,6 +69,7 @@ struct perf_id {
 	const struct perf_attr *attr;
 	s32 cpu; /* -1 if not known */
 	u32 ring; /* 0 if not known */
+	bool follows_task;
 };
 
 struct perf_attrs {
@@ -74,6 +79,9 @@ struct perf_attrs {
 	size_t nr_ids;
 	struct map by_id;
 	struct map by_tracepoint;
+	u32 counters; /* a bit for each that is read with a group */
+	const struct perf_attr *switches; /* the first of those that counts context switches */
+	bool reads_hardware;
 	struct perf_id fallback; /* for records that carry no id */
 };
 

@@ -6,6 +6,7 @@
 #include "util/map.h"
 
 #define PERF_COMM_SIZE 16
+#define PERF_IDLE_COMM "swapper"
 #define PERF_MAX_TASKS (1U << 22)
 
 /* A task fires events for a while after its exit record, so the latest to exit are kept. */

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The part of each format that shows performance counters. */
+#ifndef OUTPUT_STATS_COUNTERS_H
+#define OUTPUT_STATS_COUNTERS_H
+
+#include "analysis/stats/counters.h"
+#include "output/output.h"
+
+/* A span with a context switch is not counted, so it has no use for that counter. */
+#define SPAN_COUNTERS (~BIT(COUNTER_SWITCHES))
+
+#define for_each_counter(counter, set)                                       \
+	for (enum counter counter = 0; (counter) < NR_COUNTERS; (counter)++) \
+		if ((set)&BIT(counter))
+
+/* counters_text.c */
+void text_send_span(struct out *out, const struct span_totals *spans);
+void text_thread_table(const struct output_config *config, const struct thread_table *table);
+
+/* counters_data.c */
+void json_send_span(struct out *out, const struct span_totals *spans);
+void json_thread_table(struct out *out, const struct thread_table *table);
+void csv_name_send_span(struct out *out);
+void csv_send_span(struct out *out, const struct span_totals *spans); /* @spans may be NULL */
+
+#endif
