@@ -7,7 +7,11 @@
 
 #include "cli/live.h"
 #include "decode/decode.h"
+#include "source/bpf/bpf.h"
 #include "source/tracefs.h"
+#include "util/span.h"
+
+#define BPF_PREFIX "bpf: "
 
 enum verdict {
 	VERDICT_OK,
@@ -53,6 +57,21 @@ static bool check_tracefs(void)
 	private_instance_destroy(&instance);
 	report(VERDICT_OK, "tracefs", "%s; a private instance can be made", dir);
 	return true;
+}
+
+/* Only a note if it fails, since tracefs may serve. */
+static void check_bpf(void)
+{
+	struct error notice = { 0 }, err = { 0 };
+	struct span text;
+
+	source_check_bpf(&notice, &err);
+	text = span_of(error_is_set(&err) ? err.text : notice.text);
+	if (text.len)
+		report(VERDICT_NOTE, "BPF", "%s",
+		       span_starts(text, BPF_PREFIX) ? text.ptr + strlen(BPF_PREFIX) : text.ptr);
+	else
+		report(VERDICT_OK, "BPF", "--source bpf gives op and conn without the module");
 }
 
 static bool check_group(unsigned int group)
@@ -105,6 +124,7 @@ static int run(const struct options *options)
 	report(VERDICT_OK, "kernel", "%s", info.kernel);
 	check_lockdown();
 	check_mounts();
+	check_bpf();
 	if (!check_tracefs())
 		return STATUS_FAILED;
 	for (unsigned int group = GROUP_OP; group <= GROUP_SERVER; group <<= 1)

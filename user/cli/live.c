@@ -2,11 +2,13 @@
 #include "cli/live.h"
 
 #include "decode/decode.h"
+#include "source/bpf/bpf.h"
 #include "source/tracefs.h"
 #include "util/alloc.h"
 #include "util/intern.h"
 
 #define STOCK_GROUPS (GROUP_RPC | GROUP_RDMA | GROUP_NFS)
+#define BPF_HINT "; where no module may be loaded, use --source bpf"
 
 bool live_has_group(unsigned int group)
 {
@@ -66,7 +68,8 @@ static unsigned int default_groups(const struct options *options)
 		if (live_has_group(left & -left))
 			groups |= left & -left;
 	message("the xprt_trace module is not loaded, so this uses the kernel's stock events; "
-		"to load it: " LOAD_MODULE_COMMAND);
+		"to load it: " LOAD_MODULE_COMMAND "%s",
+		source_has_bpf ? BPF_HINT : "");
 	return groups;
 }
 
@@ -79,10 +82,11 @@ static int add_groups(struct live_events *events, struct error *err)
 		unsigned int group = left & -left;
 
 		if (!live_has_group(group))
-			return fail(err, "no %s events: %s module is not loaded; run: %s",
+			return fail(err, "no %s events: %s module is not loaded; run: %s%s",
 				    group_name(group),
 				    group & GROUPS_OF_MODULE ? "the xprt_trace" : "their",
-				    live_group_remedy(group));
+				    live_group_remedy(group),
+				    group & GROUPS_OF_MODULE && source_has_bpf ? BPF_HINT : "");
 	}
 	wanted = group_events(events->groups, &count);
 	for (size_t i = 0; i < count; i++)
@@ -92,9 +96,41 @@ static int add_groups(struct live_events *events, struct error *err)
 	return 0;
 }
 
+/* The BPF source stands in for the module, and needs no tracefs. */
+static int choose_for_bpf(const struct options *options, struct live_events *events,
+			  struct error *err)
+{
+	const char *glob = options->event_glob;
+	struct event_name *all;
+	bool matched = false;
+	size_t count;
+
+	if (events->groups & ~GROUPS_OF_MODULE || options->filter.fileid != NONE)
+		return fail(err, "--source bpf has only the op and conn groups; "
+				 "for the others, and for --file, use --source ftrace");
+	if (!events->groups && !glob)
+		events->groups = GROUPS_OF_MODULE;
+	all = group_events(GROUPS_OF_MODULE, &count);
+	for (size_t i = 0; i < count; i++) {
+		bool matches = glob && event_matches(glob, all[i].system, all[i].name);
+
+		matched |= matches;
+		if (matches || event_groups(all[i].name) & events->groups)
+			add_event(events, &all[i]);
+	}
+	free(all);
+	if (glob && !matched)
+		return fail(err,
+			    "no event matches '%s'; --source bpf has xprt_op_* and xprt_conn_*",
+			    glob);
+	return 0;
+}
+
 int live_choose_events(const struct options *options, struct live_events *events, struct error *err)
 {
 	*events = (struct live_events){ .groups = options->groups };
+	if (options->source == LIVE_BPF)
+		return choose_for_bpf(options, events, err);
 	if (!live_tracing_dir(err))
 		return -1;
 	if (!events->groups && !options->event_glob)

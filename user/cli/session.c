@@ -8,6 +8,7 @@
 
 #include "cli/destination.h"
 #include "decode/decode.h"
+#include "source/bpf/bpf.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/units.h"
@@ -88,6 +89,7 @@ static struct source *open_live(struct session *session, struct source_config *c
 								struct error *err) = {
 		[LIVE_FTRACE] = source_open_ftrace,
 		[LIVE_PERF] = source_open_perf,
+		[LIVE_BPF] = source_open_bpf,
 	};
 
 	if (live_choose_events(session->options, &session->live, err))
@@ -114,8 +116,9 @@ static void announce_live(const struct session *session)
 }
 
 /* The output opens only once there is something to read, so that a typing error costs nothing. */
-static int start_output(struct session *session, struct error *err)
+static int start_output(struct session *session, struct source *src, struct error *err)
 {
+	const struct filter *filter = &session->options->filter;
 	const struct reader *reader = session->reader;
 	struct sink *sink;
 
@@ -124,7 +127,9 @@ static int start_output(struct session *session, struct error *err)
 	if (destination_open(&session->output, session->options, err))
 		return -1;
 	sink = reader->make_sink ? reader->make_sink(session) : session_output(session);
-	session->sink = filter_stage(&session->options->filter, &session->passed, sink);
+	if (src->ops->discard_faster && filter->slower_than != NONE && !sink->hidden_request)
+		src->ops->discard_faster(src, filter->slower_than);
+	session->sink = filter_stage(filter, &session->passed, sink);
 	session->shows_progress = isatty(STDERR_FILENO) &&
 				  (reader->make_sink || !isatty(session->output.out->fd));
 	return 0;
@@ -133,6 +138,7 @@ static int start_output(struct session *session, struct error *err)
 void session_report(struct session *session, const struct source *src)
 {
 	session->summary.events += src->events;
+	session->summary.requests += src->requests_discarded;
 	session->summary.unparsed += src->unparsed;
 	out_flush(session->output.out);
 	progress_show(NULL, 0, 0);
@@ -169,7 +175,7 @@ struct source *session_open(struct session *session, const char *path, struct bi
 	struct source *src = path ? source_open_file(path, &config, &err) :
 				    open_live(session, &config, &err);
 
-	if (!src || start_output(session, &err)) {
+	if (!src || start_output(session, src, &err)) {
 		if (src)
 			source_close(src);
 		session_fail(session, &err);

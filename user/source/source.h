@@ -57,6 +57,8 @@ struct source_ops {
 	char *(*table)(struct source *src, enum source_table which);
 	/* Live sources: stop tracing, so that next() drains what is left and ends. */
 	void (*stop)(struct source *src);
+	/* Before the first next(): requests that take at most @ns need no events. May be NULL. */
+	void (*discard_faster)(struct source *src, s64 ns);
 	void (*close)(struct source *src);
 };
 
@@ -65,6 +67,7 @@ struct source {
 	const char *name; /* for messages */
 	struct trace_info info;
 	u64 events; /* records read, bound or not */
+	u64 requests_discarded; /* after discard_faster(); @events has their records */
 	u64 unparsed; /* records or lines that could not be understood */
 	u64 bytes_done;
 	u64 bytes_total; /* 0 if not known */

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The BPF programs in the kernel, and the memory that they share with the reader. */
+#ifndef SOURCE_BPF_PROGRAMS_H
+#define SOURCE_BPF_PROGRAMS_H
+
+#include "util/error.h"
+#include "xprt_trace_bpf.h"
+
+struct programs_config {
+	bool requests; /* attach those for request records */
+	u32 nr_cpus;
+	size_t ring_size; /* for requests: a power of two pages */
+};
+
+struct attachment {
+	struct bpf_program *program;
+	struct bpf_link *link;
+	u64 misses; /* that have been reported */
+};
+
+/* Zeroed, it holds nothing. */
+struct programs {
+	struct programs_config config;
+	struct bpf_object *object;
+	struct bpf_object *late_object; /* for an rpcrdma that came afterwards */
+	struct attachment *attached;
+	size_t nr_attached;
+	bool saw_rdma;
+	int ring_fds[XPRT_BPF_NR_RINGS];
+	struct xprt_bpf_shared *shared;
+	struct xprt_bpf_cpu *cpus;
+	struct xprt_bpf_held *held;
+};
+
+/* The compiled object. */
+struct span programs_image(void);
+
+/* They record nothing until shared->on is set. @notice says what will be missing. */
+int programs_attach(struct programs *programs, const struct programs_config *config,
+		    struct error *notice, struct error *err);
+void programs_remove(struct programs *programs);
+
+/* Attach to rpcrdma if that has been loaded since. */
+void programs_follow_rdma(struct programs *programs, struct error *notice);
+
+/* How many runs the kernel has skipped since the last call, as the program was running there. */
+u64 programs_new_misses(struct programs *programs);
+
+#endif
