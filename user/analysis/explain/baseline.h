@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What is usual for a request, and which requests are so far from it that it is no jitter. */
-#ifndef EXPLAIN_BASELINE_H
-#define EXPLAIN_BASELINE_H
+#ifndef ANALYSIS_EXPLAIN_BASELINE_H
+#define ANALYSIS_EXPLAIN_BASELINE_H
 
 #include "analysis/explain/sample.h"
 

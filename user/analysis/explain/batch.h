@@ -3,8 +3,8 @@
  * The latest requests. The rules need to see them together and in order, and
  * memory is bounded, so they judge a batch at a time and keep only incidents.
  */
-#ifndef EXPLAIN_BATCH_H
-#define EXPLAIN_BATCH_H
+#ifndef ANALYSIS_EXPLAIN_BATCH_H
+#define ANALYSIS_EXPLAIN_BATCH_H
 
 #include "analysis/explain/incident.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* How many of a set of intervals overlap, at a moment or at most. A zeroed one is empty. */
-#ifndef EXPLAIN_DEPTH_H
-#define EXPLAIN_DEPTH_H
+#ifndef ANALYSIS_EXPLAIN_DEPTH_H
+#define ANALYSIS_EXPLAIN_DEPTH_H
 
 #include "util/base.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The numbers behind a finding. They outlive the samples that they were drawn from. */
-#ifndef EXPLAIN_INCIDENT_H
-#define EXPLAIN_INCIDENT_H
+#ifndef ANALYSIS_EXPLAIN_INCIDENT_H
+#define ANALYSIS_EXPLAIN_INCIDENT_H
 
 #include "analysis/explain/sample.h"
 #include "analysis/finding.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Builds a finding's sentences and evidence. A phrase lives until the end of its statement. */
-#ifndef EXPLAIN_PROSE_H
-#define EXPLAIN_PROSE_H
+#ifndef ANALYSIS_EXPLAIN_PROSE_H
+#define ANALYSIS_EXPLAIN_PROSE_H
 
 #include "analysis/explain/incident.h"
 #include "decode/codes.h"

@@ -3,8 +3,8 @@
  * The rules. A find function turns samples into incidents. It gets one peer's
  * share of a batch, in order of time. A describe function words an incident.
  */
-#ifndef EXPLAIN_RULES_H
-#define EXPLAIN_RULES_H
+#ifndef ANALYSIS_EXPLAIN_RULES_H
+#define ANALYSIS_EXPLAIN_RULES_H
 
 #include "analysis/explain/incident.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What the rules keep of a request, and of the peer that it went to. */
-#ifndef EXPLAIN_SAMPLE_H
-#define EXPLAIN_SAMPLE_H
+#ifndef ANALYSIS_EXPLAIN_SAMPLE_H
+#define ANALYSIS_EXPLAIN_SAMPLE_H
 
 #include "timeline/operation.h"
 #include "util/map.h"
