@@ -3,6 +3,8 @@
  * The running kernel's ftrace ring buffers as a source. They are polled on a
  * timer, because the kernel wakes a reader only when a buffer is part full.
  */
+#include "source/ftrace.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -111,7 +113,7 @@ static const char *vanished_system(struct ftrace *live)
 /* Returns a loss if the events have gone. */
 static const struct event *begin_poll(struct ftrace *live)
 {
-	s64 pause = live->polled_at + POLL_PERIOD - monotonic_ns();
+	s64 pause = live->polled_at + live->config.poll_ns - monotonic_ns();
 	s64 complete_until = live->limit;
 	const char *vanished;
 
@@ -267,6 +269,17 @@ static int renew_events(struct ftrace *live, struct error *err)
 	return 0;
 }
 
+static int switch_on(struct ftrace *live, struct error *err)
+{
+	live->source.info.base_ns = monotonic_ns();
+	live->limit = live->source.info.base_ns;
+	if (tracefs_trace_on(live->instance.handle))
+		return fail(err, "tracefs: cannot switch tracing on: %s", strerror(errno));
+	for (size_t i = 0; i < live->nr_cpus; i++)
+		live->cpus[i].ring.complete_until = live->limit;
+	return renew_events(live, err);
+}
+
 static int configure(struct ftrace *live, struct error *err)
 {
 	struct tracefs_instance *handle = live->instance.handle;
@@ -278,7 +291,7 @@ static int configure(struct ftrace *live, struct error *err)
 	if (tracefs_instance_file_write(handle, "trace_clock", "mono") < 0)
 		return fail(err, "tracefs: cannot select the mono clock: %s", strerror(errno));
 	if (tracefs_instance_set_buffer_size(handle, kb, -1))
-		return fail(err, "tracefs: cannot have %zu KiB a CPU: %s; lower --buffer-size", kb,
+		return fail(err, "tracefs: cannot have %zu KiB a CPU: %s; ask for less", kb,
 			    strerror(errno));
 
 	/* An instance copies the top level's options, which may add records of their own. */
@@ -290,13 +303,50 @@ static int configure(struct ftrace *live, struct error *err)
 	for (size_t i = 0; i < live->config.nr_events; i++)
 		if (live_event_switch(handle, &live->config.events[i], true, err))
 			return -1;
-	live->source.info.base_ns = monotonic_ns();
-	live->limit = live->source.info.base_ns;
-	if (tracefs_trace_on(handle))
-		return fail(err, "tracefs: cannot switch tracing on: %s", strerror(errno));
-	for (size_t i = 0; i < live->nr_cpus; i++)
-		live->cpus[i].ring.complete_until = live->limit;
-	return renew_events(live, err);
+	return switch_on(live, err);
+}
+
+int ftrace_restart(struct source *src, struct error *err)
+{
+	struct ftrace *live = to_ftrace(src);
+
+	/* This also resets the count of overwritten events, and the page that was being read. */
+	if (tracefs_instance_file_clear(live->instance.handle, "trace"))
+		return fail(err, "tracefs: cannot empty the buffers: %s", strerror(errno));
+	live->stopped = false;
+	live->last_poll = false;
+	return switch_on(live, err);
+}
+
+/* "overrun: 12" and "oldest event ts:   123.456789" are among a CPU's statistics. */
+static s64 cpu_whole_from(struct ftrace *live, s32 cpu)
+{
+	const char *overrun, *oldest;
+	s64 result = NONE;
+	char path[64];
+	char *text;
+
+	snprintf(path, sizeof(path), "per_cpu/cpu%d/stats", cpu);
+	text = tracefs_instance_file_read(live->instance.handle, path, NULL);
+	overrun = text ? span_after(span_of(text), "\noverrun:").ptr : NULL;
+	oldest = text ? span_after(span_of(text), "oldest event ts:").ptr : NULL;
+	if (overrun && oldest && strtoull(overrun, NULL, 10))
+		result = (s64)(strtod(oldest, NULL) * NS_PER_S);
+	free(text);
+	return result;
+}
+
+s64 ftrace_whole_from(struct source *src)
+{
+	struct ftrace *live = to_ftrace(src);
+	s64 latest = NONE;
+
+	for (size_t i = 0; i < live->nr_cpus; i++) {
+		s64 from = cpu_whole_from(live, live->cpus[i].ring.cpu);
+
+		latest = MAX(latest, from);
+	}
+	return latest;
 }
 
 struct source *source_open_ftrace(const struct source_config *config, struct error *err)
@@ -308,7 +358,9 @@ struct source *source_open_ftrace(const struct source_config *config, struct err
 	live = xcalloc(1, sizeof(*live));
 	live->source.ops = &ftrace_ops;
 	live->source.name = "ftrace";
+	live->source.formats = &live->formats;
 	live->config = *config;
+	live->config.poll_ns = MAX(config->poll_ns, POLL_PERIOD);
 	live->formats.binder = config->binder;
 	live_describe(&live->source.info);
 	if (private_instance_create(&live->instance, err) || open_cpus(live, err) ||

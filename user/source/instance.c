@@ -32,6 +32,11 @@ static void remove_named(const char *name, int tries)
 		usleep(REMOVE_PAUSE_US);
 }
 
+static bool is_suffix(const char *text)
+{
+	return !*text || (*text == '.' && text[1] && !text[1 + strspn(text + 1, "0123456789")]);
+}
+
 /*
  * An owner in another pid namespace looks dead from here, but it has the
  * instance's files open, and then the kernel refuses the removal.
@@ -39,10 +44,11 @@ static void remove_named(const char *name, int tries)
 static int remove_if_stale(const char *name, void *context UNUSED)
 {
 	char expected[64];
+	size_t len;
 	s64 pid = span_number(span_after(span_of(name), PREFIX));
 
-	snprintf(expected, sizeof(expected), PREFIX "%lld", (long long)pid);
-	if (pid <= 0 || strcmp(name, expected) != 0)
+	len = snprintf(expected, sizeof(expected), PREFIX "%lld", (long long)pid);
+	if (pid <= 0 || strncmp(name, expected, len) != 0 || !is_suffix(name + len))
 		return 0;
 	if (pid == getpid() || (kill((pid_t)pid, 0) && errno == ESRCH))
 		remove_named(name, 1);
@@ -101,7 +107,7 @@ int private_instance_create(struct private_instance *instance, struct error *err
 	tracefs_instances_walk(remove_if_stale, NULL);
 	snprintf(name, sizeof(name), PREFIX "%d", getpid());
 
-	/* The same pid can be in use in another namespace. */
+	/* A process can have several, and its pid can be in use in another namespace. */
 	for (int i = 1; tracefs_instance_exists(name); i++)
 		snprintf(name, sizeof(name), PREFIX "%d.%d", getpid(), i);
 	if (start_guard(instance, name))

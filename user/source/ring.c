@@ -1,29 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * A page is a 64-bit timestamp, a long that holds the data's length and two
- * flags, and the data. Each entry starts with a word that holds a 5-bit type
- * and a 27-bit time delta.
- */
 #include "source/ring.h"
 
 #include "util/span.h"
 
-#define COMMIT_LOST BIT(31)
-#define COMMIT_LOST_COUNTED BIT(30)
 /* Some kernels sign-extend bit 31, so the upper word means nothing. */
 #define COMMIT_LENGTH (BIT(30) - 1)
 
 #define CLOCK_SLACK (10 * NS_PER_MS)
 
-#define DELTA_BITS 27
 #define STAMP_BITS 59
-
-enum {
-	ENTRY_LONG = 0, /* 1 to 28 give the payload's length in words */
-	ENTRY_PADDING = 29,
-	ENTRY_TIME_EXTEND = 30,
-	ENTRY_TIME_STAMP = 31,
-};
 
 u8 ring_commit_size(struct span header_page)
 {
@@ -98,17 +83,17 @@ static __attribute__((noinline)) bool enter_page(struct ring *ring)
 		damaged(ring, "the page's header is not valid");
 		return false;
 	}
-	if (!length && !(commit & COMMIT_LOST))
+	if (!length && !(commit & RING_COMMIT_LOST))
 		return false;
 
 	ring->clock = stamp;
 	ring->pos = cur.pos;
 	ring->end = cur.pos + MIN(length, cur.left);
-	if (!(commit & COMMIT_LOST) && !ring->broken)
+	if (!(commit & RING_COMMIT_LOST) && !ring->broken)
 		return false;
 
 	cursor_bytes(&cur, length);
-	if (commit & COMMIT_LOST_COUNTED)
+	if (commit & RING_COMMIT_LOST_COUNTED)
 		count = (s64)(cursor_number(&cur, ring->commit_size) & TIME_MAX);
 	set_loss(ring, (s64)time_of(ring, stamp), cur.overrun ? NONE : count);
 	return true;
@@ -146,7 +131,7 @@ static void skip_entry(struct ring *ring, u32 kind, u32 delta)
 		ring->pos += MIN(left, 4 + word);
 		return;
 	}
-	word = word << DELTA_BITS | delta;
+	word = word << RING_DELTA_BITS | delta;
 	ring->clock = kind == ENTRY_TIME_EXTEND ? ring->clock + word :
 						  absolute_time(ring->clock, word);
 	ring->pos += 8;
@@ -190,8 +175,8 @@ static inline bool walk_page(struct ring *ring)
 
 	while (ring->end - ring->pos >= 4) {
 		u32 word = load32(ring->pos, swap);
-		u32 kind = unlikely(big_endian) ? word >> DELTA_BITS : word & 31;
-		u32 delta = unlikely(big_endian) ? word & (BIT(DELTA_BITS) - 1) : word >> 5;
+		u32 kind = unlikely(big_endian) ? word >> RING_DELTA_BITS : word & 31;
+		u32 delta = unlikely(big_endian) ? word & (BIT(RING_DELTA_BITS) - 1) : word >> 5;
 		const u8 *data = ring->pos + 4;
 		u32 size = kind * 4;
 

@@ -8,6 +8,22 @@
 #define RING_MIN_PAGE 256
 #define RING_MAX_PAGE (1U << 20)
 
+/*
+ * A page is a 64-bit timestamp, a long that holds the data's length and two
+ * flags, and the data. Each entry starts with a word that holds a 5-bit type
+ * and a 27-bit time delta.
+ */
+#define RING_COMMIT_LOST BIT(31)
+#define RING_COMMIT_LOST_COUNTED BIT(30)
+#define RING_DELTA_BITS 27
+
+enum {
+	ENTRY_LONG = 0, /* 1 to 28 give the payload's length in words */
+	ENTRY_PADDING = 29,
+	ENTRY_TIME_EXTEND = 30,
+	ENTRY_TIME_STAMP = 31,
+};
+
 struct ring;
 
 /* What a ring's fill function has for it. */

@@ -34,6 +34,7 @@ struct source_config {
 	const struct event_name *events;
 	size_t nr_events;
 	size_t buffer_kb; /* per CPU; 0 for the default */
+	s64 poll_ns; /* 0 for the default, which suits someone who is watching */
 };
 
 /* Text files of the traced machine that printing events may need. */
@@ -66,6 +67,7 @@ struct source {
 	const struct source_ops *ops;
 	const char *name; /* for messages */
 	struct trace_info info;
+	const struct format_table *formats; /* of a live source: all that it can yield */
 	u64 events; /* records read, bound or not */
 	u64 requests_discarded; /* after discard_faster(); @events has their records */
 	u64 unparsed; /* records or lines that could not be understood */

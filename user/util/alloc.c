@@ -4,12 +4,16 @@
 #include <stdio.h>
 #include <string.h>
 
+void out_of_memory(void)
+{
+	fputs("trace-reader: out of memory\n", stderr);
+	exit(EXIT_FAILURE);
+}
+
 static void *checked(void *ptr)
 {
-	if (!ptr) {
-		fputs("trace-reader: out of memory\n", stderr);
-		exit(EXIT_FAILURE);
-	}
+	if (!ptr)
+		out_of_memory();
 	return ptr;
 }
 

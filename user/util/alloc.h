@@ -7,6 +7,7 @@
 
 #include "util/base.h"
 
+void out_of_memory(void) __attribute__((noreturn));
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xrealloc(void *ptr, size_t count, size_t size) __attribute__((returns_nonnull));
 

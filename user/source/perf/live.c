@@ -319,6 +319,7 @@ struct source *source_open_perf(const struct source_config *config, struct error
 	live->stopped_at = TIME_MAX;
 	live->online_fd = open("/sys/devices/system/cpu/online", O_RDONLY | O_CLOEXEC);
 	live->queue.source = &live->source;
+	live->source.formats = &live->queue.formats;
 	live->queue.formats.binder = config->binder;
 	live->queue.formats.long_size = sizeof(long);
 	live_describe(&live->source.info);

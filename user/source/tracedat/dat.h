@@ -8,35 +8,11 @@
 #include "source/comms.h"
 #include "source/input.h"
 #include "source/ring.h"
+#include "source/tracedat/layout.h"
 
-#define DAT_MAGIC "\x17\x08\x44tracing"
 #define DAT_MAX_SECTION (64U << 20) /* one metadata section, unpacked */
 #define DAT_MAX_CHUNK (16U << 20) /* one chunk of pages, unpacked */
 #define DAT_MAX_STREAMS 65536
-#define DAT_SECTION_HEADER 16
-#define DAT_CHUNK_HEADER 8
-
-/* Option ids. Version 7 gives a section the id of the option that points to it. */
-enum dat_id {
-	DAT_OPTIONS = 0,
-	DAT_DATE = 1,
-	DAT_CPUSTAT = 2,
-	DAT_BUFFER = 3,
-	DAT_TRACECLOCK = 4,
-	DAT_UNAME = 5,
-	DAT_OFFSET = 7,
-	DAT_TIME_SHIFT = 12,
-	DAT_TSC2NSEC = 14,
-	DAT_STRINGS = 15,
-	DAT_HEADER_INFO = 16,
-	DAT_FTRACE_EVENTS = 17,
-	DAT_EVENT_FORMATS = 18,
-	DAT_KALLSYMS = 19,
-	DAT_PRINTK = 20,
-	DAT_CMDLINES = 21,
-	DAT_BUFFER_TEXT = 22,
-	DAT_NR_IDS,
-};
 
 enum dat_compression {
 	DAT_PLAIN,

@@ -37,7 +37,7 @@ static void use_clock(struct dat *dat, struct span name)
 
 static u32 instance_id(const char *name)
 {
-	return (u32)span_hash(span_of(name));
+	return (u32)span_hash(span_of(strcmp(name, DAT_CONTINUED_BUFFER) ? name : ""));
 }
 
 void dat_add_stream(struct dat *dat, const struct dat_stream *stream)

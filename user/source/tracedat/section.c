@@ -5,8 +5,6 @@
 #include "source/tracedat/dat.h"
 #include "util/alloc.h"
 
-#define SECTION_COMPRESSED 1
-
 struct cursor dat_load(struct dat *dat, u64 offset, u64 size, void **memory)
 {
 	size = MIN(size, DAT_MAX_SECTION);
@@ -40,7 +38,7 @@ bool dat_section_at(struct dat *dat, u64 offset, struct dat_section *section)
 	cursor_number(&cur, 4); /* its description */
 	section->size = cursor_number(&cur, 8);
 	section->offset = offset + sizeof(header);
-	section->compressed = flags & SECTION_COMPRESSED;
+	section->compressed = flags & DAT_SECTION_COMPRESSED;
 	return !cur.overrun && section->size <= TIME_MAX;
 }
 
