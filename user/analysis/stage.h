@@ -13,4 +13,7 @@ struct stage {
 /* @size bytes, zeroed, that start with a struct stage. Destroying it destroys @next. */
 void *stage_create(size_t size, struct sink *next);
 
+/* Also gives @branch the header, the operations, losses and findings, and the summary. */
+struct sink *tee_stage(struct sink *branch, struct sink *next);
+
 #endif

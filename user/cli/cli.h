@@ -5,11 +5,13 @@
 
 #include "analysis/filter.h"
 #include "analysis/stats/stats.h"
+#include "analysis/trigger.h"
 
 enum exit_status {
 	STATUS_DONE = 0,
 	STATUS_FAILED = 1,
 	STATUS_USAGE = 2,
+	STATUS_TRIGGERED = 3,
 };
 
 enum format {
@@ -30,13 +32,30 @@ enum live_source {
 };
 
 /* The sets of options that a command can take. */
-#define TAKES_TRACE BIT(0) /* what to read */
-#define TAKES_OUTPUT BIT(1)
+#define TAKES_LIVE BIT(0)
+#define TAKES_FILES BIT(1)
 #define TAKES_EVENT_FILTERS BIT(2)
 #define TAKES_REQUEST_FILTERS BIT(3)
 #define TAKES_VERBOSE BIT(4)
 #define TAKES_EVENT_GLOB BIT(5)
 #define TAKES_STATS BIT(6)
+#define TAKES_FORMAT BIT(7)
+#define TAKES_OUTPUT_FILE BIT(8)
+#define TAKES_RECORD BIT(9)
+#define TAKES_TRACE (TAKES_LIVE | TAKES_FILES)
+#define TAKES_OUTPUT (TAKES_FORMAT | TAKES_OUTPUT_FILE)
+
+#define MAX_LOGS 16
+
+struct record_options {
+	s32 pid; /* 0 if not given, as are the next two */
+	s64 ring_bytes;
+	s64 count;
+	s64 max_disk; /* NONE if not given */
+	struct triggers triggers;
+	const char *logs[MAX_LOGS];
+	size_t nr_logs;
+};
 
 struct options {
 	u64 given; /* a bit for each row of the option table */
@@ -55,6 +74,7 @@ struct options {
 	struct filter filter;
 	struct stats_config stats;
 	bool histograms;
+	struct record_options record;
 };
 
 struct command {
@@ -70,6 +90,7 @@ extern const struct command timelines_command;
 extern const struct command events_command;
 extern const struct command stats_command;
 extern const struct command explain_command;
+extern const struct command record_command;
 extern const struct command enable_command;
 extern const struct command disable_command;
 extern const struct command doctor_command;
@@ -84,6 +105,7 @@ enum parse_result {
 /* options.c */
 enum parse_result options_parse(struct options *options, int argc, char **argv);
 bool options_suit(const struct options *options, const struct command *command);
+bool options_given(const struct options *options, unsigned int sets);
 void options_print_help(unsigned int takes);
 
 /* message.c: one line on standard error, in which text from a trace is inert. */

@@ -5,9 +5,11 @@
 #include "cli/cli.h"
 #include "util/intern.h"
 
+#define USAGE_WIDTH 28
+
 static const struct command *const commands[] = {
-	&timelines_command, &events_command,  &stats_command,  &explain_command,
-	&enable_command,    &disable_command, &doctor_command,
+	&timelines_command, &events_command, &stats_command,   &explain_command,
+	&record_command,    &enable_command, &disable_command, &doctor_command,
 };
 
 static void print_usage(const struct command *command)
@@ -16,7 +18,12 @@ static void print_usage(const struct command *command)
 
 	snprintf(usage, sizeof(usage), "%s%s%s", command->name ? command->name : "",
 		 command->name ? " " : "", command->args);
-	printf("  trace-reader %-28s %s\n", usage, command->purpose);
+	if (strlen(usage) > USAGE_WIDTH)
+		printf("  trace-reader %s\n%*s", usage,
+		       (int)strlen("  trace-reader ") + USAGE_WIDTH, "");
+	else
+		printf("  trace-reader %-*s", USAGE_WIDTH, usage);
+	printf(" %s\n", command->purpose);
 }
 
 static void print_help(const struct command *command)
@@ -29,12 +36,13 @@ static void print_help(const struct command *command)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (everything || commands[i] == command)
 			print_usage(commands[i]);
-	if (command->takes & TAKES_TRACE)
+	if (command->takes & TAKES_FILES)
 		puts("\nWith no FILE it traces this machine, which needs root. \"-\" is standard input.");
 	options_print_help(everything ? ~0U : command->takes);
 	puts("\n  -h, --help                  this text; after a command, that command's\n"
 	     "  -V, --version\n\n"
-	     "Exit status: 0 done; 1 failed, or the input was damaged; 2 wrong usage.");
+	     "Exit status: 0 done; 1 failed, or the input was damaged; 2 wrong usage;\n"
+	     "3 a trigger of record fired. Otherwise record gives its COMMAND's status.");
 }
 
 /* Takes the command's name from the arguments. A file of that name is "./NAME". */
@@ -50,6 +58,17 @@ static const struct command *take_command(struct options *options)
 	return &timelines_command;
 }
 
+static void do_nothing(int number UNUSED)
+{
+}
+
+/* A closed pipe then shows as a failed write. Unlike SIG_IGN, a handler is not inherited. */
+static void survive_closed_pipes(void)
+{
+	if (signal(SIGPIPE, do_nothing) == SIG_IGN)
+		signal(SIGPIPE, SIG_IGN);
+}
+
 int main(int argc, char **argv)
 {
 	const struct command *command;
@@ -57,8 +76,7 @@ int main(int argc, char **argv)
 	struct options options;
 	int status = STATUS_DONE;
 
-	/* A closed pipe then shows as a failed write, and the command can clean up. */
-	signal(SIGPIPE, SIG_IGN);
+	survive_closed_pipes();
 	parsed = options_parse(&options, argc, argv);
 	if (parsed == PARSE_ERROR)
 		return STATUS_USAGE;

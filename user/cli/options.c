@@ -13,6 +13,7 @@
 #include "util/span.h"
 
 #define FIRST_LONG_OPTION 256
+#define MIN_MAX_DISK (128 << 10)
 
 static const char *const format_names[NR_FORMATS] = {
 	[FORMAT_TEXT] = "text",		[FORMAT_JSON] = "json", [FORMAT_CSV] = "csv",
@@ -115,6 +116,72 @@ static bool parse_file(struct options *options, const char *text)
 	return true;
 }
 
+static bool parse_pid(struct options *options, const char *text)
+{
+	s64 pid;
+	bool valid = parse_unsigned(text, 10, INT32_MAX, &pid);
+
+	options->record.pid = (s32)pid;
+	return valid && pid;
+}
+
+static bool parse_log(struct options *options, const char *text)
+{
+	struct record_options *record = &options->record;
+
+	if (!*text || record->nr_logs == MAX_LOGS)
+		return false;
+	record->logs[record->nr_logs++] = text;
+	return true;
+}
+
+static bool parse_ring(struct options *options, const char *text)
+{
+	options->record.ring_bytes = parse_size(text);
+	return options->record.ring_bytes > 0;
+}
+
+/* Given twice, the shorter duration holds, since that one fires first. */
+static bool parse_trigger(struct triggers *triggers, struct span text)
+{
+	bool has_value = span_has(text, "=");
+	char name[16], value[32];
+	s64 trigger, duration;
+	s64 *limit;
+
+	span_copy(name, sizeof(name), span_take(&text, '='));
+	span_copy(value, sizeof(value), text);
+	trigger = parse_choice(name, trigger_names, NR_TRIGGERS);
+	if (trigger <= TRIGGER_NONE || text.len >= sizeof(value))
+		return false;
+	triggers->wanted |= BIT(trigger);
+	if (trigger != TRIGGER_SLOW && trigger != TRIGGER_STALL)
+		return !has_value;
+	limit = trigger == TRIGGER_SLOW ? &triggers->slow_ns : &triggers->stall_ns;
+	duration = parse_duration(value);
+	*limit = *limit ? MIN(*limit, duration) : duration;
+	return duration > 0;
+}
+
+static bool parse_triggers(struct options *options, const char *text)
+{
+	for (struct span rest = span_of(text); rest.len;)
+		if (!parse_trigger(&options->record.triggers, span_take(&rest, ',')))
+			return false;
+	return *text;
+}
+
+static bool parse_count(struct options *options, const char *text)
+{
+	return parse_unsigned(text, 10, INT32_MAX, &options->record.count) && options->record.count;
+}
+
+static bool parse_max_disk(struct options *options, const char *text)
+{
+	options->record.max_disk = parse_size(text);
+	return options->record.max_disk >= MIN_MAX_DISK;
+}
+
 enum value_kind {
 	VALUE_NONE,
 	VALUE_TEXT,
@@ -141,24 +208,24 @@ struct option_row {
 #define PARSED(name, parser)	name, VALUE_OTHER, 0, parser
 
 static const struct option_row rows[] = {
-	{ "group", 'g', TAKES_TRACE | TAKES_EVENT_GLOB, false, PARSED("LIST", parse_groups),
+	{ "group", 'g', TAKES_LIVE | TAKES_EVENT_GLOB, false, PARSED("LIST", parse_groups),
 	  "any of op, conn, rpc, rdma, nfs, server" },
-	{ "source", 0, TAKES_TRACE, true, PARSED("KIND", parse_source),
+	{ "source", 0, TAKES_LIVE, true, PARSED("KIND", parse_source),
 	  "where live events come from: ftrace, perf or bpf" },
-	{ "duration", 'd', TAKES_TRACE, true, VALUE("DURATION", DURATION, duration_ns),
+	{ "duration", 'd', TAKES_LIVE, true, VALUE("DURATION", DURATION, duration_ns),
 	  "how long to trace, such as 10s" },
-	{ "buffer-size", 0, TAKES_TRACE, true, PARSED("SIZE", parse_buffer_size),
+	{ "buffer-size", 0, TAKES_LIVE, true, PARSED("SIZE", parse_buffer_size),
 	  "the kernel's buffer for each CPU, such as 16M" },
-	{ "formats", 0, TAKES_TRACE, false, VALUE("PATH", TEXT, formats_path),
+	{ "formats", 0, TAKES_FILES, false, VALUE("PATH", TEXT, formats_path),
 	  "event formats, for a capture that has lost its own" },
 	{ "event", 'e', TAKES_EVENT_GLOB, false, VALUE("GLOB", TEXT, event_glob),
 	  "a name, a system or SYSTEM:NAME, such as 'xprt_op_*'" },
 
-	{ "format", 'f', TAKES_OUTPUT, false, PARSED("FORMAT", parse_format),
+	{ "format", 'f', TAKES_FORMAT, false, PARSED("FORMAT", parse_format),
 	  "text or json; stats: csv, prometheus; timelines: csv, perfetto, html" },
-	{ "output", 'o', TAKES_OUTPUT, false, VALUE("FILE", TEXT, output_path),
+	{ "output", 'o', TAKES_OUTPUT_FILE, false, VALUE("FILE", TEXT, output_path),
 	  "write to this file" },
-	{ "force", 0, TAKES_OUTPUT, false, FLAG(force),
+	{ "force", 0, TAKES_OUTPUT_FILE, false, FLAG(force),
 	  "let the output overwrite a capture" },
 	{ "verbose", 'v', TAKES_VERBOSE, false, FLAG(verbose),
 	  "every phase and every event under its operation" },
@@ -169,6 +236,19 @@ static const struct option_row rows[] = {
 	  "a table for each interval, such as 1s" },
 	{ "histogram", 0, TAKES_STATS, false, FLAG(histograms),
 	  "a histogram under every row" },
+
+	{ "pid", 'p', TAKES_RECORD, false, PARSED("PID", parse_pid),
+	  "record until this process ends" },
+	{ "log", 0, TAKES_RECORD, false, PARSED("FILE", parse_log),
+	  "append operations and findings as JSON lines; up to 16" },
+	{ "ring", 0, TAKES_RECORD, false, PARSED("SIZE", parse_ring),
+	  "keep only the last 64M, say, until a trigger or SIGUSR2" },
+	{ "trigger", 0, TAKES_RECORD, false, PARSED("LIST", parse_triggers),
+	  "any of slow=DURATION, stall=DURATION, disconnect, error" },
+	{ "count", 0, TAKES_RECORD, false, PARSED("N", parse_count),
+	  "end after this many snapshots, 1 or more" },
+	{ "max-disk", 0, TAKES_RECORD, false, PARSED("SIZE", parse_max_disk),
+	  "end before writing more, from 128K; with --ring, 1G" },
 
 	{ "slower-than", 0, TAKES_REQUEST_FILTERS, false,
 	  VALUE("DURATION", DURATION, filter.slower_than),
@@ -258,6 +338,7 @@ enum parse_result options_parse(struct options *options, int argc, char **argv)
 
 	*options = (struct options){ .duration_ns = NONE, .filter = NO_FILTER };
 	options->stats.interval_ns = NONE;
+	options->record.max_disk = NONE;
 	describe_rows(longs, letters);
 	while ((key = getopt_long(argc, argv, letters, longs, NULL)) != -1) {
 		const struct option_row *row = row_for(key);
@@ -278,6 +359,14 @@ enum parse_result options_parse(struct options *options, int argc, char **argv)
 	return result;
 }
 
+bool options_given(const struct options *options, unsigned int sets)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
+		if (options->given & 1ULL << i && rows[i].set & sets)
+			return true;
+	return false;
+}
+
 bool options_suit(const struct options *options, const struct command *command)
 {
 	const char *name = command->name ? command->name : "timelines";
@@ -288,7 +377,7 @@ bool options_suit(const struct options *options, const struct command *command)
 			continue;
 		if (!(rows[i].set & command->takes))
 			return !usage_error("--%s does not apply to %s", rows[i].name, name);
-		if (rows[i].live_only && options->nr_args)
+		if (rows[i].live_only && options->nr_args && command->takes & TAKES_FILES)
 			return !usage_error("--%s applies to live tracing, not to files",
 					    rows[i].name);
 	}
@@ -325,6 +414,7 @@ void options_print_help(unsigned int takes)
 	print_rows("What to read", takes & (TAKES_TRACE | TAKES_EVENT_GLOB));
 	print_rows("Output", takes & (TAKES_OUTPUT | TAKES_VERBOSE));
 	print_rows("Statistics", takes & TAKES_STATS);
+	print_rows("Recording", takes & TAKES_RECORD);
 	print_rows("Filters (none hides a loss)",
 		   takes & (TAKES_REQUEST_FILTERS | TAKES_EVENT_FILTERS));
 }

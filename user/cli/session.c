@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "cli/destination.h"
@@ -82,7 +83,7 @@ bool session_attend(struct session *session, struct source *src)
 	return !session->output.out->error;
 }
 
-static struct source *open_live(struct session *session, struct source_config *config,
+struct source *live_source_open(enum live_source kind, const struct source_config *config,
 				struct error *err)
 {
 	static struct source *(*const openers[NR_LIVE_SOURCES])(const struct source_config *config,
@@ -92,27 +93,35 @@ static struct source *open_live(struct session *session, struct source_config *c
 		[LIVE_BPF] = source_open_bpf,
 	};
 
+	return openers[kind](config, err);
+}
+
+static struct source *open_live(struct session *session, struct source_config *config,
+				struct error *err)
+{
 	if (live_choose_events(session->options, &session->live, err))
 		return NULL;
 	config->events = session->live.at;
 	config->nr_events = session->live.count;
 	config->buffer_kb = session->options->buffer_kb;
 	catch_signals();
-	return openers[session->options->source](config, err);
+	return live_source_open(session->options->source, config, err);
 }
 
-static void announce_live(const struct session *session)
+void live_announce(const struct options *options, const struct live_events *events, const char *job)
 {
-	const struct options *options = session->options;
 	char groups[64] = "";
+	char until[128] = "; stop with Ctrl-C";
 	char *end = groups;
 
-	for (unsigned int left = session->live.groups; left; left &= left - 1)
+	for (unsigned int left = events->groups; left; left &= left - 1)
 		end = stpcpy(stpcpy(end, end == groups ? "" : ","), group_name(left & -left));
-	message("tracing %s%s%s%s%s", groups, *groups && options->event_glob ? "," : "",
-		options->event_glob ? options->event_glob : "",
-		options->duration_ns == NONE ? "; stop with Ctrl-C" : " for ",
-		options->duration_ns == NONE ? "" : DURATION(options->duration_ns));
+	if (options->duration_ns != NONE)
+		snprintf(until, sizeof(until), " for %s", DURATION(options->duration_ns));
+	else if (job)
+		snprintf(until, sizeof(until), " until %s ends", job);
+	message("tracing %s%s%s%s", groups, *groups && options->event_glob ? "," : "",
+		options->event_glob ? options->event_glob : "", until);
 }
 
 /* The output opens only once there is something to read, so that a typing error costs nothing. */
@@ -182,7 +191,7 @@ struct source *session_open(struct session *session, const char *path, struct bi
 		return NULL;
 	}
 	if (src->info.live)
-		announce_live(session);
+		live_announce(session->options, &session->live, NULL);
 	session->countdown = 1;
 	session->was_quiet = false;
 	return src;

@@ -46,6 +46,13 @@ struct source *session_open(struct session *session, const char *path, struct bi
 void session_report(struct session *session, const struct source *src);
 void session_fail(struct session *session, const struct error *err);
 
+struct source *live_source_open(enum live_source kind, const struct source_config *config,
+				struct error *err);
+
+/* Say what is being traced, and until when. @job may be NULL. */
+void live_announce(const struct options *options, const struct live_events *events,
+		   const char *job);
+
 /* The sink for the --format. */
 struct sink *session_output(struct session *session);
 

@@ -25,13 +25,6 @@ struct join_config timelines_config(struct session *session)
 	};
 }
 
-void timelines_check_limit(const struct join_input *input, struct source *src)
-{
-	if (timeline_overflowed(input->timeline))
-		error_set(&src->damage, "%s: more than %s requests were open at once, the limit",
-			  src->name, COUNT(TIMELINE_MAX_REQUESTS));
-}
-
 void timelines_explain_emptiness(const struct session *session, const struct source *src,
 				 const struct decoder *decoder, u64 found)
 {
@@ -61,27 +54,17 @@ static void read_timelines(struct session *session, struct source *src, void *co
 {
 	struct decoder *decoder = context;
 	unsigned int groups = src->info.live ? session->live.groups : decoder->groups;
-	struct join *join = join_create(1);
-	struct join_input *input = join->inputs;
+	struct join_config config = timelines_config(session);
+	struct pipeline pipeline;
 	const struct event *ev;
+	u64 found;
 
-	join->config = timelines_config(session);
-	input->name = src->name;
-	join_plan_alone(join, groups != GROUP_SERVER);
-	join_open(input, src);
-	while ((ev = session_next(session, src))) {
-		const struct step *step = decode(decoder, src, ev);
-
-		if (step)
-			join_step(input, step);
-	}
-	timelines_check_limit(input, src);
-	join_finish(join, input);
-	join_report(join);
-
+	pipeline_open(&pipeline, src, decoder, groups, &config);
+	while ((ev = session_next(session, src)))
+		pipeline_take(&pipeline, ev);
+	found = pipeline_finish(&pipeline);
 	if (!session->passed)
-		timelines_explain_emptiness(session, src, decoder, input->found);
-	join_destroy(join);
+		timelines_explain_emptiness(session, src, decoder, found);
 	decoder_clear(decoder);
 }
 
@@ -91,9 +74,7 @@ int timelines_run(const struct options *options, struct sink *(*make_sink)(struc
 	struct options adjusted = *options;
 	struct decoder decoder;
 
-	/* These only add detail to requests, which another group has to supply. */
-	if (adjusted.groups & (GROUP_RDMA | GROUP_NFS) && !(adjusted.groups & GROUP_OP))
-		adjusted.groups |= GROUP_RPC;
+	adjusted.groups = pipeline_groups(options->groups);
 	if (options->nr_args > 1)
 		return session_run_together(&adjusted, &reader, timelines_read_several);
 	return session_run(&adjusted, &reader, &decoder);

@@ -191,7 +191,7 @@ static void read_group(struct session *session, const struct join_input *root,
 	merge(session, join, captures);
 	for (size_t i = 0; i < join->nr_inputs; i++)
 		if (captures[i].src)
-			timelines_check_limit(&join->inputs[i], captures[i].src);
+			pipeline_check_limit(&join->inputs[i], captures[i].src);
 	join_finish(join, root);
 	sink_call(session->sink, use_source, NULL);
 

@@ -164,3 +164,34 @@ struct short_text format_status(s64 status)
 		snprintf(result.text, sizeof(result.text), "error %" PRId64, status);
 	return result;
 }
+
+bool status_is_routine(s64 status)
+{
+	static const char *const names[] = {
+		"ENOENT",
+		"EEXIST",
+		"ENOTEMPTY",
+		"ENOTDIR",
+		"EISDIR",
+		"ELOOP",
+		"ENODATA",
+		"EOPNOTSUPP",
+		"ENOTSUPP",
+		"EINTR",
+		"ERESTARTSYS",
+		"NFS4ERR_DENIED",
+		"NFS4ERR_MINOR_VERS_MISMATCH",
+		"NFS4ERR_MOVED",
+		"NFS4ERR_NOTSUPP",
+		"NFS4ERR_NOXATTR",
+		"NFS4ERR_OLD_STATEID",
+		"NFS4ERR_SYMLINK",
+		"NFS4ERR_WRONGSEC",
+	};
+	const char *name = status_name(status);
+
+	for (size_t i = 0; name && i < ARRAY_SIZE(names); i++)
+		if (!strcmp(name, names[i]))
+			return true;
+	return false;
+}

@@ -39,6 +39,9 @@ const char *status_name(s64 status);
 const char *completion_name(s64 code);
 const char *cm_event_name(s64 code);
 
+/* An error that only answers a question, a probe for a feature, or a signal. */
+bool status_is_routine(s64 status);
+
 /* "ok", "ENOENT", or a number that has no name. */
 struct short_text format_status(s64 status);
 

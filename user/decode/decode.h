@@ -38,6 +38,16 @@ unsigned int event_groups(const char *name);
 /* Whether counters must be read at this event to be charged to the send span. */
 bool event_bounds_send_span(const char *name);
 
+/* How much an event matters to the timelines. Each role needs those before it. */
+enum event_role {
+	ROLE_CONNECTION,
+	ROLE_OUTLINE, /* of a request: its start, end and result */
+	ROLE_DETAIL,
+	ROLE_NONE,
+};
+
+enum event_role event_role(const char *name);
+
 /* The events to enable for @groups, as an array for the caller to free. */
 struct event_name *group_events(unsigned int groups, size_t *count);
 

@@ -105,17 +105,23 @@ static void on_summary(struct sink *sink, const struct summary *summary)
 	json_close(out);
 }
 
-struct sink *findings_json_output(const struct output_config *config, struct overview **overview)
+struct sink *json_output_with_findings(const struct output_config *config)
 {
 	struct findings_json *json = stage_create(sizeof(*json), json_output(config));
-	struct sink *sink = &json->stage.sink;
 
-	sink->header = on_header;
+	json->stage.sink.header = on_header;
+	json->stage.sink.finding = on_finding;
+	json->out = config->out;
+	return &json->stage.sink;
+}
+
+struct sink *findings_json_output(const struct output_config *config, struct overview **overview)
+{
+	struct sink *sink = json_output_with_findings(config);
+
 	sink->request = sink->unmatched = NULL;
 	sink->connected = sink->connection = NULL;
-	sink->finding = on_finding;
 	sink->summary = on_summary;
-	json->out = config->out;
-	*overview = &json->overview;
+	*overview = &to_json(sink)->overview;
 	return sink;
 }

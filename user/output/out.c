@@ -13,7 +13,14 @@ void out_init(struct out *out, int fd)
 {
 	out->fd = fd;
 	out->error = 0;
+	out->patience_ms = -1;
 	out->pos = out->buffer;
+}
+
+static void await_room(struct out *out)
+{
+	if (!poll(&(struct pollfd){ .fd = out->fd, .events = POLLOUT }, 1, out->patience_ms))
+		out->error = ETIMEDOUT;
 }
 
 void out_flush(struct out *out)
@@ -24,7 +31,7 @@ void out_flush(struct out *out)
 		if (done >= 0)
 			from += done;
 		else if (errno == EAGAIN)
-			poll(&(struct pollfd){ .fd = out->fd, .events = POLLOUT }, 1, -1);
+			await_room(out);
 		else if (errno != EINTR)
 			out->error = errno;
 	}

@@ -15,6 +15,7 @@
 struct out {
 	int fd;
 	int error; /* the errno of the first failed write; later output is dropped */
+	int patience_ms; /* with a non-blocking @fd that takes nothing; -1 for no limit */
 	char *pos;
 	char buffer[OUT_BUFFER_SIZE];
 };

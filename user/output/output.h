@@ -18,6 +18,7 @@ struct output_config {
 
 struct sink *text_output(const struct output_config *config);
 struct sink *json_output(const struct output_config *config);
+struct sink *json_output_with_findings(const struct output_config *config);
 struct sink *csv_output(const struct output_config *config);
 struct sink *perfetto_output(const struct output_config *config);
 struct sink *html_output(const struct output_config *config);

@@ -262,6 +262,7 @@ void span_close(struct task *task, enum count_state state);
 struct transport *transport_by_id(struct timeline *tl, s64 xprt);
 struct transport *transport_by_peer(struct timeline *tl, const char *peer);
 void transport_remove(struct timeline *tl, struct transport *transport);
+void transport_describe(const struct transport *transport, struct operation *op);
 void transport_attach(struct task *task, struct transport *transport);
 void transport_attach_by_client(struct timeline *tl, struct task *task, bool is_new);
 void transport_learn_peer(struct timeline *tl, struct task *task, const char *peer);

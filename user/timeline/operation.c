@@ -5,8 +5,14 @@
 #include <stdio.h>
 
 #include "decode/codes.h"
+#include "decode/peer.h"
 #include "util/alloc.h"
 #include "util/span.h"
+
+bool operation_is_local(const struct operation *op)
+{
+	return op->transport == XPRT_TRACE_TRANSPORT_LOCAL || (op->peer && peer_is_local(op->peer));
+}
 
 bool connection_failed(const struct connection *connection)
 {

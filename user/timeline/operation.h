@@ -235,6 +235,9 @@ static inline bool request_failed(const struct request *request)
 	return request->status != NONE && request->status < 0;
 }
 
+/* The kernel's calls to its own rpcbind, which fail and reconnect as a matter of course. */
+bool operation_is_local(const struct operation *op);
+
 /* Closed for a reason other than not being needed any more. */
 bool connection_failed(const struct connection *connection);
 

@@ -32,6 +32,9 @@ bool timeline_has_xid(const struct timeline *tl, s64 xid);
 /* Whether one that is yet to be yielded had the XID of @req, which is being, at the same time. */
 bool timeline_has_twin(const struct timeline *tl, const struct request *req);
 
+/* Give @sink, as they stand, the requests that began from @from to @until and are surely open. */
+void timeline_show_open(struct timeline *tl, s64 from, s64 until, struct sink *sink);
+
 /* Whether TIMELINE_MAX_REQUESTS was reached. */
 bool timeline_overflowed(const struct timeline *tl);
 

@@ -86,10 +86,17 @@ void transport_learn_kind(struct transport *transport, s64 kind)
 }
 
 /* A request that leaves for good keeps what its transport knew. */
+void transport_describe(const struct transport *transport, struct operation *op)
+{
+	if (transport->peer)
+		op->peer = transport->peer;
+	if (!op->transport)
+		op->transport = transport->kind;
+}
+
 void transport_attach(struct task *task, struct transport *transport)
 {
 	struct transport *old = task->transport;
-	struct operation *op = &task->req.op;
 
 	if (old == transport)
 		return;
@@ -97,10 +104,8 @@ void transport_attach(struct task *task, struct transport *transport)
 		if (task->awaits_lock)
 			TAILQ_REMOVE(&old->awaiting_lock, task, lock_link);
 		TAILQ_REMOVE(&old->tasks, task, transport_link);
-		if (!transport && old->peer)
-			op->peer = old->peer;
-		if (!transport && !op->transport)
-			op->transport = old->kind;
+		if (!transport)
+			transport_describe(old, &task->req.op);
 	}
 	task->awaits_lock = false;
 	task->transport = transport;

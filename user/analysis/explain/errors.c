@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Requests that failed, other than with an answer that is part of normal work. */
 #include <errno.h>
-#include <string.h>
 
 #include "analysis/explain/prose.h"
 #include "analysis/explain/rules.h"
@@ -10,38 +9,6 @@
 /* Past this many kinds of error from one peer, the rest are told as one. */
 #define MAX_STATUSES 8
 #define OTHER_STATUS 0
-
-/* Answers to a question, to a probe for a feature, or to a signal. */
-static bool is_routine(s64 status)
-{
-	static const char *const names[] = {
-		"ENOENT",
-		"EEXIST",
-		"ENOTEMPTY",
-		"ENOTDIR",
-		"EISDIR",
-		"ELOOP",
-		"ENODATA",
-		"EOPNOTSUPP",
-		"ENOTSUPP",
-		"EINTR",
-		"ERESTARTSYS",
-		"NFS4ERR_DENIED",
-		"NFS4ERR_MINOR_VERS_MISMATCH",
-		"NFS4ERR_MOVED",
-		"NFS4ERR_NOTSUPP",
-		"NFS4ERR_NOXATTR",
-		"NFS4ERR_OLD_STATEID",
-		"NFS4ERR_SYMLINK",
-		"NFS4ERR_WRONGSEC",
-	};
-	const char *name = status_name(status);
-
-	for (size_t i = 0; name && i < ARRAY_SIZE(names); i++)
-		if (!strcmp(name, names[i]))
-			return true;
-	return false;
-}
 
 static s64 variant_for(const struct peer *peer, s64 status)
 {
@@ -61,7 +28,8 @@ void find_errors(struct ledger *ledger, struct peer *peer, struct samples sample
 		const struct sample *s = samples.at[i];
 		struct incident inc;
 
-		if (s->unfinished || s->status == NONE || s->status >= 0 || is_routine(s->status))
+		if (s->unfinished || s->status == NONE || s->status >= 0 ||
+		    status_is_routine(s->status))
 			continue;
 		incident_init(&inc, peer, FINDING_ERRORS, variant_for(peer, s->status));
 		inc.always_reported = true;

@@ -5,7 +5,6 @@
 #include "analysis/explain/batch.h"
 #include "analysis/explain/rules.h"
 #include "analysis/stage.h"
-#include "decode/peer.h"
 #include "util/alloc.h"
 
 struct explainer {
@@ -30,17 +29,11 @@ static void keep_sample(struct explainer *ex)
 		batch_judge(&ex->batch, &ex->ledger, ex->timed);
 }
 
-/* The kernel's calls to its own rpcbind fail and reconnect as a matter of course. */
-static bool is_local(const struct operation *op)
-{
-	return op->transport == XPRT_TRACE_TRANSPORT_LOCAL || (op->peer && peer_is_local(op->peer));
-}
-
 static void judge_request(struct explainer *ex, const struct request *req, bool chosen)
 {
 	struct sample *s = batch_next(&ex->batch);
 
-	if (is_local(&req->op))
+	if (operation_is_local(&req->op))
 		return;
 	sample_take(s, req);
 	s->chosen = chosen;
@@ -90,7 +83,7 @@ static void follow(struct explainer *ex, const struct connection *conn, bool is_
 {
 	struct peer *peer;
 
-	if (!ex->timed || is_local(&conn->op))
+	if (!ex->timed || operation_is_local(&conn->op))
 		return;
 	peer = peer_find(&ex->peers, &conn->op, false);
 	if (peer)

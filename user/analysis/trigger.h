@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Which operations are worth a flight recorder's snapshot. */
+#ifndef ANALYSIS_TRIGGER_H
+#define ANALYSIS_TRIGGER_H
+
+#include "timeline/operation.h"
+
+enum trigger {
+	TRIGGER_NONE,
+	TRIGGER_SLOW,
+	TRIGGER_STALL,
+	TRIGGER_DISCONNECT,
+	TRIGGER_ERROR,
+	NR_TRIGGERS,
+};
+
+struct triggers {
+	unsigned int wanted; /* a bit for each */
+	s64 slow_ns;
+	s64 stall_ns;
+};
+
+extern const char *const trigger_names[NR_TRIGGERS];
+
+static inline bool triggers_want(const struct triggers *triggers, enum trigger trigger)
+{
+	return triggers->wanted & BIT(trigger);
+}
+
+/* @req may still be open. */
+enum trigger trigger_for_request(const struct triggers *triggers, const struct request *req);
+enum trigger trigger_for_connection(const struct triggers *triggers, const struct connection *conn);
+
+#endif
