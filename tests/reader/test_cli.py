@@ -198,3 +198,9 @@ def test_names_stay_inert(reader, save, name, as_json):
         text = reader.run(*arguments, path).stdout
         assert all(character == "\n" or character.isprintable() for character in text)
     assert "\x1b" not in reader.run("\x1b[2J", status=1).stderr
+
+
+def test_mistyped_command_reads_nothing(reader):
+    result = reader.run("expalin", FIXTURES / "example.dat", status=1)
+    assert (result.stdout, result.stderr) == (
+        "", "trace-reader: expalin: no such command or file; see trace-reader --help\n")

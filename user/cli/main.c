@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "cli/cli.h"
 #include "util/intern.h"
@@ -58,6 +59,20 @@ static const struct command *take_command(struct options *options)
 	return &timelines_command;
 }
 
+/* Going on with the files after a mistyped command would bury the message. */
+static int run(const struct command *command, const struct options *options)
+{
+	const char *word = !command->name && options->nr_args ? options->args[0] : NULL;
+
+	if (!options_suit(options, command))
+		return STATUS_USAGE;
+	if (word && !strpbrk(word, "./") && strcmp(word, "-") != 0 && access(word, F_OK)) {
+		message("%s: no such command or file; see trace-reader --help", word);
+		return STATUS_FAILED;
+	}
+	return command->run(options);
+}
+
 static void do_nothing(int number UNUSED)
 {
 }
@@ -87,7 +102,7 @@ int main(int argc, char **argv)
 	else if (parsed == PARSE_VERSION)
 		puts("trace-reader " VERSION);
 	else
-		status = options_suit(&options, command) ? command->run(&options) : STATUS_USAGE;
+		status = run(command, &options);
 	intern_clear();
 	return status;
 }
