@@ -46,6 +46,7 @@ def json_runs(save):
     for name in ("both-v4", "lifecycle", "lossy", "inject", "server-restart-tcp", "removal-6.12",
                  "task-restart", "explain/blackout", "explain/credits", "explain/slots"):
         yield [FIXTURES / f"{name}.dat"]
+    yield ["stats", FIXTURES / "perf/counters.data"]
     yield ["-v", EXAMPLE]
     yield ["events", EXAMPLE]
     for paths in JOINED, JOINED[1:]:

@@ -67,13 +67,21 @@ void thread_table_add(struct thread_table *table, const struct slice *slice)
 	table->present |= slice->counts.present;
 }
 
+/* The task clock is read a moment after a sample is stamped, so the two can differ. */
+static s64 time_of(const struct thread_row *row)
+{
+	return row->counts.present & BIT(COUNTER_TASK_CLOCK) ?
+		       row->counts.values[COUNTER_TASK_CLOCK] :
+		       row->ns;
+}
+
 static int by_time(const void *first, const void *second)
 {
 	const struct thread_row *a = *(struct thread_row *const *)first;
 	const struct thread_row *b = *(struct thread_row *const *)second;
 
-	if (a->ns != b->ns)
-		return COMPARE(b->ns, a->ns);
+	if (time_of(a) != time_of(b))
+		return COMPARE(time_of(b), time_of(a));
 	if (a->input != b->input)
 		return COMPARE(a->input, b->input);
 	return a->pid != b->pid ? COMPARE(a->pid, b->pid) : strcmp(a->comm, b->comm);
