@@ -91,6 +91,7 @@ extern const struct command events_command;
 extern const struct command stats_command;
 extern const struct command explain_command;
 extern const struct command record_command;
+extern const struct command list_command;
 extern const struct command enable_command;
 extern const struct command disable_command;
 extern const struct command doctor_command;

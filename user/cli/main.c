@@ -9,8 +9,8 @@
 #define USAGE_WIDTH 28
 
 static const struct command *const commands[] = {
-	&timelines_command, &events_command, &stats_command,   &explain_command,
-	&record_command,    &enable_command, &disable_command, &doctor_command,
+	&timelines_command, &events_command, &stats_command,   &explain_command, &record_command,
+	&list_command,	    &enable_command, &disable_command, &doctor_command,
 };
 
 static void print_usage(const struct command *command)

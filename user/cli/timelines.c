@@ -64,7 +64,7 @@ static void read_timelines(struct session *session, struct source *src, void *co
 		pipeline_take(&pipeline, ev);
 	found = pipeline_finish(&pipeline);
 	if (!session->passed)
-		timelines_explain_emptiness(session, src, decoder, found);
+		timelines_explain_emptiness(session, src, decoder, found + src->requests_discarded);
 	decoder_clear(decoder);
 }
 

@@ -382,7 +382,8 @@ struct source *source_open_bpf(const struct source_config *config, struct error 
 
 	live->source.ops = &live_ops;
 	live->source.name = "bpf";
-	live->poll_ns = POLL_PERIOD;
+	live->source.formats = &live->formats;
+	live->poll_ns = MAX(config->poll_ns, POLL_PERIOD);
 	live->formats.binder = config->binder;
 	live->formats.long_size = sizeof(long);
 	live->types = records_add_formats(&live->formats, config);
