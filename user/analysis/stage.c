@@ -55,7 +55,8 @@ void *stage_create(size_t size, struct sink *next)
 		.unmatched = forward_unmatched,
 		.connected = forward_connected,
 		.connection = forward_connection,
-		.hidden_request = forward_hidden_request,
+		/* NULL tells a source that it need not supply them. */
+		.hidden_request = next->hidden_request ? forward_hidden_request : NULL,
 		.hidden_connection = forward_hidden_connection,
 		.loss = forward_loss,
 		.slice = forward_slice,
