@@ -42,7 +42,7 @@ Host *
 	LogLevel error
 EOF
 
-write_file 4k 1
+write_file 120k 1
 capture nodes record-nodes -o nodes --format json --timeout 300 --ssh 'ssh -F /tmp/ssh_config' \
 	--reader "$(command -v trace-reader)" client broken server -- bash -c '
 	. lib.sh
