@@ -220,7 +220,7 @@ def test_a_wait_that_the_events_cannot_name_gets_no_limit(explain):
     client.now = client.rpc().call(MS, session=2 * S).now
     finding = explain(client.calm())["backlog"]
     assert (finding["phase"], finding["limit"]) == ("queue", None)
-    assert "cannot say" in finding["summary"] and "-e sunrpc" in finding["command"]
+    assert "cannot say" in finding["summary"] and "record -g rpc,rdma " in finding["command"]
 
 
 @speeds

@@ -32,11 +32,24 @@ def test_text_has_the_cause_first_and_fits_a_terminal(reader, save):
     lines = text.splitlines()
     assert lines[0].startswith("slow_rtt  at 100.")
     assert any(line.startswith("  causes session_slots") for line in lines)
-    assert "    trace-cmd record -C mono -e sunrpc -e rpcrdma -o server.dat" in lines
+    assert "    trace-reader record -g server -o server.dat" in lines
     assert max(map(len, lines)) <= 80
     for finding in Report(reader, path).findings:
         assert finding["summary"] in " ".join(text.split())
         assert all(xid in text for xid in finding["examples"])
+
+
+def test_an_unexplained_close_asks_for_the_flight_recorder(reader, save):
+    client = Client(MS, "module").calm()
+    waiter = client.waiter()
+    client.conn("xprt_op_close", cause=0, detail=0, connected=1)
+    client.connect(takes=2 * S)
+    client.release(waiter)
+    path = save(client.trace)
+    command = Report(reader, path)["reconnect"]["command"]
+    assert "--trigger disconnect" in command
+    reader.run("--help", *command.split()[1:])
+    assert max(map(len, reader.run("explain", path).stdout.splitlines())) <= 80
 
 
 def test_verbose_text_lists_the_evidence(reader, save):

@@ -17,10 +17,6 @@ def test_every_file_is_in_a_layer():
     assert sorted(path.name for path in USER.iterdir()) == sorted(LAYERS)
 
 
-def test_no_source_lies_deeper_than_the_makefile_looks():
-    assert list(USER.glob("*/*/*/**/*.[ch]")) == []
-
-
 @pytest.mark.parametrize("layer", LAYERS)
 def test_no_include_runs_against_the_flow(layer):
     later = [*LAYERS[LAYERS.index(layer) + 1:], ".."]

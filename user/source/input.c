@@ -21,8 +21,8 @@ static size_t read_some(struct input *in, void *buf, size_t len)
 static int open_failed(const char *path, struct error *err)
 {
 	if (errno == ENOENT)
-		return fail(err, "%s: no such file; record one with: trace-cmd record -o %s %s",
-			    path, path, "-e sunrpc -e rpcrdma");
+		return fail(err, "%s: no such file; record one with: trace-reader record -o %s",
+			    path, path);
 	if (errno == EACCES)
 		return fail(err, "%s: permission denied; run: sudo trace-reader %s", path, path);
 	return fail(err, "%s: %s", path, strerror(errno));

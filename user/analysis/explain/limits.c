@@ -231,7 +231,7 @@ static void advise_raising(struct finding *f, const struct incident *inc)
 		       "Check the link's bandwidth and the TCP buffer sizes, or mount with nconnect.");
 	else if (!inc->peer->transport)
 		advise_capture(f, "The transport's own events say which limit to raise",
-			       STOCK_EVENTS);
+			       stock_groups(inc->peer));
 	else if (inc->kind == FINDING_CREDITS)
 		advise(f,
 		       "For more in flight, raise sunrpc.svc_rdma.max_requests on the server, or mount with nconnect.");
@@ -270,7 +270,7 @@ void describe_full_limit(struct finding *f, const struct incident *inc)
 		advise_raising(f, inc);
 	}
 	if (inc->variant == WAIT_UNNAMED && !inc->cause && !f->command)
-		advise_capture(f, "The stock events name each wait", STOCK_EVENTS);
+		advise_capture(f, "The stock events name each wait", stock_groups(inc->peer));
 
 	cite_text(f, "phase",
 		  phase_name(inc->variant == WAIT_UNNAMED	? PHASE_QUEUE :

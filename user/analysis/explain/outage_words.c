@@ -283,7 +283,10 @@ static void advise_on_drop(struct finding *f, const struct incident *inc)
 		advise(f, "Stop injecting disconnects, unless this is a test.");
 		break;
 	default:
-		advise_capture(f, "The module's events give the cause of a close", MODULE_EVENTS);
+		advise_flight_recorder(
+			f,
+			"The module's events give the cause. Load it, and wait for the next close",
+			"op,conn");
 	}
 }
 
@@ -321,7 +324,8 @@ static void describe_unexplained(struct finding *f, const struct incident *inc)
 	say(f, "%s waited %s%s for a connection to %s. The trace does not show why there was none.",
 	    CROWD(&inc->crowd), UP_TO(&inc->crowd), DURATION(inc->crowd.worst_ns),
 	    peer_name(inc->peer));
-	advise_capture(f, "Record the connection's own events too", STOCK_EVENTS);
+	advise_flight_recorder(f, "Wait for the next close, with the connection's own events",
+			       stock_groups(inc->peer));
 }
 
 void describe_outage(struct finding *f, const struct incident *inc)

@@ -45,11 +45,11 @@ void advise(struct finding *f, const char *format, ...)
 	va_end(args);
 }
 
-static void advise_command(struct finding *f, const char *events, const char *file)
+static void advise_command(struct finding *f, const char *groups, const char *rest)
 {
 	char command[128];
 
-	snprintf(command, sizeof(command), "trace-cmd record -C mono %s -o %s", events, file);
+	snprintf(command, sizeof(command), "trace-reader record -g %s %s", groups, rest);
 	free(f->command);
 	f->command = xstrdup(command);
 }
@@ -57,13 +57,24 @@ static void advise_command(struct finding *f, const char *events, const char *fi
 void advise_server_capture(struct finding *f)
 {
 	advise(f, "Record the server at the same time, and give explain both files:");
-	advise_command(f, "-e sunrpc -e rpcrdma", "server.dat");
+	advise_command(f, "server", "-o server.dat");
 }
 
-void advise_capture(struct finding *f, const char *why, const char *events)
+void advise_capture(struct finding *f, const char *why, const char *groups)
 {
 	advise(f, "%s:", why);
-	advise_command(f, events, "client.dat");
+	advise_command(f, groups, "-o client.dat");
+}
+
+void advise_flight_recorder(struct finding *f, const char *why, const char *groups)
+{
+	advise(f, "%s:", why);
+	advise_command(f, groups, "--ring 64M --trigger disconnect -o rpc.dat");
+}
+
+const char *stock_groups(const struct peer *peer)
+{
+	return peer->transport > XPRT_TRACE_TRANSPORT_RDMA ? "rpc" : "rpc,rdma";
 }
 
 static void cite(struct finding *f, const char *key, enum evidence_type type, s64 number,

@@ -15,12 +15,15 @@ struct phrase {
 void say(struct finding *f, const char *format, ...) PRINTF(2, 3);
 void advise(struct finding *f, const char *format, ...) PRINTF(2, 3);
 
-/* The next step is to capture more. Neither quotes the trace, so the command is safe to paste. */
+/* The next step is to capture more. None quotes the trace, so the command is safe to paste. */
 void advise_server_capture(struct finding *f);
+void advise_capture(struct finding *f, const char *why, const char *groups);
 
-#define STOCK_EVENTS "-e sunrpc -e rpcrdma -e rdma_cma"
-#define MODULE_EVENTS "-e xprt_op -e xprt_conn"
-void advise_capture(struct finding *f, const char *why, const char *events);
+/* For a close, which may not come again for days. */
+void advise_flight_recorder(struct finding *f, const char *why, const char *groups);
+
+/* The stock events for @peer's transport. A client that uses sockets may have no rdma group. */
+const char *stock_groups(const struct peer *peer);
 
 void cite_number(struct finding *f, const char *key, s64 number);
 void cite_duration(struct finding *f, const char *key, s64 ns);
