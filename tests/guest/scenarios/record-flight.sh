@@ -8,7 +8,7 @@
 
 # fly NAME OPTION...
 fly() {
-	start_reader "$1" record -o "$1.dat" "${@:2}"
+	start_reader "$1" record -o "$1.dat" --buffer-size 512K "${@:2}"
 }
 
 write_file 4k 1
@@ -18,10 +18,11 @@ exec 3</mnt/doomed
 fly stall --ring 4M --trigger stall=3s --count 1 --log stall.log --slower-than 3s
 fly stock --ring 4M --trigger stall=3s --count 1 --group rpc,rdma
 fly slow --ring 4M --trigger slow=3s --count 1
+await_reader stall stock slow
 fly disconnect --ring 4M --trigger disconnect --count 1
 fly error --ring 4M --trigger error --count 1
 fly asked --ring 32K --count 2
-await_reader stall stock slow disconnect error asked
+await_reader disconnect error asked
 
 # Neither ordinary work nor a lookup that misses is a trigger.  It fills the smallest ring.
 read_file 4k 1
