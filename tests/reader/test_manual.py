@@ -94,7 +94,7 @@ def test_links(page):
 
 @each_page
 def test_paths(page):
-    paths = re.findall(r"`((?:user|kmod|include|scripts|tests)/[\w./-]*)[` ]", page.read_text())
+    paths = re.findall(r"`((?:user|kmod|include|scripts|tests|packaging)/[\w./-]*)[` ]", page.read_text())
     assert [path for path in paths if not (ROOT / path).exists()] == []
 
 

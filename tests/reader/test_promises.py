@@ -16,7 +16,8 @@ ALL_KEYS = "proc,xprt,peer,comm,file,status"
 
 CHOICES = {"--group": "op conn rpc rdma nfs server", "--source": "ftrace perf bpf",
            "--format": "text json csv perfetto html prometheus", "--by": ALL_KEYS.replace(",", " "),
-           "--duration": "0 1ns 1us 1.5ms 1s 1m 1min 1h 1d", "--buffer-size": "64K 16M 1G 16MiB"}
+           "--duration": "0 1ns 1us 1.5ms 1s 1m 1min 1h 1d", "--buffer-size": "64K 16M 1G 16MiB",
+           "--trigger": "slow=1s stall=1s disconnect error"}
 
 # Members whose values are words from a fixed set.
 WORDS = {"state", "side", "transport", "close_cause", "kind", "phase", "missing[]", "pattern",
@@ -71,6 +72,14 @@ def test_csv(reader):
         return [f"{name} {column}" for column in text.splitlines()[0].split(",")]
 
     check_promises("csv", columns("timelines") + columns("stats", "stats", "--by", ALL_KEYS))
+
+
+def test_metrics(reader):
+    text = "".join(reader.run("stats", "--format", "prometheus", FIXTURES / f"{name}.dat").stdout
+                   for name in ("server-restart", "lossy"))
+    labels = [f"{name} label {label}" for name, pairs in re.findall(r"^(\w+)\{(.*)\}", text, re.M)
+              for label in re.findall(r'(\w+)="', pairs)]
+    check_promises("metrics", re.findall(r"^# TYPE (.*)", text, re.M) + labels)
 
 
 def test_commands_and_options(reader):
