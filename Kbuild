@@ -14,3 +14,9 @@ xprt-trace-feature = $(shell grep -qs '$(3)' $(srctree)/include/$(2) && echo -D$
 
 ccflags-y += $(call xprt-trace-feature,HAVE_ASSIGN_STR_SRC,trace/stages/stage6_event_callback.h,define __assign_str.dst. src)
 ccflags-y += $(call xprt-trace-feature,HAVE_RDMA_REMOVAL_EVENT,trace/events/rpcrdma.h,xprtrdma_device_removal)
+
+# Let compat.h refuse a kernel once, before the sources fail in a hundred ways.
+PHONY += xprt-trace-supported
+xprt-trace-supported:
+	$(Q)$(CPP) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) -o /dev/null $(src)/kmod/compat.h
+$(addprefix $(obj)/,$(xprt_trace-y)): | xprt-trace-supported

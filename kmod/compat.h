@@ -10,17 +10,11 @@
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
 #error "xprt_trace needs Linux 6.1 or later"
-#endif
-
-#if !defined(CONFIG_X86_64) && !defined(CONFIG_ARM64)
+#elif !defined(CONFIG_X86_64) && !defined(CONFIG_ARM64)
 #error "xprt_trace supports only x86-64 and arm64"
-#endif
-
-#if !IS_ENABLED(CONFIG_SUNRPC)
+#elif !IS_ENABLED(CONFIG_SUNRPC)
 #error "xprt_trace needs a kernel with CONFIG_SUNRPC"
-#endif
-
-#if !defined(CONFIG_EVENT_TRACING) || !defined(CONFIG_KRETPROBES)
+#elif !defined(CONFIG_EVENT_TRACING) || !defined(CONFIG_KRETPROBES)
 #error "xprt_trace needs a kernel with CONFIG_EVENT_TRACING and CONFIG_KPROBES"
 #endif
 

@@ -3,8 +3,12 @@
 
 
 def pytest_addoption(parser):
-    parser.addoption("--kernel", action="append", metavar="VERSION|DIR",
+    parser.addoption("--kernel", action="append", metavar="VERSION|debug|DIR",
                      help="run the guest tests on this kernel only (repeatable)")
+    parser.addoption("--debug-kernel", action="store_true",
+                     help="run only the tests that take a kernel, on the debug one, and the soak")
+    parser.addoption("--soak-minutes", type=int, default=15, metavar="N",
+                     help="how long the soak lasts (default 15)")
 
 
 def pytest_unconfigure(config):

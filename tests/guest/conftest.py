@@ -16,6 +16,7 @@ Such tests run once for each kernel.
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -26,6 +27,10 @@ import pytest
 HERE = Path(__file__).resolve().parent
 GUEST = HERE.parents[1] / "scripts" / "guest"
 KERNELS = ["6.1", "6.12"]
+
+# These start first, so that none is left to run alone at the end.
+LONGEST = ["test_debug_kernel", "test_module_lifecycle", "test_install", "test_fuzz",
+           "test_module_events"]
 
 
 @dataclass
@@ -51,21 +56,38 @@ class Run:
         return [record for record in records if kind in (None, record["type"])]
 
 
+def pytest_ignore_collect(collection_path, config):
+    if collection_path.stem == "test_debug_kernel" and not config.getoption("debug_kernel"):
+        return True
+    return None
+
+
 def pytest_generate_tests(metafunc):
     if "kernel" in metafunc.fixturenames:
-        kernels = metafunc.config.getoption("kernel") or KERNELS
+        option = metafunc.config.getoption
+        kernels = option("kernel") or (["debug"] if option("debug_kernel") else KERNELS)
         metafunc.parametrize("kernel", kernels, scope="module",
                              ids=[Path(kernel).name for kernel in kernels])
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def kernel_of(item):
+    return item.callspec.params.get("kernel") if hasattr(item, "callspec") else None
+
+
+def rank(item):
+    return LONGEST.index(item.path.stem) if item.path.stem in LONGEST else len(LONGEST)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_collection_modifyitems(config, items):
     """Keep a file's tests for one kernel on one worker, so each guest boots once."""
-    for item in items:
-        params = item.callspec.params if hasattr(item, "callspec") else {}
-        if "kernel" in params:
-            group = f"{item.path.stem}-{Path(params['kernel']).name}"
-            item.add_marker(pytest.mark.xdist_group(group))
+    if config.getoption("debug_kernel"):
+        items[:] = filter(kernel_of, items)
+    for item in filter(kernel_of, items):
+        group = f"{item.path.stem}-{Path(kernel_of(item)).name}"
+        item.add_marker(pytest.mark.xdist_group(group))
+    yield
+    items.sort(key=rank)
 
 
 @pytest.fixture(scope="session")
@@ -88,17 +110,23 @@ def guest(guest_script, tmp_path_factory):
     return run
 
 
-def kernel_has(kernel, option):
-    script = f'''. "$1/common.sh"; . "$1/debian.sh"; . "$1/kernel.sh"
-        kernel=$(kernel_dir "$2")
-        kernel_has "$kernel" {option} || echo lacking'''
-    done = subprocess.run(["bash", "-c", script, "bash", GUEST.parent / "lib", kernel],
-                          check=True, stdout=subprocess.PIPE)
-    return not done.stdout
+@pytest.fixture(scope="module")
+def kernel_dir(guest_script, kernel):
+    """The kernel's directory, which has boot/ and lib/modules/."""
+    script = '. "$0/common.sh"; . "$0/debian.sh"; . "$0/kernel.sh"; kernel_dir "$1"'
+    return Path(subprocess.check_output(["bash", "-c", script, guest_script.with_name("lib"),
+                                         kernel], text=True).strip())
 
 
 @pytest.fixture(scope="module")
-def scenario(guest, kernel):
+def kernel_config(kernel_dir):
+    """The options that the kernel is built with, less their CONFIG_."""
+    text = "".join(path.read_text() for path in kernel_dir.glob("boot/config-*"))
+    return set(re.findall(r"^CONFIG_(\w+)=", text, re.MULTILINE))
+
+
+@pytest.fixture(scope="module")
+def scenario(guest, kernel, kernel_config):
     """scenario(script, *options, args=(), needs=()) runs one of scenarios/, which must succeed.
 
     The options are those of scripts/guest.  All of scenarios/ is on the guest's
@@ -107,7 +135,7 @@ def scenario(guest, kernel):
     """
     def run(script, *options, args=(), needs=()):
         for option in needs:
-            if not kernel_has(kernel, option):
+            if option not in kernel_config:
                 pytest.skip(f"the kernel {kernel} is built without CONFIG_{option}")
         result = guest("--kernel", kernel, "--timeout", "600", "--program", HERE / "scenarios",
                        *options, "--", script, *args)

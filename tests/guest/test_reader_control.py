@@ -78,11 +78,12 @@ def test_events_lists_the_steps_of_a_request_in_order(run):
     assert events[0]["comm"] == "busybox"
 
 
-def test_doctor_passes_a_ready_host(run):
+def test_doctor_passes_a_ready_host(run, kernel_config):
     status, report, _ = run.outcome("doctor")
     assert status == 0
     assert "group op" in report
-    assert {line.split()[0] for line in report.splitlines()} == {"ok"}
+    assert [line.split()[:2] for line in report.splitlines() if not line.startswith("ok ")] == (
+        [] if "DEBUG_INFO_BTF" in kernel_config else [["note", "BPF"]])
 
 
 def test_doctor_says_how_to_load_the_module(run):
