@@ -7,11 +7,16 @@
  * first user. The class's ->reg() runs outside it, for every ftrace instance
  * and every perf event.
  */
+#include <linux/module.h>
+#include <linux/xarray.h>
 #include <trace/events/xprt_op.h>
 
 #include "attach.h"
 #include "conn.h"
 #include "enable.h"
+
+/* The event files that hold a reference to the module, indexed by address. */
+static DEFINE_XARRAY(pinning_files);
 
 static unsigned long event_needs(const struct trace_event_call *call)
 {
@@ -44,25 +49,60 @@ static int event_enable(struct trace_event_call *call, enum trace_reg type,
 	return err;
 }
 
+/*
+ * The tracing core disables a departing module's events, but not one that has
+ * a trigger: it warns, and loses the trigger. So an event that is enabled for
+ * the sake of a trigger keeps the module loaded.
+ */
+static int file_enable(struct trace_event_call *call, struct trace_event_file *file)
+{
+	int err;
+
+	if (!(file->flags & EVENT_FILE_FL_SOFT_DISABLED))
+		return event_enable(call, TRACE_REG_REGISTER, file);
+
+	if (!try_module_get(THIS_MODULE))
+		return -ENODEV;
+	err = xa_insert(&pinning_files, (unsigned long)file, file, GFP_KERNEL);
+	err = err ?: event_enable(call, TRACE_REG_REGISTER, file);
+	if (err) {
+		xa_erase(&pinning_files, (unsigned long)file);
+		module_put(THIS_MODULE);
+	}
+	return err;
+}
+
+/*
+ * The module outlasts this call: the caller holds event_mutex, which unloading
+ * needs, or a reference of its own.
+ */
+static void file_unpin(const struct trace_event_file *file)
+{
+	if (xa_erase(&pinning_files, (unsigned long)file))
+		module_put(THIS_MODULE);
+}
+
 int xprt_trace_event_reg(struct trace_event_call *call, enum trace_reg type,
 			 void *data)
 {
 	switch (type) {
 	case TRACE_REG_REGISTER:
+		return file_enable(call, data);
+	case TRACE_REG_UNREGISTER:
+		xprt_trace_attach_put(event_needs(call));
+		file_unpin(data);
+		break;
 #ifdef CONFIG_PERF_EVENTS
 	case TRACE_REG_PERF_REGISTER:
-#endif
 		return event_enable(call, type, data);
-#ifdef CONFIG_PERF_EVENTS
 	case TRACE_REG_PERF_OPEN:
 		/* perf sessions after the first share its registration. */
 		xprt_trace_conn_new_listener();
 		break;
 	case TRACE_REG_PERF_UNREGISTER:
-#endif
-	case TRACE_REG_UNREGISTER:
 		xprt_trace_attach_put(event_needs(call));
 		break;
+#endif
 	default:
 		break;
 	}

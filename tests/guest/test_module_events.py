@@ -353,6 +353,11 @@ def test_filter_on_total(run):
     assert [event.xid for event in load(run, "filtered")] == slow
 
 
+def test_histogram_counts_calls_and_pins_the_module(run):
+    assert re.search(r"proc: FSSTAT *} hitcount: *2$", run.read("histogram"), re.MULTILINE)
+    assert run.read("histogram.references").split() == ["1", "0"]
+
+
 @pytest.mark.parametrize("name", ["set_event", "second_instance"])
 def test_state_comes_first(run, name):
     state, begin, *_ = load(run, name).select()

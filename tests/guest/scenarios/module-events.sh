@@ -181,5 +181,6 @@ time_out_tcp
 nfs-mount 3 rdma
 probes_on_demand
 filter_on_total
+histogram
 announcements
 standard_tools

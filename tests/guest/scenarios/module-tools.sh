@@ -62,6 +62,19 @@ filter_on_total() {
 	rmdir "$other"
 }
 
+# The kernel would warn if the module went with a trigger on one of its events.
+histogram() {
+	local event=$TRACING/events/xprt_op/xprt_op_free
+
+	echo 'hist:keys=proc' >"$event/trigger"
+	ping_mount /mnt
+	ping_mount /mnt
+	busybox cat "$event/hist" >histogram
+	busybox cat /sys/module/xprt_trace/refcnt >histogram.references
+	echo '!hist:keys=proc' >>"$event/trigger"
+	busybox cat /sys/module/xprt_trace/refcnt >>histogram.references
+}
+
 # The first instance has had its announcement just before the second starts.
 announcements() {
 	local other=$TRACING/instances/second end
