@@ -38,7 +38,7 @@ kernel_has() {
 
 # fetch_kernel FLAVOUR: unpack here what the metapackages now point to.
 fetch_kernel() {
-	local packages support release headers
+	local packages support
 
 	say "downloading linux-image-$1 and its headers into $PWD"
 	packages=$(dependencies ^linux- "linux-image-$1" "linux-headers-$1")
@@ -48,14 +48,18 @@ fetch_kernel() {
 	unpack_packages root $packages $support
 	mv root/* .
 	rmdir root
+	relocate_headers "$(kernel_release .)"
+	depmod -b . "$(kernel_release .)"
+}
 
-	release=$(kernel_release .)
-	headers=usr/src/linux-headers-$release
+# relocate_headers RELEASE: make Debian's headers work where they are unpacked.
+relocate_headers() {
+	local headers=usr/src/linux-headers-$1
+
 	sed -i "s|^include /usr/src/|include $PWD/usr/src/|" "$headers/Makefile"
-	ln -sfn "../../../$headers" "lib/modules/$release/build"
+	ln -sfn "../../../$headers" "lib/modules/$1/build"
 	# With vmlinux present kbuild wants pahole, for BTF that nothing reads.
 	rm -f "$headers/vmlinux"
-	depmod -b . "$release"
 }
 
 # module_sources DIR: the files, relative to $TOP, that DIR's module is made of.
@@ -71,18 +75,18 @@ module_sources() (
 # kbuild KERNEL TREE DIR [MAKE_ARGUMENT...]: build the module whose Kbuild is in
 # $TOP/DIR.  Objects go to TREE/DIR, beside links to the sources, because kbuild
 # cannot otherwise keep one set of an external module's objects per kernel.
+# Nothing here reads debug information, and it is slow to make.
 kbuild() {
-	local kernel=$1 tree=$2 dir=$3 release source
+	local kernel=$1 tree=$2 dir=$3 source
 
-	release=$(kernel_release "$kernel")
 	mkdir -p "$tree"
 	find "$tree" -xtype l -delete
 	module_sources "$dir" | while read -r source; do
 		mkdir -p "$tree/$(dirname "$source")"
 		ln -sfn "$TOP/$source" "$tree/$source"
 	done
-	make -s -j"$(nproc)" -C "$kernel/lib/modules/$release/build" \
-		M="$(realpath "$tree/$dir")" "${@:4}" modules 2>&1 |
+	make -s -j"$(nproc)" -C "$kernel"/lib/modules/*/build \
+		M="$(realpath "$tree/$dir")" KCFLAGS=-g0 "${@:4}" modules 2>&1 |
 		sed '/^Skipping BTF generation/d'
 }
 
