@@ -75,7 +75,7 @@ def test_pair_runs_commands_on_the_server_and_watches_its_kernel(guest):
 
 @pytest.mark.parametrize("script, evidence", [
     ("insmod $KMODS/fault.ko", "fault: as requested"),
-    ("insmod $KMODS/fault.ko oops=1", "invalid opcode"),
+    ("insmod $KMODS/fault.ko kind=oops", "NULL pointer dereference"),
     ("sysctl kernel.hung_task_timeout_secs=1; export-fs freeze; touch /export/file",
      "blocked for more than"),
 ], ids=["warning", "oops", "hung-task"])

@@ -1,0 +1,241 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# soak.sh SECONDS: do all at once that can happen to the module.  Each actor
+# repeats its step until the time is up, and adds a line to "done" only for what
+# it has seen succeed.  Needs a server in a second guest.
+#
+# The module may go at any moment, and its events with it.  So most steps can
+# fail, and what they say about it is dropped.
+
+# shellcheck source=tests/guest/scenarios/module-lib.sh
+. module-lib.sh
+
+INSTANCE=$TRACING/instances/soak
+EVENT_SETS=('xprt_op:*' xprt_op_free xprt_op_send 'xprt_conn:*' xprt_op_reply xprt_conn_state
+	xprt_op_begin)
+RECORD=': xprt_(op|conn)_[a-z_]+: +xprt_id='
+
+did() {
+	echo "$1" >>/tmp/done
+}
+
+# Up to that many seconds, so that the actors do not fall into step.
+pause() {
+	read -r -t "$((RANDOM % $1)).$((RANDOM % 9 + 1))" <>/tmp/silence || true
+}
+
+# repeat FLAG STEP...: run STEP, with $round set, for as long as /tmp/FLAG exists.
+repeat() {
+	local round
+
+	for ((round = 0; ; round++)); do
+		[ -e "/tmp/$1" ] || break
+		"${@:2}"
+	done
+}
+
+# Whatever pins the module waits while it is to be unloaded.
+let_module_go() {
+	while [ -e /tmp/unloading ]; do
+		pause 1
+	done
+}
+
+# move_data PROTO: whatever else happens, what is written must be read back.
+move_data() {
+	dd if=/tmp/pattern of="/$1/$1" bs=32k oflag=direct status=none
+	dd if="/$1/$1" bs=128k iflag=direct status=none | busybox cmp - /tmp/pattern
+	did "io-$1"
+	pause 1
+}
+
+# await_record DIRECTORY PATTERN: soon, unless the module has gone meanwhile.
+await_record() {
+	for _ in 1 2 3 4; do
+		pause 2
+		! busybox grep -Eq "$2" "$1/trace" || return 0
+	done
+	return 1
+}
+
+toggle_in_instance() {
+	busybox mkdir "$INSTANCE"
+	if echo "${EVENT_SETS[round % 7]}" 2>/dev/null >"$INSTANCE/set_event" &&
+		await_record "$INSTANCE" "$RECORD"; then
+		did instance-events
+	fi
+	# Every other instance goes with its events enabled.
+	((round % 2)) || : >"$INSTANCE/set_event"
+	wait-for busybox rmdir "$INSTANCE" 2>/dev/null
+	pause 4
+}
+
+toggle_at_top() {
+	if echo "${EVENT_SETS[round % 4]}" 2>/dev/null >"$TRACING/set_event" &&
+		await_record "$TRACING" "$RECORD"; then
+		did ftrace-events
+	fi
+	pause 4
+	: >"$TRACING/set_event"
+	: >"$TRACING/trace"
+	pause 4
+}
+
+toggle_from_perf() {
+	let_module_go
+	if perf record -q -a -B -N --synth=no --no-bpf-event -m 16 -o - \
+		-e 'xprt_op:*' -e xprt_conn:xprt_conn_state -- sleep 3 >/tmp/perf.data 2>/dev/null &&
+		trace-reader events /tmp/perf.data >/tmp/perf.out 2>/dev/null &&
+		busybox grep -q xprt_op_free /tmp/perf.out; then
+		did perf-events
+	fi
+	pause 8
+}
+
+# The filter has functions that carry a kprobe, and some of the module's own.
+switch_tracer() {
+	local tracers=(function function_graph) dir=$TRACING
+	local tracer=${tracers[round % 2]}
+
+	echo 'xprt_release xprt_complete_rqst xprt_trace_*' >"$dir/set_ftrace_filter" 2>/dev/null ||
+		true
+	echo "$tracer" >"$dir/current_tracer"
+	! await_record "$dir" 'xprt_release' || did "$tracer"
+	echo $BASHPID >"$dir/set_ftrace_pid"
+	[ -z "$(<"$dir/set_ftrace_pid")" ] || did ftrace-pid
+	pause 3
+	: >"$dir/set_ftrace_pid"
+	echo nop >"$dir/current_tracer"
+	pause 8
+}
+
+# Such a command enables and disables its event from within ftrace's own locks.
+toggle_by_command() {
+	local command=xprt_reserve:enable_event:xprt_op:xprt_op_reply
+
+	let_module_go
+	if echo "$command" 2>/dev/null >>"$TRACING/set_ftrace_filter"; then
+		pause 3
+		echo "!$command" >>"$TRACING/set_ftrace_filter"
+		did ftrace-command
+	fi
+	pause 20
+}
+
+# A trigger may be put only on an event that is off: see docs/events.md.
+toggle_by_trigger() {
+	local dir=$TRACING/instances/histogram
+	local event=$dir/events/xprt_op/xprt_op_free
+
+	let_module_go
+	busybox mkdir "$dir"
+	if echo 'hist:keys=proc' 2>/dev/null >"$event/trigger"; then
+		pause 5
+		! busybox grep -q 'proc: .*hitcount' "$event/hist" || did trigger
+		((round % 2)) || echo '!hist:keys=proc' >>"$event/trigger"
+	fi
+	wait-for busybox rmdir "$dir" 2>/dev/null
+	pause 30
+}
+
+# inject PROTO PORT: the write returns only if the injection has fired.
+inject() {
+	local id
+
+	let_module_go
+	if id=$(transport_of "$2" 2>/dev/null) && echo "$id" 2>/dev/null >$INJECT; then
+		did "inject-$1"
+	fi
+	pause 50
+}
+
+reload_module() {
+	pause 60
+	: >/tmp/unloading
+	wait-for busybox rmmod xprt_trace 2>/dev/null
+	load-module allow_inject=1 inject_timeout_ms=20000
+	busybox rm /tmp/unloading
+	did reload-xprt_trace
+	pause 30
+}
+
+# await_io PROTO PID: wait until that process has made one more transfer.
+await_io() {
+	local count
+
+	count=$(busybox grep -c "io-$1" /tmp/done) || true
+	until (($(busybox grep -c "io-$1" /tmp/done) > count)); do
+		kill -0 "$2"
+		pause 3
+	done
+}
+
+# A mount's life, from the loading of rpcrdma to its removal.
+cycle_rdma() {
+	local versions=(3 4.2) mover
+
+	nfs-mount "${versions[round % 2]}" rdma '' /rdma
+	: >/tmp/mounted
+	repeat mounted move_data rdma &
+	mover=$!
+	await_io rdma $mover
+	pause 60
+
+	rdma-device remove
+	pause 3
+	rdma-device add
+	await_io rdma $mover
+	did device-removal
+	pause 30
+
+	busybox rm /tmp/mounted
+	wait $mover
+	busybox umount /rdma
+	wait-for busybox rmmod rpcrdma 2>/dev/null
+	modprobe rpcrdma
+	did reload-rpcrdma
+}
+
+actors=()
+start() {
+	repeat running "$@" &
+	actors+=($!)
+}
+
+mkfifo /tmp/silence
+head -c 128k /dev/urandom >/tmp/pattern
+echo 128 >"$TRACING/buffer_size_kb"
+# The server's only transports are those of its callbacks.
+on-server sh -c "load-module && echo 'xprt_op:* xprt_conn:*' >$TRACING/set_event"
+load-module allow_inject=1 inject_timeout_ms=20000
+nfs-mount 3 tcp '' /tcp
+
+touch /tmp/running /tmp/done
+start move_data tcp
+start cycle_rdma
+start toggle_at_top
+start toggle_in_instance
+start toggle_from_perf
+start toggle_by_command
+start toggle_by_trigger
+start switch_tracer
+start inject rdma 20049
+start inject tcp 2049
+start reload_module
+
+# An actor that ends before its time has failed.
+sleep "$1" &
+wait -n $! "${actors[@]}"
+busybox rm /tmp/running
+for actor in "${actors[@]}"; do
+	wait "$actor"
+done
+
+# What is still allocated after this is for kmemleak to find.
+busybox umount /tcp
+on-server rmmod xprt_trace
+rmmod xprt_trace
+cp /tmp/done .
+busybox cat /sys/kernel/debug/kprobes/list >kprobes
+dmesg >kernel.log
