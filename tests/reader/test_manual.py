@@ -94,7 +94,8 @@ def test_links(page):
 
 @each_page
 def test_paths(page):
-    paths = re.findall(r"`((?:user|kmod|include|scripts|tests|packaging)/[\w./-]*)[` ]", page.read_text())
+    folders = "user|kmod|include|scripts|tests|packaging"
+    paths = re.findall(rf"`((?:{folders})/[\w./-]*)[` ]", page.read_text())
     assert [path for path in paths if not (ROOT / path).exists()] == []
 
 
