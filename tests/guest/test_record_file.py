@@ -21,7 +21,7 @@ def flooded(text):
 
 
 @pytest.mark.parametrize("name", ["job", "signal", "pid", "stock", "perf", "lossy", "capped",
-                                  "killed", "full"])
+                                  "killed", "full", "unloaded"])
 def test_trace_cmd_finds_the_same_events_and_the_mount(run, name):
     path = run.work / f"{name}.dat"
     assert events_by_trace_cmd(path) == events_by_reader(path)
@@ -124,6 +124,14 @@ def test_max_disk_ends_the_recording(run):
     assert run.outcome("capped")[0] == 0
     assert "capped.dat reached --max-disk" in run.read("capped.err")
     assert (run.work / "capped.dat").stat().st_size <= 128 << 10
+
+
+def test_unloading_the_module_ends_the_file_with_a_loss(run):
+    path = run.work / "unloaded.dat"
+    assert run.outcome("unloaded")[0] == 1
+    assert "was unloaded" in run.read("unloaded.err")
+    assert [loss["count"] for loss in read(path, kind="loss")] == [None]
+    assert count(read(path, kind="request"))["WRITE"]["ops"] == 1
 
 
 def test_next_run_clears_the_dead_instance_and_nothing_else(run):

@@ -13,11 +13,12 @@
 
 const char *live_tracing_dir(struct error *err)
 {
-	const char *dir = NULL;
+	/* libtracefs allocates the name anew each time. */
+	static const char *dir;
 
 	/* Failures are reported here, once. */
 	tracefs_set_loglevel(TEP_LOG_NONE);
-	if (tracefs_tracing_dir_is_mounted(false, &dir) != 1) {
+	if (!dir && tracefs_tracing_dir_is_mounted(false, &dir) != 1) {
 		error_set(err, "tracefs is not mounted; run: %s",
 			  "sudo mount -t tracefs tracefs /sys/kernel/tracing");
 		return NULL;

@@ -101,6 +101,13 @@ stop_reader killed KILL
 export-fs thaw
 wait $writer
 instances >instances.left
-capture next trace-reader record -o /tmp/next.dat --group rpc --duration 1ms
+
+# The next run, which loses its module.
+start_reader unloaded record -o unloaded.dat
+await_reader unloaded
+write_file 4k 1
+await_write unloaded.dat
+rmmod xprt_trace
+reap_reader unloaded
 instances >instances.after
 other_tracing >other.after

@@ -195,7 +195,7 @@ struct capture *capture_begin(int fd, const struct capture_config *config)
 		capture->cpus[cpu].long_size = formats.long_size;
 	comms_read_proc(&capture->comms, getpid());
 	capture->comms_changed = true;
-	dat_file_begin(&capture->file, fd, &formats, config->nr_cpus, config->max_bytes);
+	dat_file_begin(&capture->file, fd, &formats, config->nr_cpus + 1, config->max_bytes);
 	format_table_clear(&formats);
 	return capture;
 }

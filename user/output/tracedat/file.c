@@ -125,7 +125,6 @@ static struct index index_of(const struct dat_file *file)
 		.preamble = &file->preamble,
 		.names_offset = file->names_slot.offset[file->names_slot.side],
 		.buffer_offset = file->preamble.bytes.len,
-		.nr_cpus = file->nr_cpus,
 		.runs = file->runs,
 		.nr_runs = file->nr_runs,
 	};

@@ -257,17 +257,20 @@ void put_index(struct blob *to, const struct index *index)
 	static const char version[] = "trace-reader " VERSION;
 	size_t section = begin_section(to, DAT_OPTIONS, false);
 	u32 last_buffer = 0;
+	u32 nr_cpus = 1;
 
+	for (size_t i = 0; i < index->nr_runs; i++) {
+		last_buffer = MAX(last_buffer, index->runs[i].buffer);
+		nr_cpus = MAX(nr_cpus, index->runs[i].cpu + 1);
+	}
 	for (enum dat_id id = DAT_HEADER_INFO; id < DAT_CMDLINES; id++)
 		put_option(to, id, &index->preamble->located[id], sizeof(u64));
 	put_option(to, DAT_CMDLINES, &index->names_offset, sizeof(u64));
-	put_option(to, DAT_CPUCOUNT, &index->nr_cpus, sizeof(u32));
+	put_option(to, DAT_CPUCOUNT, &nr_cpus, sizeof(u32));
 	put_option(to, DAT_TRACECLOCK, clock, sizeof(clock));
 	put_option(to, DAT_VERSION, version, sizeof(version));
 	put_uname_option(to);
 
-	for (size_t i = 0; i < index->nr_runs; i++)
-		last_buffer = MAX(last_buffer, index->runs[i].buffer);
 	for (u32 buffer = 0; buffer <= last_buffer; buffer++)
 		put_buffer_option(to, index, buffer);
 	put_option(to, DAT_OPTIONS, &(u64){ 0 }, sizeof(u64));

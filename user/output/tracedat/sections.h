@@ -40,7 +40,6 @@ struct index {
 	const struct preamble *preamble;
 	u64 names_offset;
 	u64 buffer_offset; /* of any buffer section */
-	u32 nr_cpus;
 	const struct run *runs;
 	size_t nr_runs;
 };
