@@ -81,6 +81,7 @@ def test_wrapped_ring_begins_where_it_is_whole_and_knows_the_peer(run):
 def test_next_snapshot_holds_exactly_what_came_since(run):
     assert run.outcome("asked")[0] == 0
     assert count(requests_in(run, "asked-2")) == counted(run, "asked.counts")
+    assert {r["peer"] for r in requests_in(run, "asked-2")} == {"192.0.2.1:20049"}
 
 
 def test_later_run_takes_the_next_name_and_gives_its_commands_status(run):

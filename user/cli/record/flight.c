@@ -123,8 +123,7 @@ struct sink *flight_sink(struct flight_recorder *flight)
 
 void flight_step(struct flight_recorder *flight, const struct step *step)
 {
-	if (step->from_module && step->kind > LAST_REQUEST_STEP)
-		prelude_keep(&flight->prelude, step->event);
+	prelude_keep(&flight->prelude, step);
 }
 
 /* "stall, disconnect (2 times)", or "SIGUSR2". */
@@ -155,7 +154,7 @@ static void describe_reach(struct flight_recorder *flight, const struct snapshot
 			   "It lacks the first %s of the first operation above: %s.\n",
 			   DURATION(missed),
 			   snapshot->has_wrapped ? "raise --ring" :
-						   "the snapshot before it has that");
+						   "the last snapshot emptied the ring");
 	out_char(&flight->out, '\n');
 }
 
@@ -228,6 +227,7 @@ static void take_snapshot(struct flight_recorder *flight)
 		.force = flight->options->force,
 		.max_bytes = MAX(flight->series.bytes_left - OUT_BUFFER_SIZE / 4, 0),
 		.reason = reason,
+		.previous_until = flight->taken_at,
 	};
 	struct error err = { 0 };
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "cli/record/signals.h"
 #include "util/clock.h"
 #include "util/span.h"
 #include "util/units.h"
@@ -155,6 +156,7 @@ static void reap(struct job *job, int flags)
 	job->has_ended = reaped;
 	if (reaped <= 0)
 		return;
+	signals_forget_command();
 	job->wait_status = status;
 	job->user_ns = timeval_ns(usage.ru_utime);
 	job->system_ns = timeval_ns(usage.ru_stime);
@@ -189,7 +191,11 @@ static void check(struct job *job, int wait_flags)
 		reap(job, wait_flags);
 	else
 		look_at_process(job);
-	job->ended_at = monotonic_ns();
+
+	/* The recorder may have been busy since. */
+	job->ended_at = signals_command_ended_at();
+	if (job->ended_at == NONE)
+		job->ended_at = monotonic_ns();
 }
 
 bool job_has_ended(struct job *job)

@@ -191,11 +191,7 @@ static bool attend(struct recorder *rec, s64 now)
 		return false;
 	if (rec->capture && now - rec->flushed_at >= FLUSH_PERIOD && !flush(rec, now))
 		return false;
-	if (job_has_ended(&rec->job)) {
-		signals_forget_command();
-		return false;
-	}
-	return !signals_want_stop() &&
+	return !job_has_ended(&rec->job) && !signals_want_stop() &&
 	       (duration == NONE || monotonic_ns() - rec->source->info.base_ns < duration);
 }
 
@@ -377,7 +373,6 @@ static int run(const struct options *options)
 		return rec.status;
 	}
 	job_status = job_finish(&rec.job);
-	signals_forget_command();
 	report_traffic(&rec);
 	return rec.status ? rec.status : job_status;
 }

@@ -5,11 +5,12 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "util/base.h"
+#include "util/clock.h"
 
 static volatile sig_atomic_t command_pid;
 static volatile sig_atomic_t wants_stop;
 static volatile sig_atomic_t wants_snapshot;
+static _Atomic s64 command_ended_at = NONE;
 static bool leads_session;
 
 /* A terminal signals the whole process group, except for a hang-up, which its leader gets. */
@@ -23,12 +24,14 @@ static void pass_on(int number, siginfo_t *info, void *context UNUSED)
 	errno = error;
 }
 
-static void take_note(int number, siginfo_t *info UNUSED, void *context UNUSED)
+static void take_note(int number, siginfo_t *info, void *context UNUSED)
 {
 	if (number == SIGUSR2)
 		wants_snapshot = 1;
 	else if (number != SIGCHLD)
 		wants_stop = 1;
+	else if (info->si_pid == command_pid)
+		command_ended_at = monotonic_ns();
 }
 
 static void handle(int number, void (*handler)(int number, siginfo_t *info, void *context),
@@ -60,7 +63,7 @@ void signals_catch(pid_t command, bool for_snapshots)
 		handle(SIGUSR2, take_note, SA_RESTART);
 
 	/* This cuts the source's sleep short. */
-	handle(SIGCHLD, take_note, SA_RESTART);
+	handle(SIGCHLD, take_note, SA_RESTART | SA_NOCLDSTOP);
 
 	/* A file size limit then shows as a failed write. */
 	signal(SIGXFSZ, SIG_IGN);
@@ -69,6 +72,11 @@ void signals_catch(pid_t command, bool for_snapshots)
 void signals_forget_command(void)
 {
 	command_pid = 0;
+}
+
+s64 signals_command_ended_at(void)
+{
+	return command_ended_at;
 }
 
 bool signals_want_stop(void)

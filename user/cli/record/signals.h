@@ -3,8 +3,9 @@
 #ifndef CLI_RECORD_SIGNALS_H
 #define CLI_RECORD_SIGNALS_H
 
-#include <stdbool.h>
 #include <sys/types.h>
+
+#include "util/base.h"
 
 /*
  * With a @command, they are passed on to it, and its end ends the recording.
@@ -14,6 +15,9 @@ void signals_catch(pid_t command, bool for_snapshots);
 
 /* Its pid may be given to another process from now on. */
 void signals_forget_command(void);
+
+/* NONE if that has not been heard of. */
+s64 signals_command_ended_at(void);
 bool signals_want_stop(void);
 
 /* True once for each request. */

@@ -9,13 +9,18 @@
 
 #define PRELUDE_NS (1100 * NS_PER_MS)
 
-void prelude_keep(struct prelude *prelude, const struct event *ev)
+void prelude_keep(struct prelude *prelude, const struct step *step)
 {
-	struct event *kept = &prelude->events[prelude->count++ % PRELUDE_EVENTS];
+	size_t place = prelude->count % PRELUDE_EVENTS;
+	struct event *kept = &prelude->events[place];
 
+	if (!step->from_module || step->kind <= LAST_REQUEST_STEP)
+		return;
 	free((void *)kept->data);
-	*kept = *ev;
-	kept->data = (const u8 *)xmemdup0(ev->data, ev->size);
+	*kept = *step->event;
+	kept->data = (const u8 *)xmemdup0(kept->data, kept->size);
+	prelude->is_news[place] = step->kind != STEP_SEEN;
+	prelude->count++;
 }
 
 void prelude_clear(struct prelude *prelude)
@@ -24,17 +29,19 @@ void prelude_clear(struct prelude *prelude)
 		free((void *)prelude->events[i].data);
 }
 
-/* The events of @prelude that lead up to @ts are those from *@first up to the result. */
-static u64 find_prelude(const struct prelude *prelude, s64 ts, u64 *first)
+/* Those from *@first up to the result lead up to @snapshot, and repeat no news of the last. */
+static u64 find_prelude(const struct prelude *prelude, const struct snapshot *snapshot, u64 *first)
 {
 	u64 end = prelude->count - MIN(prelude->count, PRELUDE_EVENTS);
 
 	for (*first = end; end < prelude->count; end++) {
 		s64 at = prelude->events[end % PRELUDE_EVENTS].ts;
 
-		if (at >= ts)
+		if (at >= snapshot->from)
 			break;
-		*first += at < ts - PRELUDE_NS;
+		if (at < snapshot->from - PRELUDE_NS ||
+		    (at <= snapshot->previous_until && prelude->is_news[end % PRELUDE_EVENTS]))
+			*first = end + 1;
 	}
 	return end;
 }
@@ -42,8 +49,8 @@ static u64 find_prelude(const struct prelude *prelude, s64 ts, u64 *first)
 static struct capture *begin_capture(const struct snapshot *snapshot, struct source *ring,
 				     const struct prelude *prelude, struct error *err)
 {
-	u64 next = 0;
-	u64 end = snapshot->has_wrapped ? find_prelude(prelude, snapshot->from, &next) : 0;
+	u64 next;
+	u64 end = find_prelude(prelude, snapshot, &next);
 	s64 start = next < end ? prelude->events[next % PRELUDE_EVENTS].ts : snapshot->from;
 	struct capture *capture = target_begin_capture(snapshot->path, snapshot->force,
 						       snapshot->max_bytes, ring, start, err);

@@ -4,6 +4,7 @@
 #define CLI_RECORD_SNAPSHOT_H
 
 #include "cli/record/logs.h"
+#include "decode/step.h"
 #include "output/output.h"
 #include "output/tracedat/capture.h"
 
@@ -11,14 +12,15 @@
 
 /*
  * The latest connection events. The module names a busy transport's peer once a
- * second, and a full ring has overwritten what its oldest requests would need.
+ * second, and a ring that is full, or was emptied, lacks that for its first requests.
  */
 struct prelude {
 	struct event events[PRELUDE_EVENTS];
+	bool is_news[PRELUDE_EVENTS]; /* and not a mere reminder of the peer */
 	u64 count;
 };
 
-void prelude_keep(struct prelude *prelude, const struct event *ev);
+void prelude_keep(struct prelude *prelude, const struct step *step);
 void prelude_clear(struct prelude *prelude);
 
 struct snapshot {
@@ -26,6 +28,7 @@ struct snapshot {
 	bool force;
 	u64 max_bytes;
 	const char *reason;
+	s64 previous_until;
 
 	/* What snapshot_write() found. */
 	s64 from;
