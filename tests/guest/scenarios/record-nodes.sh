@@ -53,6 +53,6 @@ capture nodes record-nodes -o nodes --format json --timeout 300 --ssh 'ssh -F /t
 	export-fs thaw
 	wait'
 stat -c '%a %n' nodes nodes/*.dat >nodes.modes
-leftovers="ls -A /var/tmp; ls -A $TRACING/instances"
-sh -c "$leftovers" >leftovers
-on-server sh -c "$leftovers" >>leftovers
+look="ls -A /var/tmp; ls -A $TRACING/instances"
+sh -c "$look" >leftovers
+on-server sh -c "$look" >>leftovers
