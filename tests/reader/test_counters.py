@@ -156,6 +156,8 @@ def test_each_thread_has_its_own_turns(stats):
 def test_filters_choose_threads_and_times(stats):
     result = stats(CountedPerf(taking_turns(), IPC), "--comm", "two", "--since", "1.0025")
     assert threads_of(result) == [turns(2, 4)]
+    result = stats(CountedPerf(taking_turns(), IPC), "--comm", "nobody")
+    assert not threads_of(result) and coverage_of(result)["states"]["cycles"] == "counted"
 
 
 def test_a_lost_switch_charges_nobody(stats):

@@ -45,7 +45,7 @@ struct slice {
 	enum count_state state;
 	bool ends_in_switch;
 	u32 recorded; /* the counters that the capture asked for */
-	struct counts counts; /* if it is charged */
+	struct counts counts; /* the values mean nothing unless it is charged */
 };
 
 #endif

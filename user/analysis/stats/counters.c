@@ -58,13 +58,13 @@ void thread_table_add(struct thread_table *table, const struct slice *slice)
 	struct thread_row *row;
 
 	table->recorded |= slice->recorded;
+	table->present |= slice->counts.present;
 	table->ns[slice->state] = saturating_sum(table->ns[slice->state], ns);
 	if (slice->state != COUNT_CHARGED)
 		return;
 	row = row_for(table, slice);
 	row->ns = saturating_sum(row->ns, ns);
 	counts_add(&row->counts, &slice->counts);
-	table->present |= slice->counts.present;
 }
 
 /* The task clock is read a moment after a sample is stamped, so the two can differ. */
@@ -105,10 +105,7 @@ void thread_table_clear(struct thread_table *table)
 
 enum counter_state counter_state(const struct thread_table *table, enum counter counter)
 {
-	/* A counter that the others' slices lack was not merely off the CPU. */
-	if (table->present && !(table->present & BIT(counter)))
+	if (!(table->present & BIT(counter)))
 		return COUNTER_MISSING;
-	if (table->ns[COUNT_MULTIPLEXED])
-		return COUNTER_MULTIPLEXED;
-	return table->present ? COUNTER_COUNTED : COUNTER_MISSING;
+	return table->ns[COUNT_MULTIPLEXED] ? COUNTER_MULTIPLEXED : COUNTER_COUNTED;
 }

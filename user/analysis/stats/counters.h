@@ -33,7 +33,7 @@ struct thread_row {
 /* A zeroed table is empty. */
 struct thread_table {
 	u32 recorded; /* 0 if the captures have no counters */
-	u32 present; /* those that some thread has */
+	u32 present; /* those that were read */
 	s64 ns[NR_COUNT_STATES]; /* the CPUs' time */
 	struct thread_row **rows;
 	size_t nr_rows;

@@ -2,7 +2,6 @@
 /* Counters for people, under the names that perf gives them. */
 #include <stdio.h>
 
-#include "analysis/stats/histogram.h"
 #include "output/escape.h"
 #include "output/stats/counters.h"
 #include "output/style.h"
@@ -146,17 +145,13 @@ static void write_threads(const struct output_config *config, const struct threa
 
 static void write_coverage(struct out *out, const struct thread_table *table)
 {
-	s64 all = 0;
-
-	for (enum count_state state = 0; state < NR_COUNT_STATES; state++)
-		all = saturating_sum(all, table->ns[state]);
-	if (!all)
+	if (!table->present)
 		return;
-	out_printf(out, "Threads: counted for %s of the CPUs' %s",
-		   DURATION(table->ns[COUNT_CHARGED]), DURATION(all));
+	out_printf(out, "Threads: counted for %s of CPU time", DURATION(table->ns[COUNT_CHARGED]));
 	for (enum count_state state = 0; state < NR_COUNT_STATES; state++)
 		if (reasons[state] && table->ns[state])
-			out_printf(out, "; %s %s", DURATION(table->ns[state]), reasons[state]);
+			out_printf(out, "; left out: %s %s", DURATION(table->ns[state]),
+				   reasons[state]);
 	out_char(out, '\n');
 }
 
@@ -184,6 +179,6 @@ void text_thread_table(const struct output_config *config, const struct thread_t
 	write_coverage(config->out, table);
 	write_caveat(config, table, COUNTER_MULTIPLEXED, "Multiplexed, and not scaled: ");
 	write_caveat(config, table, COUNTER_MISSING,
-		     "Missing, as no count can be charged to a thread: ");
+		     "Missing (never read with the context switches, or never running): ");
 	out_char(config->out, '\n');
 }
