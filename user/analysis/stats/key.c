@@ -41,6 +41,20 @@ void stats_key_init(struct stats_key *key, const struct stats_by *by, const stru
 		key_take(key, by->fields[i], req);
 }
 
+struct stats_value stats_key_value(const struct stats_key *key, enum stats_field field)
+{
+	const struct stats_value values[NR_STATS_FIELDS] = {
+		[BY_PROC] = { key->proc, NONE },
+		[BY_XPRT] = { NULL, key->xprt },
+		[BY_PEER] = { key->peer, NONE },
+		[BY_COMM] = { *key->comm ? key->comm : NULL, NONE },
+		[BY_FILE] = { NULL, key->fileid },
+		[BY_STATUS] = { NULL, key->status },
+	};
+
+	return values[field];
+}
+
 int stats_key_compare(const struct stats_key *a, const struct stats_key *b)
 {
 	int order[] = {

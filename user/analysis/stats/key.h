@@ -38,6 +38,14 @@ struct stats_key {
 
 extern const struct stats_key stats_no_key;
 
+/* One field of a key: a name or a number. Where that is not known, both are absent. */
+struct stats_value {
+	const char *name;
+	s64 number; /* unsigned for BY_FILE */
+};
+
+struct stats_value stats_key_value(const struct stats_key *key, enum stats_field field);
+
 void stats_key_init(struct stats_key *key, const struct stats_by *by, const struct request *req);
 int stats_key_compare(const struct stats_key *a, const struct stats_key *b);
 

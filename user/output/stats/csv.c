@@ -49,25 +49,14 @@ static void csv_header(struct sink *sink, const struct trace_info *info)
 
 static void write_field(struct out *out, const struct stats_key *key, enum stats_field field)
 {
-	switch (field) {
-	case BY_PROC:
-		csv_text(out, key->proc);
-		break;
-	case BY_XPRT:
-		csv_number(out, key->xprt);
-		break;
-	case BY_PEER:
-		csv_text(out, key->peer);
-		break;
-	case BY_COMM:
-		csv_text(out, key->comm);
-		break;
-	case BY_FILE:
-		csv_id(out, key->fileid);
-		break;
-	default:
-		csv_number(out, key->status);
-	}
+	struct stats_value value = stats_key_value(key, field);
+
+	if (value.name)
+		csv_text(out, value.name);
+	else if (field == BY_FILE)
+		csv_id(out, value.number);
+	else
+		csv_number(out, value.number);
 }
 
 static void write_times(struct out *out, const struct histogram *times)

@@ -19,26 +19,13 @@ static struct stats_json *to_json(struct sink *sink)
 
 static void write_field(struct out *out, const struct stats_key *key, enum stats_field field)
 {
-	switch (field) {
-	case BY_PROC:
-		json_string(out, "proc", key->proc);
-		break;
-	case BY_XPRT:
-		json_number(out, "xprt", key->xprt);
-		break;
-	case BY_PEER:
-		json_string(out, "peer", key->peer);
-		break;
-	case BY_COMM:
-		json_string(out, "comm", *key->comm ? key->comm : NULL);
-		break;
-	case BY_FILE:
-		json_key(out, "file");
-		out_string(out, key->fileid == NONE ? "null" : stats_label(key, field).text);
-		break;
-	default:
-		json_number(out, "status", key->status);
-	}
+	struct stats_value value = stats_key_value(key, field);
+
+	out_printf(out, ",\"%s\":", stats_field_names[field]);
+	if (value.number == NONE)
+		out_json_string(out, value.name);
+	else
+		out_string(out, stats_number(value.number, field).text);
 }
 
 /* Leaves the object open. */

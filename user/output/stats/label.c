@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <inttypes.h>
-#include <stdio.h>
-
 #include "decode/codes.h"
 #include "output/stats/stats.h"
 #include "util/span.h"
@@ -15,29 +12,24 @@ static struct stats_label name_label(const char *name)
 	return label;
 }
 
-static struct stats_label id_label(s64 id)
+struct stats_label stats_number(s64 number, enum stats_field field)
 {
-	struct stats_label label = name_label(NULL);
+	struct stats_label label;
 
-	if (id != NONE)
-		snprintf(label.text, sizeof(label.text), "%" PRIu64, (u64)id);
+	if (field == BY_FILE)
+		*put_unsigned(label.text, number) = '\0';
+	else
+		*put_signed(label.text, number) = '\0';
 	return label;
 }
 
 struct stats_label stats_label(const struct stats_key *key, enum stats_field field)
 {
-	switch (field) {
-	case BY_PROC:
-		return name_label(key->proc);
-	case BY_XPRT:
-		return id_label(key->xprt);
-	case BY_PEER:
-		return name_label(key->peer);
-	case BY_COMM:
-		return name_label(key->comm);
-	case BY_FILE:
-		return id_label(key->fileid);
-	default:
-		return name_label(key->status == NONE ? NULL : format_status(key->status).text);
-	}
+	struct stats_value value = stats_key_value(key, field);
+
+	if (value.number == NONE)
+		return name_label(value.name);
+	if (field == BY_STATUS)
+		return name_label(format_status(value.number).text);
+	return stats_number(value.number, field);
 }

@@ -94,28 +94,10 @@ static void write_label(struct writer *writer, const char *name, const char *val
 
 static void write_field(struct writer *writer, const struct stats_key *key, enum stats_field field)
 {
-	const char *name = stats_field_names[field];
+	struct stats_value value = stats_key_value(key, field);
 
-	switch (field) {
-	case BY_PROC:
-		write_label(writer, name, key->proc);
-		break;
-	case BY_XPRT:
-		write_label(writer, name, key->xprt == NONE ? NULL : integer(key->xprt).text);
-		break;
-	case BY_PEER:
-		write_label(writer, name, key->peer);
-		break;
-	case BY_COMM:
-		write_label(writer, name, key->comm);
-		break;
-	case BY_FILE:
-		write_label(writer, name,
-			    key->fileid == NONE ? NULL : stats_label(key, field).text);
-		break;
-	default:
-		write_label(writer, name, key->status == NONE ? NULL : integer(key->status).text);
-	}
+	write_label(writer, stats_field_names[field],
+		    value.number == NONE ? value.name : stats_number(value.number, field).text);
 }
 
 /* @label may be NULL. */

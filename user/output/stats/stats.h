@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The sinks that write statistics. docs/stats.md is the contract for JSON and CSV. */
+/* The sinks that write statistics. docs/json.md and docs/stats.md are the contract. */
 #ifndef OUTPUT_STATS_H
 #define OUTPUT_STATS_H
 
@@ -14,6 +14,9 @@ struct stats_sink *stats_csv_output(const struct output_config *config, const st
 struct stats_label {
 	char text[INTERN_MAX_LEN + 1];
 };
+
+/* The digits of a number that @field holds. */
+struct stats_label stats_number(s64 number, enum stats_field field);
 
 /* One field of @key as people read it: "-" if it is not known. Not yet made inert. */
 struct stats_label stats_label(const struct stats_key *key, enum stats_field field);
