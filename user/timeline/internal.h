@@ -58,6 +58,9 @@ struct pass {
 
 TAILQ_HEAD(task_list, task);
 
+/* How many requests can share a key, or be told apart under one XID. */
+#define MAX_SAME_KEY 8
+
 /* A request in the making. */
 struct task {
 	u64 key;
@@ -208,6 +211,11 @@ static inline enum origin origin_of(const struct step *step)
 	return step->from_module ? ORIGIN_MODULE : ORIGIN_STOCK;
 }
 
+static inline u64 task_key(const struct step *step)
+{
+	return (u64)step->n.client << 32 | (u32)step->n.task;
+}
+
 static inline bool step_flag(const struct step *step, unsigned int flag)
 {
 	return step->n.flags != NONE && step->n.flags & flag;
@@ -218,11 +226,15 @@ struct thread *thread_of(struct timeline *tl, const struct step *step);
 void operation_init(struct timeline *tl, struct operation *op, enum phase phase, s64 ts);
 void operation_log(struct timeline *tl, struct operation *op, const struct step *step);
 
-/* tasks.c: which request a step belongs to, and when a request is over. */
+/* match.c: which request a step belongs to. */
 struct task *task_for(struct timeline *tl, const struct step *step);
 struct task *task_by_xid(struct timeline *tl, u32 xid, const char *peer);
 void task_set_xid(struct timeline *tl, struct task *task, s64 xid);
 void task_set_work(struct timeline *tl, struct task *task, u64 key);
+
+/* tasks.c: from a request's first step until it is yielded. @task has the same key, or is NULL. */
+struct task *task_begin(struct timeline *tl, const struct step *step, struct task *task);
+struct task *task_create(struct timeline *tl, const struct step *step);
 void task_end(struct timeline *tl, struct task *task, const struct step *step);
 void task_settle(struct timeline *tl, struct task *task);
 void task_resume(struct timeline *tl, struct task *task);
@@ -296,6 +308,14 @@ void stock_link_sent(struct timeline *tl, struct task *task, s64 ts);
 void stock_link_waiter_woke(struct timeline *tl, struct task *task, const struct step *step);
 void stock_links_discard(struct timeline *tl);
 struct link *stock_link_by_socket(const struct transport *transport, s64 socket);
+struct link *stock_pick_link(struct transport *transport, bool established, s64 socket);
+
+/* link_stock_close.c */
+void stock_close_step(struct timeline *tl, struct transport *transport, const struct step *step);
+void stock_completion_error(struct timeline *tl, const struct step *step);
+void stock_cm_event(struct timeline *tl, const struct step *step);
+void stock_socket_lost(struct transport *transport, const struct step *step, s64 status);
+struct closing *stock_closing_by(const struct transport *transport, s32 closer);
 struct closing *stock_closing_of(const struct transport *transport, s64 socket);
 struct closing *stock_start_closing(struct transport *transport, struct close_reason reason,
 				    s64 ts);

@@ -192,7 +192,7 @@ void module_link_step(struct timeline *tl, const struct step *step)
 			link->conn.gap_ns = step->n.gap_ns;
 		link->conn.replaces = XPRT_TRACE_CAUSE_UNKNOWN; /* unless the close was seen */
 		break;
-	case STEP_REINSERT:
+	case STEP_REINSERT: /* only for the log */
 		break;
 	case STEP_FAULT:
 	case STEP_CM_EVENT:

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The requests in the making: which one a step belongs to, and when one is over.
+ * The requests in the making, and when one is over.
  *
- * A request's key is its client and task id. Client ids are reused and task
- * ids wrap at 16 bits, so a request that hangs can share its key with newer
- * ones. Stock events never say that a task has ended for good, because a
- * restart looks the same until its next step: an ended task lingers until its
- * thread ends another, its key is reused, or enough time has passed.
+ * Stock events never say that a task has ended for good, because a restart
+ * looks the same until its next step: an ended task lingers until its thread
+ * ends another, its key is reused, or enough time has passed.
  */
 #include "timeline/internal.h"
 #include "util/alloc.h"
@@ -18,71 +16,6 @@
 /* Ended requests queue behind one that lingers, to keep their order, up to this many. */
 #define MAX_QUEUED 512
 #define MAX_SKIPS 8
-
-#define MAX_SAME_KEY 8
-
-static u64 key_of(const struct step *step)
-{
-	return (u64)step->n.client << 32 | (u32)step->n.task;
-}
-
-void task_set_xid(struct timeline *tl, struct task *task, s64 xid)
-{
-	s64 old = task->req.xid;
-
-	task->pass.has_xid = xid != NONE;
-	if (xid == old)
-		return;
-	if (old != NONE) {
-		struct task *other = map_put(&tl->xids, old, task->same_xid);
-
-		if (other != task) {
-			map_put(&tl->xids, old, other);
-			while (other->same_xid != task)
-				other = other->same_xid;
-			other->same_xid = task->same_xid;
-		}
-	}
-	task->req.xid = xid;
-	if (xid != NONE)
-		task->same_xid = map_put(&tl->xids, xid, task);
-}
-
-static bool awaits_reply(const struct task *task, const char *peer)
-{
-	const char *known = task->transport ? task->transport->peer : NULL;
-
-	return !task->ended && task->pass.wire != WIRE_UNSENT && (!known || !peer || known == peer);
-}
-
-/* Each transport counts its own XIDs, so two requests can have the same. */
-struct task *task_by_xid(struct timeline *tl, u32 xid, const char *peer)
-{
-	struct task *task = map_get(&tl->xids, xid);
-	struct task *found = NULL;
-
-	if (!task || !task->same_xid)
-		return task && !task->ended ? task : NULL;
-	for (int i = 0; task; task = task->same_xid) {
-		if (++i > MAX_SAME_KEY || (found && awaits_reply(task, peer)))
-			return NULL;
-		if (awaits_reply(task, peer))
-			found = task;
-	}
-	return found;
-}
-
-void task_set_work(struct timeline *tl, struct task *task, u64 key)
-{
-	struct task *former;
-
-	if (task->work_key)
-		map_remove(&tl->sends, task->work_key);
-	task->work_key = key;
-	former = key ? map_put(&tl->sends, key, task) : NULL;
-	if (former)
-		former->work_key = 0;
-}
 
 static struct task_list *list_of(struct timeline *tl, const struct task *task)
 {
@@ -249,9 +182,9 @@ static void make_room(struct timeline *tl, u64 key)
 	give_up(tl, task);
 }
 
-static struct task *create(struct timeline *tl, const struct step *step)
+struct task *task_create(struct timeline *tl, const struct step *step)
 {
-	u64 key = key_of(step);
+	u64 key = task_key(step);
 	struct path path = { 0 };
 	struct task *task;
 
@@ -279,7 +212,7 @@ static bool is_same_begin(const struct task *task, const struct step *step)
 	       task->req.xid == NONE && !task->named && !task->ended && !task->blind;
 }
 
-static struct task *begin(struct timeline *tl, const struct step *step, struct task *task)
+struct task *task_begin(struct timeline *tl, const struct step *step, struct task *task)
 {
 	if (task && is_same_begin(task, step))
 		return task;
@@ -294,99 +227,7 @@ static struct task *begin(struct timeline *tl, const struct step *step, struct t
 			give_up(tl, task);
 		task = older;
 	}
-	return create(tl, step);
-}
-
-/* Whether @step, which has another XID than @task's, can be @task's all the same. */
-static bool xid_may_change(const struct task *task, const struct step *step)
-{
-	if (task->blind || task->req.op.missing & MISSING_EVENTS)
-		return false;
-	return step->kind == STEP_RESERVE || task->ended || task->pass.wire == WIRE_REPLIED;
-}
-
-static bool xid_fits(const struct task *task, const struct step *step)
-{
-	return step->n.xid == NONE || step->n.xid == task->req.xid || !task->pass.has_xid ||
-	       xid_may_change(task, step);
-}
-
-/* How well @step suits @task, when several tasks have its key. */
-static int suitability(const struct task *task, const struct step *step)
-{
-	bool asleep = task->run == RUN_ASLEEP;
-	bool same_thread = task->last_pid == step->event->pid;
-
-	if (step->n.xid != NONE && step->n.xid == task->req.xid)
-		return 8;
-	if (step->n.xid != NONE || step->from_module)
-		return task->pass.has_xid ? 0 : 4;
-
-	switch (step->kind) {
-	case STEP_WAKE:
-		return (asleep && task->queue == step->n.queue) * 4 +
-		       (task->pass.wire == WIRE_REPLIED) * 2;
-	case STEP_SEND_START:
-		return (task->pass.wire == WIRE_UNSENT) * 4 + !asleep;
-	case STEP_POST:
-		return (task->pass.wire == WIRE_SENDING) * 4;
-	case STEP_CREDITS:
-		return (task->pass.wire == WIRE_REPLIED) * 4 + same_thread;
-	default:
-		return !asleep * 4 + !task->ended * 2 + same_thread;
-	}
-}
-
-/* A tie goes to the newest, and leaves both in doubt. */
-static struct task *choose(struct task *task, const struct step *step)
-{
-	struct task *best = NULL;
-	struct task *rival = NULL;
-	int best_score = -1;
-
-	for (; task; task = task->same_key) {
-		int score = suitability(task, step);
-
-		if (!xid_fits(task, step) || score < best_score)
-			continue;
-		rival = score == best_score ? task : NULL;
-		best = rival ? best : task;
-		best_score = score;
-	}
-	if (rival && step->kind != STEP_NOTE) {
-		rival->req.op.missing |= MISSING_EVENTS;
-		best->req.op.missing |= MISSING_EVENTS;
-	}
-	return best;
-}
-
-static struct task *find(struct timeline *tl, const struct step *step)
-{
-	struct task *first = map_get(&tl->tasks, key_of(step));
-	struct task *task;
-
-	tl->recent = NULL;
-	if (step->kind == STEP_BEGIN)
-		return begin(tl, step, first);
-	if (first && !first->same_key && xid_fits(first, step)) {
-		tl->recent = first;
-		return first;
-	}
-	task = choose(first, step);
-	if (task || step->kind == STEP_NOTE)
-		return task;
-	return create(tl, step);
-}
-
-struct task *task_for(struct timeline *tl, const struct step *step)
-{
-	struct task *task = tl->recent;
-
-	if (!task || task->key != key_of(step) || step->kind == STEP_BEGIN || !xid_fits(task, step))
-		task = find(tl, step);
-	if (task && step->kind != STEP_NOTE)
-		task_regain_sight(tl, task, step->ts);
-	return task;
+	return task_create(tl, step);
 }
 
 /* What was known of it before the gap no longer holds. */
