@@ -2,7 +2,7 @@
 /*
  * What the BPF programs and the reader share: records, and memory that both
  * map. They are built together, so none of this is an interface. The includer
- * defines u8 to s64.
+ * defines u8 to s64, and BIT().
  */
 #ifndef XPRT_TRACE_BPF_H
 #define XPRT_TRACE_BPF_H
@@ -209,7 +209,7 @@ struct xprt_bpf_cpu {
 };
 
 #define XPRT_BPF_HELD_BITS	11
-#define XPRT_BPF_NR_HELD	(1 << XPRT_BPF_HELD_BITS)
+#define XPRT_BPF_NR_HELD	BIT(XPRT_BPF_HELD_BITS)
 
 /* In the state of a held request, beside a bit for each type of record in it. */
 #define XPRT_BPF_RELEASED	0x80

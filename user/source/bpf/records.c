@@ -31,9 +31,9 @@ struct type_row {
 #define ROW(record, member, name, print, symbols) \
 	{ #name, C_TYPE(MEMBER(record, member)), offsetof(struct record, member), \
 	  sizeof(MEMBER(record, member)), print, symbols }
-#define FIELD(record, name)	ROW(record, name, name, PRINT(MEMBER(record, name)), NULL)
-#define PART(record, part, name) \
-	ROW(record, part.name, name, PRINT(MEMBER(record, part.name)), NULL)
+#define NAMED(record, member, name) ROW(record, member, name, PRINT(MEMBER(record, member)), NULL)
+#define FIELD(record, name) NAMED(record, name, name)
+#define PART(record, part, name) NAMED(record, part.name, name) /* NOLINT(*-macro-parentheses) */
 #define SYMBOL(record, name, symbols) ROW(record, name, name, "%s", symbols)
 
 #define TRANSPORTS "{ 0, \"other\" }, { 1, \"rdma\" }, { 2, \"tcp\" }, { 3, \"udp\" }, " \
