@@ -12,7 +12,7 @@ FIELD = re.compile(r"field:(.+);\s+offset:(\d+);\s+size:(\d+);\s+signed:(\d);")
 
 @pytest.fixture(scope="module")
 def run(scenario):
-    return scenario("module-promises.sh", "--no-server")
+    return scenario("module-promises.sh", "--no-mount")
 
 
 def describe(event, text):
