@@ -28,8 +28,9 @@ export_metrics() {
 	read_file 4k 5
 	await_reads 5
 	cp /tmp/textfile/nfs.prom early.prom
-	cat /dev/zero >/tmp/textfile/filler 2>/dev/null || true
-	wait-for busybox grep -q 'No space' metrics.err
+	# Each replacement frees the old file's room, so filling once may not do.
+	wait-for sh -c 'busybox cat /dev/zero >>/tmp/textfile/filler 2>/dev/null
+		busybox grep -q "No space" metrics.err'
 	inject-disconnect
 	read_file 4k 3
 	rm /tmp/textfile/filler
