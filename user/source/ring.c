@@ -214,7 +214,8 @@ static __attribute__((noinline)) bool refill(struct ring *ring)
 	return more;
 }
 
-bool ring_advance(struct ring *ring)
+/* Put the next bound record or loss in @ring->head. False if there is none for now. */
+static bool ring_advance(struct ring *ring)
 {
 	while (!walk_page(ring)) {
 		if (!ring->pages.len && !refill(ring)) {

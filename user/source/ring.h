@@ -62,9 +62,6 @@ struct ring {
 	bool broken; /* a gap is still to be reported */
 };
 
-/* Put the next bound record or loss in @ring->head. False if there is none for now. */
-bool ring_advance(struct ring *ring);
-
 /* The size of the commit field, from the text of tracefs's header_page; 0 if unclear. */
 u8 ring_commit_size(struct span header_page);
 

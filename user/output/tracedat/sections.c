@@ -26,7 +26,7 @@ u8 *blob_extend(struct blob *blob, size_t len)
 	return memset(blob->data + blob->len - len, 0, len);
 }
 
-void blob_pad(struct blob *blob, size_t alignment)
+static void blob_pad(struct blob *blob, size_t alignment)
 {
 	blob_extend(blob, (alignment - blob->len % alignment) % alignment);
 }

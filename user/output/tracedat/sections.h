@@ -18,7 +18,6 @@ struct blob {
 
 /* Add @len zeroed bytes, and yield their address. */
 u8 *blob_extend(struct blob *blob, size_t len);
-void blob_pad(struct blob *blob, size_t alignment);
 
 /* The start of the file, which never changes but for its link to the index. */
 struct preamble {
