@@ -1,0 +1,33 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# installed.sh ORIGIN...: trace with nothing but what each folder of /work holds:
+# programs in bin, and DKMS's module in updates.  Then run /work/example-*.sh.
+
+. lib.sh
+
+rm /opt/bin/trace-reader "$KMODS/xprt_trace.ko"
+path=$PATH
+
+for origin; do
+	PATH=/work/$origin/bin:$path
+	cp -r "$origin/updates" "/lib/modules/$(uname -r)"
+	[ "$origin" != "$1" ] || depmod
+	modprobe xprt_trace
+	start_reader "$origin" --group op --format json
+	await_reader "$origin"
+	write_file 4k 5
+	read_file 4k 3
+	stop_reader "$origin"
+	rmmod xprt_trace
+done
+
+# The examples need something to see, and among it a request that is slow on any host.
+while write_file 4k 1 && write_file 1M 1; do
+	sleep 0.3
+done &
+shopt -s nullglob
+for example in example-*.sh; do
+	capture "${example%.sh}" bash "$example"
+done
+kill $!
