@@ -11,8 +11,7 @@
 BOOT_SECONDS=400
 
 # Every time limit, in the guest too, is this much longer for such a kernel.
-# shellcheck disable=SC2034 # for scripts/guest
-KASAN_SLOWDOWN=5
+KASAN_SLOWDOWN=20
 
 # A restored guest remembers how large its disks are.
 FILES_SIZE=1G
@@ -39,17 +38,21 @@ finish() {
 
 # describe_machine: set "machine" to the QEMU arguments that all roles share.
 describe_machine() {
-	local port cmdline
+	local port cmdline slowdown=1
 
 	cmdline="console=ttyS0 loglevel=5 panic=-1 oops=panic panic_on_warn=1"
 	cmdline+=" no_timer_check tsc=reliable $FAST_ARGS"
+	if kernel_has "$kernel" KASAN; then
+		# There, ACPI would take half a minute to route each interrupt.
+		slowdown=$KASAN_SLOWDOWN cmdline+=" acpi=noirq"
+	fi
 	cmdline+=" rcupdate.rcu_cpu_stall_timeout=$((60 * slowdown))"
 	cmdline+=" START_SERVER=$server SLOWDOWN=$slowdown $kernel_args"
 	# With vmgenid, guests restored from one snapshot draw different random numbers.
 	machine=(
 		-nodefaults -no-user-config -display none -no-reboot
 		"${accel[@]}" -smp "$cpus" -m "$memory"
-		-kernel "$boot/vmlinux" -initrd ../initramfs -append "$cmdline"
+		-kernel "$boot/vmlinux" -initrd initramfs -append "$cmdline"
 		-drive "if=virtio,format=raw,readonly=on,file=${userland//,/,,}/disk.img"
 		-drive "if=virtio,format=raw,snapshot=on,file=../export.img"
 		-drive "if=virtio,format=raw,readonly=on,file=files.cpio"
@@ -72,14 +75,20 @@ run_qemu() {
 		qemu-system-x86_64 "${@:2}" >qemu.log 2>&1
 }
 
+# enter_role ROLE: make QEMU's directory, with what the kernel boots from.
+enter_role() {
+	mkdir -p "$run/$1"
+	cd "$run/$1" || return
+	ln -sfn "$work" work
+	archive ../root | cat "$boot/modules.cpio" - >initramfs
+}
+
 # start_guest ROLE: start QEMU in the background, with the files in $run/opt.
 start_guest() {
 	local role=$1 machine link listen=off
 
-	mkdir "$run/$role"
-	cd "$run/$role" || return
+	enter_role "$role"
 	touch stdout stderr status
-	ln -s "$work" work
 	echo "export ROLE=$role START_TIME=$EPOCHSECONDS" >../opt/role
 	archive ../opt >files.cpio
 	truncate -s "$FILES_SIZE" files.cpio

@@ -22,9 +22,8 @@ make_snapshot() {
 
 	say "booting $(kernel_release "$kernel") once, to start from next time"
 	describe_machine
-	mkdir -p "$run/$role"
-	cd "$run/$role" || return
-	ln -s "$work" work
+	rm -rf "${run:?}/$role"
+	enter_role $role
 	truncate -s "$FILES_SIZE" files.cpio
 
 	# Without the "global state", which says "paused", a restored guest runs.

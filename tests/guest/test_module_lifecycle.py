@@ -12,7 +12,7 @@ RETRY_EXCEEDED = 12
 
 def rounds(kernel):
     """A round takes two seconds under emulation, so only one kernel gets the full hundred."""
-    return 28 if kernel == "6.1" else 100
+    return {"6.1": 28, "debug": 8}.get(kernel, 100)
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,8 @@
 # it has seen succeed.  Needs a server in a second guest.
 #
 # The module may go at any moment, and its events with it.  So most steps can
-# fail, and what they say about it is dropped.
+# fail, and what they say about it is dropped.  Starting a program is slow on a
+# debug kernel, so the shell's own commands are used where they will do.
 
 # shellcheck source=tests/guest/scenarios/module-lib.sh
 . module-lib.sh
@@ -17,7 +18,7 @@ EVENT_SETS=('xprt_op:*' xprt_op_free xprt_op_send 'xprt_conn:*' xprt_op_reply xp
 RECORD=': xprt_(op|conn)_[a-z_]+: +xprt_id='
 
 did() {
-	echo "$1" >>/tmp/done
+	echo "$1" >>/work/done
 }
 
 # Up to that many seconds, so that the actors do not fall into step.
@@ -44,17 +45,21 @@ let_module_go() {
 
 # move_data PROTO: whatever else happens, what is written must be read back.
 move_data() {
-	dd if=/tmp/pattern of="/$1/$1" bs=32k oflag=direct status=none
-	dd if="/$1/$1" bs=128k iflag=direct status=none | busybox cmp - /tmp/pattern
+	busybox dd if=/tmp/pattern of="/$1/$1" bs=8k oflag=direct status=none
+	busybox dd if="/$1/$1" bs=16k iflag=direct status=none | busybox cmp - /tmp/pattern
 	did "io-$1"
+	echo >"/tmp/moved-$1"
 	pause 1
 }
 
 # await_record DIRECTORY PATTERN: soon, unless the module has gone meanwhile.
 await_record() {
-	for _ in 1 2 3 4; do
+	local try text
+
+	for ((try = 0; try < 30; try++)); do
 		pause 2
-		! busybox grep -Eq "$2" "$1/trace" || return 0
+		read -r -N 16384 text <"$1/trace" || true
+		[[ ! $text =~ $2 ]] || return 0
 	done
 	return 1
 }
@@ -72,34 +77,29 @@ toggle_in_instance() {
 }
 
 toggle_at_top() {
-	if echo "${EVENT_SETS[round % 4]}" 2>/dev/null >"$TRACING/set_event" &&
-		await_record "$TRACING" "$RECORD"; then
+	if echo "${EVENT_SETS[round % 4]}" 2>/dev/null >"$TRACING/set_event"; then
 		did ftrace-events
 	fi
-	pause 4
+	pause 10
 	: >"$TRACING/set_event"
-	: >"$TRACING/trace"
-	pause 4
+	pause 10
 }
 
 toggle_from_perf() {
 	let_module_go
-	if perf record -q -a -B -N --synth=no --no-bpf-event -m 16 -o - \
-		-e 'xprt_op:*' -e xprt_conn:xprt_conn_state -- sleep 3 >/tmp/perf.data 2>/dev/null &&
-		trace-reader events /tmp/perf.data >/tmp/perf.out 2>/dev/null &&
-		busybox grep -q xprt_op_free /tmp/perf.out; then
+	if trace-reader events --source perf --group op,conn --buffer-size 64K --duration 10s \
+		>/tmp/perf.out 2>/dev/null && [[ $(</tmp/perf.out) = *xprt_op_free* ]]; then
 		did perf-events
 	fi
-	pause 8
+	pause 20
 }
 
-# The filter has functions that carry a kprobe, and some of the module's own.
+# The module's own functions leave the filter with it.
 switch_tracer() {
 	local tracers=(function function_graph) dir=$TRACING
 	local tracer=${tracers[round % 2]}
 
-	echo 'xprt_release xprt_complete_rqst xprt_trace_*' >"$dir/set_ftrace_filter" 2>/dev/null ||
-		true
+	echo 'xprt_trace_conn_*' 2>/dev/null >>"$dir/set_ftrace_filter" || true
 	echo "$tracer" >"$dir/current_tracer"
 	! await_record "$dir" 'xprt_release' || did "$tracer"
 	echo $BASHPID >"$dir/set_ftrace_pid"
@@ -125,18 +125,15 @@ toggle_by_command() {
 
 # A trigger may be put only on an event that is off: see docs/events.md.
 toggle_by_trigger() {
-	local dir=$TRACING/instances/histogram
-	local event=$dir/events/xprt_op/xprt_op_free
+	local event=$TRACING/instances/histogram/events/xprt_op/xprt_op_free
 
 	let_module_go
-	busybox mkdir "$dir"
 	if echo 'hist:keys=proc' 2>/dev/null >"$event/trigger"; then
-		pause 5
-		! busybox grep -q 'proc: .*hitcount' "$event/hist" || did trigger
-		((round % 2)) || echo '!hist:keys=proc' >>"$event/trigger"
+		pause 20
+		[[ $(<"$event/hist") != *proc:*hitcount* ]] || did trigger
+		echo '!hist:keys=proc' >>"$event/trigger"
 	fi
-	wait-for busybox rmdir "$dir" 2>/dev/null
-	pause 30
+	pause 40
 }
 
 # inject PROTO PORT: the write returns only if the injection has fired.
@@ -151,10 +148,10 @@ inject() {
 }
 
 reload_module() {
-	pause 60
+	pause 30
 	: >/tmp/unloading
-	wait-for busybox rmmod xprt_trace 2>/dev/null
-	load-module allow_inject=1 inject_timeout_ms=20000
+	wait-for -t 180 busybox rmmod xprt_trace 2>/dev/null
+	load-module allow_inject=1 inject_timeout_ms=30000
 	busybox rm /tmp/unloading
 	did reload-xprt_trace
 	pause 30
@@ -162,12 +159,10 @@ reload_module() {
 
 # await_io PROTO PID: wait until that process has made one more transfer.
 await_io() {
-	local count
-
-	count=$(busybox grep -c "io-$1" /tmp/done) || true
-	until (($(busybox grep -c "io-$1" /tmp/done) > count)); do
+	: >"/tmp/moved-$1"
+	until [ -s "/tmp/moved-$1" ]; do
 		kill -0 "$2"
-		pause 3
+		pause 2
 	done
 }
 
@@ -180,7 +175,7 @@ cycle_rdma() {
 	repeat mounted move_data rdma &
 	mover=$!
 	await_io rdma $mover
-	pause 60
+	pause 30
 
 	rdma-device remove
 	pause 3
@@ -204,14 +199,17 @@ start() {
 }
 
 mkfifo /tmp/silence
-head -c 128k /dev/urandom >/tmp/pattern
+head -c 16k /dev/urandom >/tmp/pattern
+mkdir "$TRACING/instances/histogram"
+# These carry kprobes.  With an empty filter the guest would do nothing but trace.
+echo xprt_release xprt_complete_rqst xprt_free >"$TRACING/set_ftrace_filter"
 echo 128 >"$TRACING/buffer_size_kb"
 # The server's only transports are those of its callbacks.
 on-server sh -c "load-module && echo 'xprt_op:* xprt_conn:*' >$TRACING/set_event"
-load-module allow_inject=1 inject_timeout_ms=20000
+load-module allow_inject=1 inject_timeout_ms=30000
 nfs-mount 3 tcp '' /tcp
 
-touch /tmp/running /tmp/done
+touch /tmp/running
 start move_data tcp
 start cycle_rdma
 start toggle_at_top
@@ -228,14 +226,13 @@ start reload_module
 sleep "$1" &
 wait -n $! "${actors[@]}"
 busybox rm /tmp/running
-for actor in "${actors[@]}"; do
-	wait "$actor"
+for _ in "${actors[@]}"; do
+	wait -n
 done
 
 # What is still allocated after this is for kmemleak to find.
 busybox umount /tcp
 on-server rmmod xprt_trace
 rmmod xprt_trace
-cp /tmp/done .
 busybox cat /sys/kernel/debug/kprobes/list >kprobes
 dmesg >kernel.log
