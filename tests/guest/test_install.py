@@ -41,6 +41,7 @@ EXPECTED = {
     "reader enable": r"^enabled xprt_op:xprt_op_free",
     "reader disable": r"^disabled xprt_op:xprt_op_free",
 }
+ENDLESS = ["--source bpf", "--proc", "stats --interval"]
 EXAMPLES = [example for page in ("trace-reader", "xprt-trace-perf-capture")
             for example in man_pages.examples(page, "#")]
 
@@ -126,6 +127,8 @@ def installed(prefixes, dkms, tmp_path_factory):
 def traced(guest, installed, debian_kernel):
     for number, example in enumerate(EXAMPLES if debian_kernel == KERNELS[0] else []):
         (installed / f"example-{number:02}.sh").write_text(example)
+        if any(key in example for key in ENDLESS):
+            (installed / f"example-{number:02}.endless").touch()
     result = guest("--kernel", debian_kernel, "--work", installed, "--no-module",
                    "--timeout", "600", "--program", Path(__file__).with_name("scenarios"),
                    "installed.sh", *ORIGINS)

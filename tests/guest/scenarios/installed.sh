@@ -2,7 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # installed.sh ORIGIN...: trace with nothing but what each folder of /work holds:
-# programs in bin, and DKMS's module in updates.  Then run /work/example-*.sh.
+# programs in bin, and DKMS's module in updates.  Then run /work/example-*.sh,
+# and interrupt those that are marked as endless once they have shown a WRITE.
 
 . lib.sh
 
@@ -26,8 +27,16 @@ done
 while write_file 4k 1 && write_file 1M 1; do
 	sleep 0.3
 done &
+writer=$!
 shopt -s nullglob
 for example in example-*.sh; do
-	capture "${example%.sh}" bash "$example"
+	name=${example%.sh}
+	if [ -e "$name.endless" ]; then
+		eval "start_reader $name $(sed 's/^trace-reader//' "$example")"
+		wait-for -t 300 busybox grep -qs WRITE "$name.out"
+		stop_reader "$name"
+	else
+		capture "$name" bash "$example"
+	fi
 done
-kill $!
+kill $writer
