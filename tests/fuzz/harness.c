@@ -33,6 +33,8 @@ static const struct way ways[] = {
 	{ &explain_command, "json", NULL },
 	{ &stats_command, "text", "--by=proc,comm,peer" },
 	{ &stats_command, "json", "--by=file,status,xprt" },
+	{ &stats_command, "prometheus", "--by=proc,comm,peer" },
+	{ &stats_command, "csv", NULL },
 };
 
 char *input_file(const u8 *data, size_t size)

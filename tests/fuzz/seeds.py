@@ -10,6 +10,7 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(TESTS / "reader"))
 
+from perf_counters import COUNTERS, CountedPerf, add_switch  # noqa: E402
 from synth import MS, S, Container, Trace, zstd  # noqa: E402
 from synth_rpc import Rpc  # noqa: E402
 
@@ -26,6 +27,14 @@ def synthetic(events):
     rpc.send().give_up(S).send().reply(MS).end(-11, restart_as=3).prepare().send()
     trace.lose(0, S + MS, S + 2 * MS)
     return trace
+
+
+def counted():
+    """The stored capture with counters is cut at MAX_SEED, before its formats."""
+    trace = synthetic("both")
+    add_switch(trace, S + MS, 100)
+    add_switch(trace, S - MS, 0)
+    return CountedPerf(trace, COUNTERS, off=[(2 * S, 2 * S + MS)])
 
 
 def plain_copy(capture, folder):
@@ -62,6 +71,7 @@ def seeds(folder):
     for path in sorted(FIXTURES.glob("perf/*")):
         if path.is_file() and path.read_bytes().startswith(b"PERFILE2"):
             yield "perfdata", path.read_bytes()
+    yield "perfdata", counted().to_bytes()
     container = Container(synthetic("both"))
     yield "formats", "".join(map(container.format_file, container.ids)).encode()
     yield "formats", container.to_bytes()
