@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The soak, and proof that each of the debug kernel's checks fails a run.
+"""The soak, and proof that each of the debug kernel's checks works.
 
 These run only with --debug-kernel.  Any report from a kernel fails its scenario.
 """
@@ -33,16 +33,26 @@ def test_soak_attached_every_probe_and_left_none(soak):
     assert soak.read("kprobes") == ""
 
 
-@pytest.mark.parametrize("kind, evidence", [
-    ("use-after-free", "KASAN: slab-use-after-free in"),
-    ("shift", "UBSAN: shift-out-of-bounds"),
-    ("lock-order", "possible circular locking dependency"),
-    ("atomic-sleep", "sleeping function called from invalid context"),
-    ("leak", "memory has leaked"),
-    ("lockdep-off", "lockdep has turned itself off"),
+@pytest.fixture(scope="module")
+def faults(guest, kernel):
+    """One guest commits them all.  Lockdep goes first, since other reports turn it off."""
+    return guest("--kernel", kernel, "--no-module", "--no-mount", "--kmod", "tests/guest/fault",
+                 "--", "bash", "-c", """
+        echo 0 >/proc/sys/kernel/panic_on_warn
+        for kind in lock-order atomic-sleep shift use-after-free leak; do
+            busybox insmod $KMODS/fault.ko kind=$kind && busybox rmmod fault
+        done
+    """)
+
+
+@pytest.mark.parametrize("report", [
+    "WARNING: possible circular locking dependency",
+    "BUG: sleeping function called from invalid context",
+    "UBSAN: shift-out-of-bounds",
+    "BUG: KASAN: slab-use-after-free",
+    "BUG: check-kernel: memory has leaked",
+    "BUG: check-kernel: lockdep has turned itself off",
 ])
-def test_report_fails_the_run(guest, kernel, kind, evidence):
-    run = guest("--kernel", kernel, "--no-module", "--no-mount", "--kmod", "tests/guest/fault",
-                "--", "sh", "-c", f"insmod $KMODS/fault.ko kind={kind}; true")
-    assert run.status == 125
-    assert evidence in run.stderr
+def test_each_check_reports_its_fault(faults, report):
+    assert faults.status == 125
+    assert report in faults.read("client.console")

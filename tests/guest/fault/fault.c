@@ -2,7 +2,6 @@
 /* Commit a fault on loading, to show that each kind fails a guest's run. */
 
 #include <linux/bug.h>
-#include <linux/debug_locks.h>
 #include <linux/module.h>
 #include <linux/mutex.h>
 #include <linux/slab.h>
@@ -75,11 +74,6 @@ static void leak(void)
 		pr_info("fault: lost %p\n", kzalloc(32, GFP_KERNEL));
 }
 
-static void lockdep_silenced(void)
-{
-	debug_locks_off();
-}
-
 static const struct {
 	const char *name;
 	void (*commit)(void);
@@ -91,7 +85,6 @@ static const struct {
 	{ "lock-order", lock_order },
 	{ "atomic-sleep", atomic_sleep },
 	{ "leak", leak },
-	{ "lockdep-off", lockdep_silenced },
 };
 
 static int __init fault_init(void)
@@ -107,6 +100,11 @@ static int __init fault_init(void)
 	return -EINVAL;
 }
 module_init(fault_init);
+
+static void __exit fault_exit(void)
+{
+}
+module_exit(fault_exit);
 
 MODULE_DESCRIPTION("Kernel faults for testing scripts/guest");
 MODULE_LICENSE("GPL");

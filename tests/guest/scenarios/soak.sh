@@ -85,12 +85,21 @@ toggle_at_top() {
 	pause 10
 }
 
+# Its start can take minutes, since each event waits its turn for event_mutex.
 toggle_from_perf() {
 	let_module_go
-	if trace-reader events --source perf --group op,conn --buffer-size 64K --duration 10s \
-		>/tmp/perf.out 2>/dev/null && [[ $(</tmp/perf.out) = *xprt_op_free* ]]; then
-		did perf-events
-	fi
+	: >/tmp/perf.out
+	trace-reader events --source perf --group op,conn --buffer-size 64K \
+		>/tmp/perf.out 2>perf.err &
+	while [ -e /tmp/running ] && kill -0 $! 2>/dev/null; do
+		pause 2
+		if [[ $(</tmp/perf.out) = *xprt_op_* ]]; then
+			did perf-events
+			break
+		fi
+	done
+	kill $! 2>/dev/null || true
+	wait $! || true
 	pause 20
 }
 
@@ -143,8 +152,9 @@ inject() {
 	let_module_go
 	if id=$(transport_of "$2" 2>/dev/null) && echo "$id" 2>/dev/null >$INJECT; then
 		did "inject-$1"
+		pause 50
 	fi
-	pause 50
+	pause 5
 }
 
 reload_module() {
