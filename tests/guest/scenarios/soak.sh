@@ -95,6 +95,7 @@ toggle_from_perf() {
 		pause 2
 		if [[ $(</tmp/perf.out) = *xprt_op_* ]]; then
 			did perf-events
+			echo >/tmp/perf-seen
 			break
 		fi
 	done
@@ -145,20 +146,26 @@ toggle_by_trigger() {
 	pause 40
 }
 
-# inject PROTO PORT: the write returns only if the injection has fired.
+# inject PROTO PORT PAUSE: the write returns only if the injection has fired.
 inject() {
 	local id
 
+	until id=$(transport_of "$2" 2>/dev/null) && echo "$id" 2>/dev/null >$INJECT; do
+		[ -e /tmp/running ] || return 0
+		pause 3
+		let_module_go
+	done
+	did "inject-$1"
+	pause "$3"
 	let_module_go
-	if id=$(transport_of "$2" 2>/dev/null) && echo "$id" 2>/dev/null >$INJECT; then
-		did "inject-$1"
-		pause 50
-	fi
-	pause 5
 }
 
+# On a slow kernel, perf would never get going between two reloads.
 reload_module() {
-	pause 30
+	while [ -e /tmp/running ] && [ ! -s /tmp/perf-seen ]; do
+		pause 10
+	done
+	: >/tmp/perf-seen
 	: >/tmp/unloading
 	wait-for -t 180 busybox rmmod xprt_trace 2>/dev/null
 	load-module allow_inject=1 inject_timeout_ms=30000
@@ -185,7 +192,8 @@ cycle_rdma() {
 	repeat mounted move_data rdma &
 	mover=$!
 	await_io rdma $mover
-	pause 30
+	inject rdma 20049 20
+	await_io rdma $mover
 
 	rdma-device remove
 	pause 3
@@ -228,8 +236,7 @@ start toggle_from_perf
 start toggle_by_command
 start toggle_by_trigger
 start switch_tracer
-start inject rdma 20049
-start inject tcp 2049
+start inject tcp 2049 50
 start reload_module
 
 # An actor that ends before its time has failed.
