@@ -51,8 +51,8 @@ def test_connections_are_generations_of_one_transport(run):
 
 
 def test_requests_outlive_their_connections(run):
-    """After the mount's own, there is one FSSTAT for each lost connection."""
-    injected, refused, returned = requests(run, "FSSTAT")[-3:]
+    """After the mount's own, there is one FSSTAT for each lost connection, and one to spare."""
+    injected, _, refused, returned = requests(run, "FSSTAT")[-4:]
     ids = {connection["id"] for connection in connections(run)}
     for request in injected, refused, returned:
         assert (request["state"], request["status"]) == ("complete", 0)

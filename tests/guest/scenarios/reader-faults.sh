@@ -23,6 +23,8 @@ netem off
 inject-disconnect
 ping_mount
 closed_by injected
+# The reply can beat the close, and then nothing has reconnected.
+ping_mount
 
 nfs-server stop
 closed_by peer

@@ -57,7 +57,7 @@ exec 3<&-
 reap_reader error
 
 inject-disconnect
-read_file 4k 1
+read_file 4k 3
 reap_reader disconnect
 
 # A second run goes on from the first one's files, and they count against its cap.
