@@ -85,11 +85,12 @@ toggle_at_top() {
 	pause 10
 }
 
-# Its start can take minutes, since each event waits its turn for event_mutex.
+# One event from a tracepoint and one from a kprobe: each waits its turn for
+# event_mutex, and on a debug kernel whole groups do not start in time.
 toggle_from_perf() {
 	let_module_go
 	: >/tmp/perf.out
-	trace-reader events --source perf --group op,conn --buffer-size 64K \
+	trace-reader events --source perf --event 'xprt_op_[bf]*' --buffer-size 64K \
 		>/tmp/perf.out 2>perf.err &
 	while [ -e /tmp/running ] && kill -0 $! 2>/dev/null; do
 		pause 2
