@@ -16,7 +16,7 @@ every_group = pytest.mark.parametrize("events", ["op", "stock", "both"])
 
 @pytest.fixture(scope="module")
 def run(scenario):
-    return scenario("reader-counts.sh", "--no-mount")
+    return scenario("reader-counts.sh", "--no-mount", "--kmod", "tests/kmod")
 
 
 def nfs_requests(run, mount, events):
@@ -121,3 +121,11 @@ def test_both_kinds_of_event_give_one_timeline_per_request(run, mount):
     for request in requests:
         if request["proc"] in ("READ", "WRITE"):
             assert None not in (request["xprt"], request["fileid"]), request
+
+
+@every_group
+def test_a_thread_held_up_at_the_end_of_a_request_does_not_split_it(run, events):
+    """The test module makes one call, and sleeps on either side of the kernel's count."""
+    assert [(request["proc"], request["state"], request["attempts"])
+            for request in run.records(f"dawdle-{events}.out", "request")
+            if request["program"] != "nfs"] == [("PING", "complete", 1)]

@@ -12,7 +12,10 @@
 #include <linux/module.h>
 #include <linux/nfs.h>
 #include <linux/sunrpc/clnt.h>
+#include <linux/sunrpc/metrics.h>
 #include <linux/wait_bit.h>
+
+#define DAWDLE_MS	700
 
 static char *action = "";
 module_param(action, charp, 0);
@@ -150,6 +153,28 @@ static int do_restart(struct rpc_clnt *clnt)
 	return finish(start(clnt, MISSING, &ops));
 }
 
+static void count_late(struct rpc_task *task, void *data)
+{
+	msleep(DAWDLE_MS);
+	rpc_count_iostats(task, task->tk_client->cl_metrics);
+}
+
+static void done_late(struct rpc_task *task, void *data)
+{
+	msleep(DAWDLE_MS);
+}
+
+/* A call whose thread is held up before and after the kernel counts it. */
+static int do_dawdle(struct rpc_clnt *clnt)
+{
+	static const struct rpc_call_ops ops = {
+		.rpc_count_stats = count_late,
+		.rpc_call_done = done_late,
+	};
+
+	return finish(start(clnt, PING, &ops));
+}
+
 /* A connection left to the idle timer, which is shortened from minutes. */
 static int do_idle(struct rpc_clnt *clnt)
 {
@@ -211,6 +236,7 @@ static const struct {
 	{ "no_memory", do_no_memory },
 	{ "no_slot", do_no_slot },
 	{ "restart", do_restart },
+	{ "dawdle", do_dawdle },
 	{ "idle", do_idle },
 	{ "keepalive", do_keepalive },
 	{ "late_reply", do_late_reply },

@@ -259,3 +259,29 @@ def test_a_request_whose_end_was_lost_is_not_unfinished(reader, save):
         "partial", None, ["end", "events"])
     assert first["seen_ns"] < MS
     assert (second["state"], second["total_ns"]) == ("complete", later.total)
+
+
+@pytest.mark.parametrize("events", ["module", "both"])
+@pytest.mark.parametrize("late", ["send", "reply"])
+def test_work_that_another_thread_finishes_after_a_kill_is_no_new_request(reader, save, events,
+                                                                          late):
+    trace = Trace()
+    rpc = Rpc(trace, S, events=events).begin().prepare()
+    if late == "reply":
+        rpc.send()
+    rpc.end(status=-512).spend("client")
+    if late == "send":
+        rpc.stock("rpc_xdr_sendto", pid=50, msg_len=CALL_BYTES)
+        rpc.stock("xprt_transmit", pid=50, xid=rpc.xid)
+        rpc.module("send", pid=50, bytes=CALL_BYTES, send_ns=0, attempt=1)
+    else:
+        rpc.stock("xprtrdma_reply", pid=50, xid=rpc.xid, credits=64)
+        rpc.module("reply", pid=50, bytes=REPLY_BYTES, rtt_ns=US, reply_ns=0)
+
+    # Its key comes again, and this time the start is missing.
+    other = Rpc(trace, 2 * S, xid=0x2000, events=events)
+    other.send().reply(MS).end()
+    assert [(request["xid"], request["state"], request["status"], request["attempts"])
+            for request in reader.json(save(trace)).requests] == [
+                ("0x00001000", "complete", -512, int(late == "reply")),
+                ("0x00002000", "partial", 0, 1)]

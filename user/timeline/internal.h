@@ -47,6 +47,7 @@ struct pass {
 	bool starved; /* it has waited to send while credits were used up */
 	bool connecting;
 	bool timed_out;
+	bool counted; /* the kernel has added it to its statistics */
 	bool fitted; /* the kernel's stamps are applied */
 	bool after_error;
 	s64 ready_at; /* the current transmission began no earlier */
@@ -164,6 +165,17 @@ struct thread {
 /* A hint is used within microseconds, so threads can share slots. */
 #define NR_THREAD_SLOTS 2048
 
+/* A request that failed for good, perhaps while another thread was sending it or taking its reply.
+ */
+struct abandoned {
+	u64 key;
+	s64 xid;
+	bool valid;
+};
+
+/* That thread is done long before so many more tasks have begun. */
+#define NR_ABANDONED 1024
+
 struct timeline {
 	struct timeline_config config;
 	s64 now;
@@ -199,6 +211,7 @@ struct timeline {
 	struct map clients;
 	struct map counted_cpus;
 	struct thread threads[NR_THREAD_SLOTS];
+	struct abandoned abandoned[NR_ABANDONED]; /* by task id */
 };
 
 static inline bool in_gap(const struct timeline *tl, s64 ts)
@@ -229,6 +242,7 @@ void operation_log(struct timeline *tl, struct operation *op, const struct step 
 /* match.c: which request a step belongs to. */
 struct task *task_for(struct timeline *tl, const struct step *step);
 struct task *task_by_xid(struct timeline *tl, u32 xid, const char *peer);
+void task_abandon(struct timeline *tl, const struct task *task);
 void task_set_xid(struct timeline *tl, struct task *task, s64 xid);
 void task_set_work(struct timeline *tl, struct task *task, u64 key);
 

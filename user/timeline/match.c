@@ -128,6 +128,21 @@ static struct task *choose(struct task *task, const struct step *step)
 	return best;
 }
 
+void task_abandon(struct timeline *tl, const struct task *task)
+{
+	tl->abandoned[task->key % NR_ABANDONED] = (struct abandoned){ task->key, task->req.xid,
+								      true };
+}
+
+/* xprt_op_free comes before the release waits for the threads that are at work on the request. */
+static bool is_straggler(const struct timeline *tl, const struct step *step)
+{
+	const struct abandoned *gone = &tl->abandoned[task_key(step) % NR_ABANDONED];
+
+	return step->kind >= STEP_SEND_START && step->kind <= STEP_CREDITS && gone->valid &&
+	       gone->key == task_key(step) && (step->n.xid == NONE || step->n.xid == gone->xid);
+}
+
 static struct task *find(struct timeline *tl, const struct step *step)
 {
 	struct task *first = map_get(&tl->tasks, task_key(step));
@@ -141,7 +156,7 @@ static struct task *find(struct timeline *tl, const struct step *step)
 		return first;
 	}
 	task = choose(first, step);
-	if (task || step->kind == STEP_NOTE)
+	if (task || step->kind == STEP_NOTE || is_straggler(tl, step))
 		return task;
 	return task_create(tl, step);
 }

@@ -92,6 +92,7 @@ static void on_stamps(struct timeline *tl, struct task *task, const struct step 
 
 	learn_name(&task->req, step);
 	task->named = true;
+	task->pass.counted = true;
 	phase_apply_stamps(task, step);
 	if (!task->ended)
 		on_release(tl, task, step);
@@ -155,6 +156,8 @@ static void on_free(struct timeline *tl, struct task *task, const struct step *s
 				task->req.op.path.end = MAX(step->ts - n->total_ns + n->execute_ns,
 							    task->pass.replied_at);
 		}
+		if (n->status < 0)
+			task_abandon(tl, task);
 		task_settle(tl, task);
 	} else if (n->restart > 0 || task->ended) {
 		task->restarts[ORIGIN_STOCK] += task->ended;

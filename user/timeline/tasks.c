@@ -9,7 +9,7 @@
 #include "timeline/internal.h"
 #include "util/alloc.h"
 
-/* Live output cannot wait long. A restart follows its task's end within microseconds. */
+/* Live output cannot wait long for a restart that may never come. */
 #define LINGER_LIVE (80 * NS_PER_MS)
 #define LINGER_CAPTURE (10 * NS_PER_S)
 
@@ -123,15 +123,31 @@ static void give_up(struct timeline *tl, struct task *task)
 	retire(tl, task);
 }
 
+/*
+ * Whether an ended task has another step to come, however long its thread is held up. This
+ * holds live, where xprt_op_free and rpc_stats_latency are on whenever their groups are.
+ */
+static bool owes_step(const struct timeline *tl, const struct task *task)
+{
+	if (in_gap(tl, task->last_ts))
+		return false;
+	if (task->origins & BIT(ORIGIN_MODULE))
+		return true;
+	return task->pass.has_xid && !task->pass.counted && task->req.client != NONE;
+}
+
 void tasks_flush(struct timeline *tl)
 {
 	s64 linger = tl->config.source->info.live ? LINGER_LIVE : LINGER_CAPTURE;
 	struct task *task;
 
 	for (int skips = 0; (task = TAILQ_FIRST(&tl->ended));) {
-		if (task->settled || tl->now - task->last_ts >= linger)
+		s64 quiet = tl->now - task->last_ts;
+		bool overdue = quiet >= linger;
+
+		if (task->settled || quiet >= LINGER_CAPTURE || (overdue && !owes_step(tl, task)))
 			retire(tl, task);
-		else if (tl->nr_ended > MAX_QUEUED && skips++ < MAX_SKIPS)
+		else if ((overdue || tl->nr_ended > MAX_QUEUED) && skips++ < MAX_SKIPS)
 			move(tl, task, true, false);
 		else
 			break;

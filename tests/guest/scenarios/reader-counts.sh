@@ -26,16 +26,28 @@ workload() {
 	busybox rm -r /mnt/dir /mnt/file2 /mnt/file3 /mnt/data
 }
 
+start_readers() {
+	start_reader "$1-op" --format json --group op
+	start_reader "$1-stock" --format json --group rpc,rdma,nfs
+	start_reader "$1-both" --format json --group op,conn,rpc,rdma,nfs
+	await_reader "$1"-{op,stock,both}
+}
+
+stop_readers() {
+	local events
+
+	for events in op stock both; do
+		stop_reader "$1-$events"
+	done
+}
+
 # watch NAME MOUNT_ARGUMENT...
 watch() {
-	local name=$1 events
+	local name=$1
 
 	nfs-mount "${@:2}"
 	await_idle
-	start_reader "$name-op" --format json --group op
-	start_reader "$name-stock" --format json --group rpc,rdma,nfs
-	start_reader "$name-both" --format json --group op,conn,rpc,rdma,nfs
-	await_reader "$name"-{op,stock,both}
+	start_readers "$name"
 	: >"$TRACING/trace"
 	start_counting
 
@@ -47,9 +59,7 @@ watch() {
 	busybox cat /proc/self/mountstats >"$name.after"
 	busybox cat "$TRACING/trace" >"$name.latency"
 	busybox grep -l "^dst_port=20*49$" /sys/kernel/sunrpc/*/*/xprt-*/xprt_info >"$name.sysfs"
-	for events in op stock both; do
-		stop_reader "$name-$events"
-	done
+	stop_readers "$name"
 	nfs-umount
 }
 
@@ -57,3 +67,7 @@ echo 1 >"$TRACING/events/sunrpc/rpc_stats_latency/enable"
 watch v3-tcp 3 tcp nconnect=4
 watch v3-rdma 3 rdma
 watch v4-rdma 4.2 rdma
+
+start_readers dawdle
+busybox insmod "$KMODS/rpc_exercise.ko" action=dawdle "address=$SERVER" port=2049
+stop_readers dawdle
