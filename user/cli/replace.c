@@ -2,7 +2,6 @@
 #include "cli/replace.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -32,13 +31,12 @@ int replace_begin(struct replacement *file, const char *path, struct error *err)
 	if (!realpath(path, file->path))
 		snprintf(file->path, sizeof(file->path), "%s", path);
 
-	/* The name ends in six letters and digits, so no collector takes it for a .prom file. */
-	snprintf(file->temporary, sizeof(file->temporary), "%s.XXXXXX", file->path);
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &file->old_mask);
-	out_init(&file->out, mkostemp(file->temporary, O_CLOEXEC));
-	if (file->out.fd >= 0)
+	if (!successor_open(&file->successor, file->path)) {
+		out_init(&file->out, file->successor.fd);
 		return 0;
+	}
 	error = errno;
 	sigprocmask(SIG_SETMASK, &file->old_mask, NULL);
 	return fail(err, "%s: cannot create a file beside it: %s", path, strerror(error));
@@ -52,12 +50,8 @@ int replace_commit(struct replacement *file, struct error *err)
 	error = file->out.error;
 	if (!error && copy_rights(file->out.fd, file->path))
 		error = errno;
-	if (close(file->out.fd) && !error)
+	if (successor_close(&file->successor, error))
 		error = errno;
-	if (!error && rename(file->temporary, file->path))
-		error = errno;
-	if (error)
-		unlink(file->temporary);
 	sigprocmask(SIG_SETMASK, &file->old_mask, NULL);
 	return error ? fail(err, "%s: cannot replace it: %s", file->name, strerror(error)) : 0;
 }
@@ -68,8 +62,7 @@ int replace_check(const char *path, struct error *err)
 
 	if (replace_begin(&file, path, err))
 		return -1;
-	close(file.out.fd);
-	unlink(file.temporary);
+	successor_close(&file.successor, ECANCELED);
 	sigprocmask(SIG_SETMASK, &file.old_mask, NULL);
 	return 0;
 }

@@ -8,11 +8,12 @@
 
 #include "output/out.h"
 #include "util/error.h"
+#include "util/file.h"
 
 struct replacement {
 	const char *name; /* for messages */
 	char path[PATH_MAX]; /* with links resolved */
-	char temporary[PATH_MAX + 8];
+	struct successor successor;
 	sigset_t old_mask;
 	struct out out;
 };

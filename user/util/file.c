@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -37,4 +36,26 @@ int write_all(int fd, const void *data, size_t len)
 		done += put;
 	}
 	return 0;
+}
+
+int successor_open(struct successor *file, const char *path)
+{
+	/* The name ends in six letters and digits, so nothing that goes by suffix picks it up. */
+	snprintf(file->temporary, sizeof(file->temporary), "%s.XXXXXX", path);
+	file->path = path;
+	file->fd = mkostemp(file->temporary, O_CLOEXEC);
+	return file->fd < 0 ? -1 : 0;
+}
+
+int successor_close(struct successor *file, int error)
+{
+	if (close(file->fd) && !error)
+		error = errno;
+	if (!error && rename(file->temporary, file->path))
+		error = errno;
+	if (!error)
+		return 0;
+	unlink(file->temporary);
+	errno = error;
+	return -1;
 }

@@ -1,14 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Unnamed files, for what does not fit in memory or has to be read twice. */
+/* Temporary files. */
 #ifndef UTIL_FILE_H
 #define UTIL_FILE_H
 
+#include <limits.h>
+
 #include "util/base.h"
+
+/* A file that is to take the place of @path in one step. */
+struct successor {
+	const char *path;
+	char temporary[PATH_MAX + 8];
+	int fd;
+};
 
 const char *temporary_dir(void);
 
-/* Both return -1 and set errno if they fail. */
+/* All that follow return -1 and set errno if they fail. This one's file has no name. */
 int temporary_file(void);
 int write_all(int fd, const void *data, size_t len);
+
+/* Create it beside @path, with mode 0600. */
+int successor_open(struct successor *file, const char *path);
+
+/* Close and rename it, unless @error is an errno. If either fails, only the old file is left. */
+int successor_close(struct successor *file, int error);
 
 #endif

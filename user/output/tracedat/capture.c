@@ -6,7 +6,6 @@
 #include "output/tracedat/capture.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -15,6 +14,7 @@
 #include "output/tracedat/file.h"
 #include "output/tracedat/pages.h"
 #include "util/alloc.h"
+#include "util/file.h"
 #include "util/span.h"
 
 /* As many as the kernel can keep. */
@@ -215,22 +215,14 @@ static bool may_replace(const struct capture *capture)
 /* Replace the file by a copy without holes. Returns its size, or -1 with errno set. */
 static off_t compact(struct capture *capture)
 {
-	char path[PATH_MAX + 8];
+	struct successor copy;
 	off_t size = -1;
-	int fd, error;
 
-	snprintf(path, sizeof(path), "%s.XXXXXX", capture->config.path);
-	fd = mkstemp(path);
-	if (fd < 0)
+	if (successor_open(&copy, capture->config.path))
 		return -1;
-	if (!dat_file_copy(&capture->file, fd) && !fsync(fd) && !rename(path, capture->config.path))
-		size = lseek(fd, 0, SEEK_END);
-	error = errno;
-	if (size < 0)
-		unlink(path);
-	close(fd);
-	errno = error;
-	return size;
+	if (!dat_file_copy(&capture->file, copy.fd) && !fsync(copy.fd))
+		size = lseek(copy.fd, 0, SEEK_END);
+	return successor_close(&copy, size < 0 ? errno : 0) ? -1 : size;
 }
 
 static int finish(struct capture *capture, struct capture_result *result)
