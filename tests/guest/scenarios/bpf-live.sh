@@ -118,20 +118,6 @@ compare_sources() {
 	capture bpf trace-reader --format json bpf.dat
 }
 
-# Microseconds from the end of a call until its line arrives.
-measure_delays() {
-	local line start
-
-	for _ in {1..9}; do
-		ping_mount
-		start=${EPOCHREALTIME/./}
-		while read -r -t 60 line <&3; do
-			[[ $line != *FSSTAT* ]] || break
-		done
-		echo $((${EPOCHREALTIME/./} - start))
-	done >delays
-}
-
 # It starts on a kernel that takes no unsigned module and has no rpcrdma.
 do_without_modules() {
 	nfs-server stop
@@ -147,7 +133,7 @@ do_without_modules() {
 	start_reader prompt --format json --source bpf
 	exec 3</tmp/lines
 	await_loading prompt
-	measure_delays
+	measure_delays <&3 >delays
 	rm prompt.out
 	busybox cat <&3 >prompt.out &
 	exec 3<&-

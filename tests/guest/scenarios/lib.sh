@@ -77,6 +77,22 @@ stop_reader() {
 	reap_reader "$1"
 }
 
+# Print the microseconds from the end of a call, on an idle system, until a
+# reader's line for it arrives on standard input.
+measure_delays() {
+	local line start
+
+	for _ in {1..9}; do
+		ping_mount
+		start=${EPOCHREALTIME/./}
+		while read -r -t 60 line; do
+			[[ $line != *FSSTAT* ]] || break
+		done
+		echo $((${EPOCHREALTIME/./} - start))
+		sleep 0.1
+	done
+}
+
 # capture NAME COMMAND...: leave NAME.out, NAME.err and NAME.status.
 capture() {
 	local status=0

@@ -10,24 +10,13 @@ instances() {
 	busybox ls "$TRACING/instances"
 }
 
-# Microseconds from the end of a call until its line arrives, on an idle system.
-measure_delays() {
-	local line start
-
+print_promptly() {
 	mkfifo /tmp/lines
 	ln -s /tmp/lines prompt.out
 	start_reader prompt --format json --proc FSSTAT
 	exec 3</tmp/lines
 	await_reader prompt
-	for _ in {1..9}; do
-		ping_mount
-		start=${EPOCHREALTIME/./}
-		while read -r -t 60 line <&3; do
-			[[ $line != *FSSTAT* ]] || break
-		done
-		echo $((${EPOCHREALTIME/./} - start))
-		sleep 0.1
-	done >delays
+	measure_delays <&3 >delays
 	stop_reader prompt
 	exec 3<&-
 	rm prompt.out
@@ -107,7 +96,7 @@ do_without_module() {
 	stop_reader fallback
 }
 
-measure_delays
+print_promptly
 for signal in INT TERM HUP KILL; do
 	end_by_signal $signal
 done
