@@ -35,7 +35,7 @@ ifeq ($(BPF_FOUND),1)
 LIBRARIES += libbpf
 LEFT_OUT := user/source/bpf/absent.c
 else
-LEFT_OUT := $(filter-out %/absent.c,$(wildcard user/source/bpf/*.c))
+LEFT_OUT := $(filter-out %/absent.c,$(wildcard user/source/bpf/*.c)) kmod/fsm.c
 endif
 
 LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
@@ -44,21 +44,21 @@ LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lm
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2 -Wvla \
 	$(if $(filter 1,$(WERROR)),-Werror)
 USER_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' \
-	-Iuser -Iinclude -Ibuild/gen $(LIBRARY_CFLAGS) $(WARNINGS) $(CPPFLAGS)
+	-Iuser -Iinclude -iquote . -Ibuild/gen $(LIBRARY_CFLAGS) $(WARNINGS) $(CPPFLAGS)
 # The BPF object suits any architecture of $(CC)'s byte order.  It takes only types and
 # constants from the headers in asm/, so this machine's will do.
 BPF_TARGET = $(if $(shell $(CC) -dM -E -x c /dev/null | grep 'BYTE_ORDER__ .*BIG'),bpfeb,bpfel)
-BPF_FLAGS = -target $(BPF_TARGET) -mcpu=v3 -std=gnu11 -Iuser -Iinclude $(LIBRARY_CFLAGS) \
+BPF_FLAGS = -target $(BPF_TARGET) -mcpu=v3 -std=gnu11 -Iuser -Iinclude -iquote . $(LIBRARY_CFLAGS) \
 	-idirafter /usr/include/$(shell $(CLANG) -print-multiarch 2>/dev/null) \
 	-Wall -Wextra -Wno-unused-parameter $(filter -Werror,$(WARNINGS))
 BPF_SOURCE := user/source/bpf/kernel/probes.bpf.c
-BPF_HEADERS := $(wildcard user/source/bpf/kernel/*.h include/*.h)
+BPF_HEADERS := $(wildcard user/source/bpf/kernel/*.h include/*.h) user/source/bpf/layout.h kmod/fsm.h
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # The analyzer's default budget for each function makes it the slowest check by minutes.
 TIDY_FLAGS := -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=25000
 
-ALL_SOURCES := $(sort $(wildcard user/*/*.c user/*/*/*.c))
+ALL_SOURCES := $(sort $(wildcard user/*/*.c user/*/*/*.c)) kmod/fsm.c
 SOURCES := $(filter-out $(LEFT_OUT),$(ALL_SOURCES))
 OBJECTS := $(SOURCES:%.c=build/obj/%.o)
 SANITIZED_OBJECTS := $(SOURCES:%.c=build/sanitized/obj/%.o)
@@ -162,7 +162,7 @@ $(BPF_SOURCE:%.c=build/tidy/%.ok): $(BPF_SOURCE) $(BPF_HEADERS) .clang-tidy
 	@clang-tidy --quiet --checks=$(BPF_TIDY_CHECKS) $< -- $(BPF_FLAGS) -g $(TIDY_FLAGS)
 	@touch $@
 
-build/tidy/%.ok: %.c .clang-tidy $(wildcard user/*/*.h user/*/*/*.h) | libraries
+build/tidy/%.ok: %.c .clang-tidy $(wildcard user/*/*.h user/*/*/*.h) kmod/fsm.h | libraries
 	@mkdir -p $(@D)
 	@echo "  TIDY    $<"
 	@clang-tidy --quiet $< -- $(USER_FLAGS) $(TIDY_FLAGS)

@@ -1,202 +1,84 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The state machine behind the connection records.
- *
- *	DOWN --attempt--> CONNECTING --result 0--> UP --closed--> DOWN
- *			      `-------result < 0----------------> DOWN
- *
- * The kernel does not say why it closes a connection, and closing one causes
- * events that look like reasons. So the first piece of evidence settles the
- * cause, and the start of a local teardown settles it as unknown if nothing
- * came before.
- *
- * Any step can go unseen, because tracking began late or a kprobe missed.
- * That costs records; it must not falsify the remaining ones.
+ * Show a transport to its state machine, and fire the events that come of it.
  */
 #include <trace/events/xprt_op.h>
 
 #include "conn.h"
 
-/**
- * xprt_trace_next_generation - number the connection about to be attempted
- * @xprt: transport
- *
- * A stream socket raises connect_count when it starts to connect and again
- * when it succeeds. RDMA raises it on success, UDP never.
- *
- * Return: connect_count as it will be if the attempt succeeds.
- */
-u32 xprt_trace_next_generation(const struct rpc_xprt *xprt)
+struct xprt_fsm_view xprt_trace_view(const struct rpc_xprt *xprt)
 {
-	u32 count = xprt_trace_connect_count(xprt);
-
-	switch (xprt_trace_transport(xprt)) {
-	case XPRT_TRACE_TRANSPORT_TCP:
-	case XPRT_TRACE_TRANSPORT_LOCAL:
-		return count + 2;
-	case XPRT_TRACE_TRANSPORT_UDP:
-		return count;
-	default:
-		return count + 1;
-	}
+	return (struct xprt_fsm_view) {
+		.now = ktime_get_ns(),
+		.connect_count = xprt_trace_connect_count(xprt),
+		.transport = xprt_trace_transport(xprt),
+		.connected = xprt_trace_connected(xprt),
+		.close_wait = test_bit(XPRT_CLOSE_WAIT, &xprt->state),
+		.has_sent = READ_ONCE(xprt->stat.sends),
+		.plain_tcp = xprt_trace_plain_tcp(xprt),
+	};
 }
 
-static void begin_generation(struct xprt_trace_conn *conn, u32 generation)
+void xprt_fsm_emit(struct xprt_fsm *fsm, const struct xprt_fsm_record *record)
 {
-	conn->generation = generation;
-	conn->cause = XPRT_TRACE_CAUSE_UNKNOWN;
-	conn->detail = 0;
-	conn->settled = false;
-	conn->wc_reported = false;
-}
-
-static void set_up(struct xprt_trace_conn *conn)
-{
-	conn->phase = PHASE_UP;
-	conn->last_up = conn->generation;
-	conn->closed_at = 0;
-	conn->was_up = true;
-	conn->removed = false;
-	/* The port, too, may be new. */
-	WRITE_ONCE(conn->announce_at, jiffies);
-}
-
-/* First sight of a transport. */
-void xprt_trace_conn_adopt(struct xprt_trace_conn *conn)
-{
+	struct xprt_trace_conn *conn = container_of(fsm, struct xprt_trace_conn, fsm);
 	const struct rpc_xprt *xprt = conn->xprt;
+	bool connected = fsm->phase == XPRT_FSM_UP;
+	u32 generation = record->generation;
 
-	begin_generation(conn, xprt_trace_connect_count(xprt));
-	conn->phase = PHASE_DOWN;
-	conn->last_up = conn->generation;
-	conn->closed_at = 0;
-	conn->was_up = READ_ONCE(xprt->stat.sends);
-	conn->removed = false;
-	if (xprt_trace_connected(xprt))
-		set_up(conn);
-}
-
-/* Notice a connection that was established unseen. */
-void xprt_trace_conn_catch_up(struct xprt_trace_conn *conn)
-{
-	u32 count = xprt_trace_connect_count(conn->xprt);
-
-	if (xprt_trace_connected(conn->xprt) && (s32)(count - conn->last_up) > 0) {
-		begin_generation(conn, count);
-		set_up(conn);
+	switch (record->type) {
+	case XPRT_FSM_CREATE:
+		trace_xprt_conn_create(xprt, generation);
+		break;
+	case XPRT_FSM_CONNECT:
+		trace_xprt_op_connect(xprt, generation);
+		break;
+	case XPRT_FSM_START:
+		trace_xprt_conn_start(xprt, generation);
+		break;
+	case XPRT_FSM_RECONNECT:
+		trace_xprt_conn_reconnect(xprt, generation, record->gap_ns);
+		break;
+	case XPRT_FSM_DONE:
+		trace_xprt_conn_done(xprt, generation, record->status);
+		if (!record->status)
+			xprt_trace_conn_announce_soon(conn);
+		break;
+	case XPRT_FSM_REINSERT:
+		trace_xprt_conn_reinsert(xprt, generation);
+		break;
+	case XPRT_FSM_QP_EVENT:
+		trace_xprt_conn_qp_event(xprt, generation, record->kind, record->code,
+					 record->status, record->vendor_err);
+		break;
+	case XPRT_FSM_REMOVE:
+		trace_xprt_conn_remove(xprt, generation);
+		break;
+	case XPRT_FSM_INJECT:
+		trace_xprt_op_inject_dsc(xprt, generation);
+		break;
+	case XPRT_FSM_CLOSE:
+		trace_xprt_op_close(xprt, generation, connected, fsm->cause,
+				    fsm->detail);
+		break;
+	case XPRT_FSM_DESTROY:
+		trace_xprt_op_destroy(xprt, generation, connected, fsm->cause,
+				      fsm->detail, false);
+		WRITE_ONCE(conn->xprt, NULL);
+		break;
 	}
 }
 
-static void record_close(struct xprt_trace_conn *conn)
-{
-	bool connected = conn->phase == PHASE_UP;
-
-	if (connected)
-		conn->closed_at = ktime_get();
-	conn->phase = PHASE_DOWN;
-	trace_xprt_op_close(conn->xprt, conn->generation, connected,
-			    conn->cause, conn->detail);
-}
-
-/* A dead TCP socket may be released only by the attempt that replaces it. */
-static void close_predecessor(struct xprt_trace_conn *conn)
-{
-	if (conn->phase == PHASE_UP && !xprt_trace_connected(conn->xprt))
-		record_close(conn);
-}
-
-/* The transport was asked to connect. It may wait before it tries. */
-void xprt_trace_conn_requested(struct xprt_trace_conn *conn)
-{
-	close_predecessor(conn);
-	trace_xprt_op_connect(conn->xprt, xprt_trace_next_generation(conn->xprt));
-}
-
-void xprt_trace_conn_attempt(struct xprt_trace_conn *conn, u32 generation)
-{
-	close_predecessor(conn);
-	begin_generation(conn, generation);
-	conn->phase = PHASE_CONNECTING;
-	trace_xprt_conn_start(conn->xprt, generation);
-	if (conn->was_up)
-		trace_xprt_conn_reconnect(conn->xprt, generation, conn->closed_at ?
-					  xprt_trace_since(conn->closed_at) : -1);
-}
-
-/* An attempt has ended. Its start need not have been seen. */
-void xprt_trace_conn_result(struct xprt_trace_conn *conn, u32 generation,
-			    int status)
-{
-	if (conn->phase != PHASE_CONNECTING || conn->generation != generation)
-		begin_generation(conn, generation);
-	trace_xprt_conn_done(conn->xprt, generation, status);
-
-	if (status) {
-		conn->phase = PHASE_DOWN;
-		conn->cause = XPRT_TRACE_CAUSE_CONNECT_FAILED;
-		conn->detail = status;
-		conn->settled = true;
-		return;
-	}
-	if (conn->removed)
-		trace_xprt_conn_reinsert(conn->xprt, generation);
-	set_up(conn);
-}
-
-/*
- * Is an attempt under way, with nothing left but to wait for the peer? Until
- * a TCP attempt gets that far, what happens concerns the previous socket.
+/**
+ * xprt_trace_conn_step - apply an event to a transport's state, and unlock it
+ * @conn: what one of the locking functions returned, which may be NULL
+ * @event: what happened
  */
-bool xprt_trace_conn_in_flight(const struct xprt_trace_conn *conn)
+void xprt_trace_conn_step(struct xprt_trace_conn *conn,
+			  const struct xprt_fsm_event *event)
 {
-	return conn->phase == PHASE_CONNECTING &&
-	       xprt_trace_connect_count(conn->xprt) + 1 == conn->generation;
-}
-
-void xprt_trace_conn_settle(struct xprt_trace_conn *conn,
-			    enum xprt_trace_cause cause, int detail)
-{
-	if (conn->settled)
-		return;
-	/* Not about a connection that closed before tracking began. */
-	if (conn->phase == PHASE_DOWN && conn->was_up)
-		return;
-	conn->cause = cause;
-	conn->detail = detail;
-	conn->settled = true;
-}
-
-void xprt_trace_conn_blame(const struct rpc_xprt *xprt,
-			   enum xprt_trace_cause cause, int detail)
-{
-	struct xprt_trace_conn *conn = xprt_trace_conn_lock(xprt);
-
 	if (!conn)
 		return;
-	xprt_trace_conn_settle(conn, cause, detail);
+	xprt_fsm_step(&conn->fsm, event);
 	xprt_trace_conn_unlock(conn);
-}
-
-void xprt_trace_conn_removed(struct xprt_trace_conn *conn)
-{
-	if (!conn->removed)
-		trace_xprt_conn_remove(conn->xprt, conn->generation);
-	conn->removed = true;
-	xprt_trace_conn_settle(conn, XPRT_TRACE_CAUSE_DEVICE_REMOVAL, 0);
-}
-
-void xprt_trace_conn_closed(struct xprt_trace_conn *conn)
-{
-	if (xprt_trace_conn_in_flight(conn))
-		xprt_trace_conn_result(conn, conn->generation, -ECANCELED);
-	if (conn->phase != PHASE_CONNECTING)
-		record_close(conn);
-}
-
-void xprt_trace_conn_destroyed(struct xprt_trace_conn *conn)
-{
-	trace_xprt_op_destroy(conn->xprt, conn->generation,
-			      conn->phase == PHASE_UP, conn->cause, conn->detail,
-			      false);
-	WRITE_ONCE(conn->xprt, NULL);
 }

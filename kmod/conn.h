@@ -6,17 +6,13 @@
 #define XPRT_TRACE_CONN_H
 
 #include <linux/cache.h>
+#include <linux/jiffies.h>
 #include <linux/spinlock.h>
 
 #include <trace/events/xprt_conn.h>
 
 #include "fields.h"
-
-enum xprt_trace_phase {
-	PHASE_DOWN,
-	PHASE_CONNECTING,
-	PHASE_UP,
-};
+#include "fsm.h"
 
 /**
  * struct xprt_trace_conn - the state kept for one transport id
@@ -27,16 +23,7 @@ enum xprt_trace_phase {
  * @listeners: the count of new listeners at the last xprt_conn_state
  * @announce_at: when the next xprt_conn_state is due, in jiffies
  * @sending: the request inside ->send_request(); under the send lock
- * @phase: of the current connection
- * @generation: of the current connection or attempt, or else the last one
- * @last_up: generation of the last connection known to be established
- * @closed_at: when that one closed, or 0 if that was not seen
- * @cause: why the current connection ends or ended
- * @detail: goes with @cause
- * @settled: @cause is decided; whatever follows is an effect
- * @was_up: the transport has been connected
- * @removed: its device went, and it has not connected since
- * @wc_reported: this connection's first failed completion is recorded
+ * @fsm: what is known of the current connection
  */
 struct xprt_trace_conn {
 	raw_spinlock_t		lock;
@@ -46,17 +33,7 @@ struct xprt_trace_conn {
 	unsigned int		listeners;
 	unsigned long		announce_at;
 	const struct rpc_rqst	*sending;
-
-	enum xprt_trace_phase	phase;
-	u32			generation;
-	u32			last_up;
-	ktime_t			closed_at;
-	enum xprt_trace_cause	cause;
-	int			detail;
-	bool			settled;
-	bool			was_up;
-	bool			removed;
-	bool			wc_reported;
+	struct xprt_fsm		fsm;
 } ____cacheline_aligned;
 
 /* table.c */
@@ -80,24 +57,23 @@ static inline void xprt_trace_conn_announce(const struct rpc_xprt *xprt)
 		xprt_trace_conn_announce_if_due(xprt);
 }
 
-/* conn.c; all need the lock */
-void xprt_trace_conn_adopt(struct xprt_trace_conn *conn);
-void xprt_trace_conn_catch_up(struct xprt_trace_conn *conn);
-void xprt_trace_conn_requested(struct xprt_trace_conn *conn);
-void xprt_trace_conn_attempt(struct xprt_trace_conn *conn, u32 generation);
-void xprt_trace_conn_result(struct xprt_trace_conn *conn, u32 generation,
-			    int status);
-bool xprt_trace_conn_in_flight(const struct xprt_trace_conn *conn);
-void xprt_trace_conn_settle(struct xprt_trace_conn *conn,
-			    enum xprt_trace_cause cause, int detail);
-void xprt_trace_conn_removed(struct xprt_trace_conn *conn);
-void xprt_trace_conn_closed(struct xprt_trace_conn *conn);
-void xprt_trace_conn_destroyed(struct xprt_trace_conn *conn);
+/* A new connection can have a new port. Needs the lock. */
+static inline void xprt_trace_conn_announce_soon(struct xprt_trace_conn *conn)
+{
+	WRITE_ONCE(conn->announce_at, jiffies);
+}
 
-/* Takes the lock itself. */
-void xprt_trace_conn_blame(const struct rpc_xprt *xprt,
-			   enum xprt_trace_cause cause, int detail);
+/* conn.c */
+struct xprt_fsm_view xprt_trace_view(const struct rpc_xprt *xprt);
+void xprt_trace_conn_step(struct xprt_trace_conn *conn,
+			  const struct xprt_fsm_event *event);
 
-u32 xprt_trace_next_generation(const struct rpc_xprt *xprt);
+/* The arguments after @where set other members of struct xprt_fsm_event. */
+#define xprt_trace_sight_locked(conn, where, ...)			\
+	xprt_trace_conn_step(conn, &(struct xprt_fsm_event) {		\
+		.site = XPRT_AT_##where, __VA_ARGS__ })
+
+#define xprt_trace_sight(xprt, ...) \
+	xprt_trace_sight_locked(xprt_trace_conn_lock(xprt), __VA_ARGS__)
 
 #endif /* XPRT_TRACE_CONN_H */

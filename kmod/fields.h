@@ -56,6 +56,12 @@ xprt_trace_transport(const struct rpc_xprt *xprt)
 	return XPRT_TRACE_TRANSPORT_OTHER;
 }
 
+/* As opposed to TLS. */
+static inline bool xprt_trace_plain_tcp(const struct rpc_xprt *xprt)
+{
+	return xprt->xprt_class && xprt->xprt_class->ident == XPRT_TRANSPORT_TCP;
+}
+
 static inline u32 xprt_trace_connect_count(const struct rpc_xprt *xprt)
 {
 	return READ_ONCE(xprt->stat.connect_count);

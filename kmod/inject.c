@@ -13,7 +13,6 @@
 #include <linux/debugfs.h>
 #include <linux/module.h>
 #include <trace/events/sunrpc.h>
-#include <trace/events/xprt_op.h>
 
 #include "attach.h"
 #include "conn.h"
@@ -42,24 +41,13 @@ static bool disarm(int id)
 	return atomic_cmpxchg(&armed_id, id, XPRT_TRACE_NO_ID) == id;
 }
 
-static void record_injection(const struct rpc_xprt *xprt)
-{
-	struct xprt_trace_conn *conn = xprt_trace_conn_lock(xprt);
-
-	if (!conn)
-		return;
-	trace_xprt_op_inject_dsc(xprt, conn->generation);
-	xprt_trace_conn_settle(conn, XPRT_TRACE_CAUSE_INJECTED, 0);
-	xprt_trace_conn_unlock(conn);
-}
-
 static void on_transmit(void *data, const struct rpc_rqst *req, int status)
 {
 	struct rpc_xprt *xprt = req->rq_xprt;
 
 	if (status || atomic_read(&armed_id) != xprt->id || !disarm(xprt->id))
 		return;
-	record_injection(xprt);
+	xprt_trace_sight(xprt, INJECT);
 	force_disconnect(xprt);
 	complete(&fired);
 }

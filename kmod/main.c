@@ -7,8 +7,9 @@
  *	attach.c	attaches the probes that enabled events need
  *	request.c	probes for requests, helped by pass.c
  *	xprt.c, sock.c, rdma.c
- *			probes for connections, which drive conn.c
- *	conn.c		one connection's state machine, stored by table.c
+ *			probes for connections
+ *	fsm.c		a connection's state machine, which the reader shares
+ *	conn.c		runs it for a transport, whose state table.c keeps
  *	inject.c	drops a connection on request
  */
 #include <linux/module.h>

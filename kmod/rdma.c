@@ -92,43 +92,29 @@ static struct xprt_trace_conn *lock_by_completion(const struct ib_wc *wc,
 static int on_connect(struct kretprobe_instance *ri, struct pt_regs *regs)
 {
 	const struct rpc_xprt *xprt = xprt_trace_arg(regs, 0);
-	struct xprt_trace_conn *conn = xprt_trace_conn_lock(xprt);
 
 	memcpy(ri->data, &xprt, sizeof(xprt));
-	if (!conn)
-		return 0;
-	xprt_trace_conn_attempt(conn, xprt_trace_next_generation(xprt));
-	xprt_trace_conn_unlock(conn);
+	xprt_trace_sight(xprt, RDMA_CONNECT);
 	return 0;
 }
 
 /* Unlike xprtrdma_connect, this sees address and route failures too. */
 static int on_connect_return(struct kretprobe_instance *ri, struct pt_regs *regs)
 {
-	int status = regs_return_value(regs);
-	struct xprt_trace_conn *conn;
 	const struct rpc_xprt *xprt;
 
 	memcpy(&xprt, ri->data, sizeof(xprt));
-	conn = xprt_trace_conn_lock(xprt);
-	if (!conn)
-		return 0;
-	xprt_trace_conn_result(conn, xprt_trace_next_generation(xprt), status);
-	xprt_trace_conn_unlock(conn);
+	xprt_trace_sight(xprt, RDMA_RESULT, .status = regs_return_value(regs));
 	return 0;
 }
 
-/*
- * void rpcrdma_xprt_disconnect(struct rpcrdma_xprt *)
- *
- * From here on, a DISCONNECTED event is only the peer's answer.
- */
+/* void rpcrdma_xprt_disconnect(struct rpcrdma_xprt *) */
 static int on_disconnect(struct kprobe *kp, struct pt_regs *regs)
 {
 	const struct rpcrdma_xprt_head *head = xprt_trace_arg(regs, 0);
 
 	if (head->ep)
-		xprt_trace_conn_blame(&head->xprt, XPRT_TRACE_CAUSE_UNKNOWN, 0);
+		xprt_trace_sight(&head->xprt, RDMA_DISCONNECT);
 	return 0;
 }
 
@@ -138,67 +124,39 @@ XPRT_TRACE_PROTOTYPE(*((struct rpc_xprt_ops *)NULL)->timer, void,
 
 static int on_timer(struct kprobe *kp, struct pt_regs *regs)
 {
-	xprt_trace_conn_blame(xprt_trace_arg(regs, 0), XPRT_TRACE_CAUSE_TIMEOUT,
-			      -ETIMEDOUT);
+	xprt_trace_sight(xprt_trace_arg(regs, 0), RDMA_TIMER);
 	return 0;
 }
 
 XPRT_TRACE_PROTOTYPE(*(rdma_cm_event_handler)NULL, int, struct rdma_cm_id *,
 		     struct rdma_cm_event *);
 
+static_assert(XPRT_FSM_CM_DISCONNECTED == RDMA_CM_EVENT_DISCONNECTED);
+static_assert(XPRT_FSM_CM_DEVICE_REMOVAL == RDMA_CM_EVENT_DEVICE_REMOVAL);
+static_assert(XPRT_FSM_CM_ADDR_CHANGE == RDMA_CM_EVENT_ADDR_CHANGE);
+
 static int on_cm_event(struct kprobe *kp, struct pt_regs *regs)
 {
-	struct xprt_trace_conn *conn = lock_by_cm_id(xprt_trace_arg(regs, 0));
 	const struct rdma_cm_event *event = xprt_trace_arg(regs, 1);
 
-	if (!conn)
-		return 0;
-	trace_xprt_conn_qp_event(conn->xprt, conn->generation, XPRT_TRACE_QP_CM,
-				 event->event, event->status, 0);
-	if (event->event == RDMA_CM_EVENT_DISCONNECTED)
-		xprt_trace_conn_settle(conn, XPRT_TRACE_CAUSE_PEER, 0);
-	else if (event->event == RDMA_CM_EVENT_ADDR_CHANGE)
-		xprt_trace_conn_settle(conn, XPRT_TRACE_CAUSE_UNKNOWN, 0);
-	else if (event->event == RDMA_CM_EVENT_DEVICE_REMOVAL)
-		xprt_trace_conn_removed(conn);
-	xprt_trace_conn_unlock(conn);
+	xprt_trace_sight_locked(lock_by_cm_id(xprt_trace_arg(regs, 0)), CM_EVENT,
+				.code = event->event, .status = event->status);
 	return 0;
 }
 
 static void __maybe_unused on_removal(void *data, const struct rdma_cm_id *id)
 {
-	struct xprt_trace_conn *conn = lock_by_cm_id(id);
-
-	if (!conn)
-		return;
-	xprt_trace_conn_removed(conn);
-	xprt_trace_conn_unlock(conn);
+	xprt_trace_sight_locked(lock_by_cm_id(id), RDMA_REMOVAL);
 }
 
 /* Flushes are what becomes of all other work once something has failed. */
 static void on_completion(void *data, const struct ib_wc *wc,
 			  const struct rpc_rdma_cid *cid)
 {
-	struct xprt_trace_conn *conn;
-
 	if (likely(wc->status == IB_WC_SUCCESS) || wc->status == IB_WC_WR_FLUSH_ERR)
 		return;
-	conn = lock_by_completion(wc, cid->ci_queue_id);
-	if (!conn)
-		return;
-	if (!conn->wc_reported)
-		trace_xprt_conn_qp_event(conn->xprt, conn->generation,
-					 XPRT_TRACE_QP_COMPLETION, wc->status, 0,
-					 wc->vendor_err);
-	conn->wc_reported = true;
-	/*
-	 * Flushes on the other completion queue can start the teardown before
-	 * the error behind them is polled. A teardown itself only flushes.
-	 */
-	if (conn->cause == XPRT_TRACE_CAUSE_UNKNOWN)
-		conn->settled = false;
-	xprt_trace_conn_settle(conn, XPRT_TRACE_CAUSE_COMPLETION_ERROR, wc->status);
-	xprt_trace_conn_unlock(conn);
+	xprt_trace_sight_locked(lock_by_completion(wc, cid->ci_queue_id), COMPLETION,
+				.code = wc->status, .vendor_err = wc->vendor_err);
 }
 
 struct xprt_trace_probe xprt_trace_rdma_probes[] = {

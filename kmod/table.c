@@ -62,8 +62,8 @@ static void announce(struct xprt_trace_conn *conn)
 	unsigned int seen = atomic_read_acquire(&listeners);
 	unsigned long pause = (jiffies - READ_ONCE(listener_time)) / 4;
 
-	trace_xprt_conn_state(conn->xprt, conn->generation,
-			      conn->phase == PHASE_UP);
+	trace_xprt_conn_state(conn->xprt, conn->fsm.generation,
+			      conn->fsm.phase == XPRT_FSM_UP);
 	/* Only now may other CPUs stop waiting for the record at the lock. */
 	WRITE_ONCE(conn->announce_at,
 		   jiffies + clamp(pause, ANNOUNCE_MIN, ANNOUNCE_MAX));
@@ -97,18 +97,28 @@ void xprt_trace_conn_unlock(struct xprt_trace_conn *conn)
 
 static void fill_in(struct xprt_trace_conn *conn, const struct rpc_xprt *xprt)
 {
-	WRITE_ONCE(conn->announce_at, jiffies);
+	struct xprt_fsm_view view = xprt_trace_view(xprt);
+
+	xprt_trace_conn_announce_soon(conn);
 	/* Pairs with smp_rmb() in xprt_trace_conn_announce_if_due(). */
 	smp_wmb();
 	WRITE_ONCE(conn->xprt, xprt);
 	WRITE_ONCE(conn->epoch, READ_ONCE(epoch));
-	xprt_trace_conn_adopt(conn);
+	xprt_fsm_adopt(&conn->fsm, &view);
+}
+
+static void catch_up(struct xprt_trace_conn *conn)
+{
+	struct xprt_fsm_view view = xprt_trace_view(conn->xprt);
+
+	if (xprt_fsm_catch_up(&conn->fsm, &view))
+		xprt_trace_conn_announce_soon(conn);
 }
 
 static void refresh(struct xprt_trace_conn *conn, const struct rpc_xprt *xprt)
 {
 	if (describes(conn, xprt))
-		xprt_trace_conn_catch_up(conn);
+		catch_up(conn);
 	else
 		fill_in(conn, xprt);
 	if (trace_xprt_conn_state_enabled() && announce_due(conn))

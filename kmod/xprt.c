@@ -19,12 +19,7 @@ static bool setup_failed(const struct rpc_xprt *xprt)
 
 static void on_create(void *data, const struct rpc_xprt *xprt)
 {
-	struct xprt_trace_conn *conn = xprt_trace_conn_lock_new(xprt);
-
-	if (!conn)
-		return;
-	trace_xprt_conn_create(xprt, conn->generation);
-	xprt_trace_conn_unlock(conn);
+	xprt_trace_sight_locked(xprt_trace_conn_lock_new(xprt), CREATE);
 }
 
 XPRT_TRACE_PROTOTYPE(xprt_lock_connect, bool, struct rpc_xprt *,
@@ -33,39 +28,24 @@ XPRT_TRACE_PROTOTYPE(xprt_lock_connect, bool, struct rpc_xprt *,
 /* The first thing ->connect() does. xprt_connect fires per waiting task. */
 static int on_lock_connect(struct kprobe *kp, struct pt_regs *regs)
 {
-	struct xprt_trace_conn *conn = xprt_trace_conn_lock(xprt_trace_arg(regs, 0));
-
-	if (!conn)
-		return 0;
-	xprt_trace_conn_requested(conn);
-	xprt_trace_conn_unlock(conn);
+	xprt_trace_sight(xprt_trace_arg(regs, 0), CONNECT);
 	return 0;
 }
 
-/* Only the idle timer runs the close worker without asking for a close. */
 static void on_autoclose(void *data, const struct rpc_xprt *xprt)
 {
-	bool idle = xprt_trace_connected(xprt) &&
-		    !test_bit(XPRT_CLOSE_WAIT, &xprt->state);
-
-	xprt_trace_conn_blame(xprt, idle ? XPRT_TRACE_CAUSE_IDLE :
-					   XPRT_TRACE_CAUSE_UNKNOWN, 0);
+	xprt_trace_sight(xprt, AUTOCLOSE);
 }
 
 static void on_disconnect_done(void *data, const struct rpc_xprt *xprt)
 {
-	struct xprt_trace_conn *conn = xprt_trace_conn_lock(xprt);
-
-	if (!conn)
-		return;
-	xprt_trace_conn_closed(conn);
-	xprt_trace_conn_unlock(conn);
+	xprt_trace_sight(xprt, CLOSED);
 }
 
 static void on_destroy(void *data, const struct rpc_xprt *xprt)
 {
 	if (!setup_failed(xprt))
-		xprt_trace_conn_blame(xprt, XPRT_TRACE_CAUSE_UNMOUNT, 0);
+		xprt_trace_sight(xprt, DESTROY);
 }
 
 XPRT_TRACE_PROTOTYPE(xprt_free, void, struct rpc_xprt *);
@@ -73,18 +53,12 @@ XPRT_TRACE_PROTOTYPE(xprt_free, void, struct rpc_xprt *);
 static int on_free(struct kprobe *kp, struct pt_regs *regs)
 {
 	const struct rpc_xprt *xprt = xprt_trace_arg(regs, 0);
-	struct xprt_trace_conn *conn;
 
-	if (setup_failed(xprt)) {
+	if (setup_failed(xprt))
 		trace_xprt_op_destroy(xprt, 0, false, XPRT_TRACE_CAUSE_UNKNOWN,
 				      0, true);
-		return 0;
-	}
-	conn = xprt_trace_conn_lock(xprt);
-	if (!conn)
-		return 0;
-	xprt_trace_conn_destroyed(conn);
-	xprt_trace_conn_unlock(conn);
+	else
+		xprt_trace_sight(xprt, FREE);
 	return 0;
 }
 

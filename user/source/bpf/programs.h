@@ -3,8 +3,8 @@
 #ifndef SOURCE_BPF_PROGRAMS_H
 #define SOURCE_BPF_PROGRAMS_H
 
+#include "source/bpf/layout.h"
 #include "util/error.h"
-#include "xprt_trace_bpf.h"
 
 struct programs_config {
 	bool requests; /* attach those for request records */

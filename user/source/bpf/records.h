@@ -3,8 +3,8 @@
 #ifndef SOURCE_BPF_RECORDS_H
 #define SOURCE_BPF_RECORDS_H
 
+#include "source/bpf/layout.h"
 #include "source/source.h"
-#include "xprt_trace_bpf.h"
 
 #define REQUEST_TYPES (BIT(XPRT_BPF_FREE + 1) - BIT(XPRT_BPF_BEGIN))
 

@@ -26,13 +26,6 @@ struct {
 	__type(value, struct transport);
 } transports SEC(".maps");
 
-struct particulars {
-	enum xprt_bpf_site site;
-	s32 status;
-	u32 code;
-	u32 vendor_err;
-};
-
 static __always_inline struct transport *transport_of(u32 id)
 {
 	id %= NR_TRANSPORTS;
@@ -66,12 +59,12 @@ static __always_inline void describe(struct xprt_bpf_sighting *seen, const struc
 	unsigned long state = BPF_CORE_READ(xprt, state);
 
 	seen->xprt_id = BPF_CORE_READ(xprt, id);
-	seen->connect_count = BPF_CORE_READ(xprt, stat.connect_count);
-	seen->transport = transport_kind(ident, BPF_CORE_READ(xprt, prot));
-	seen->connected = state >> XPRT_CONNECTED & 1;
-	seen->close_wait = state >> XPRT_CLOSE_WAIT & 1;
-	seen->has_sent = !!BPF_CORE_READ(xprt, stat.sends);
-	seen->plain_tcp = ident == XPRT_TRANSPORT_TCP;
+	seen->view.connect_count = BPF_CORE_READ(xprt, stat.connect_count);
+	seen->view.transport = transport_kind(ident, BPF_CORE_READ(xprt, prot));
+	seen->view.connected = state >> XPRT_CONNECTED & 1;
+	seen->view.close_wait = state >> XPRT_CLOSE_WAIT & 1;
+	seen->view.has_sent = !!BPF_CORE_READ(xprt, stat.sends);
+	seen->view.plain_tcp = ident == XPRT_TRANSPORT_TCP;
 
 	/* Storing the server's name is the last step of a set-up that can fail. */
 	seen->failed_setup = !BPF_CORE_READ(xprt, servername);
@@ -80,7 +73,7 @@ static __always_inline void describe(struct xprt_bpf_sighting *seen, const struc
 
 /* The verifier need not know what @xprt points to. False if the ring is full. */
 static __noinline bool output_sighting(const struct run *run, const struct rpc_xprt *xprt,
-				       const struct particulars *what)
+				       const struct xprt_fsm_event *what)
 {
 	struct xprt_bpf_sighting *seen = bpf_ringbuf_reserve(&sightings, sizeof(*seen), 0);
 	struct transport *transport = transport_of(BPF_CORE_READ(xprt, id));
@@ -93,17 +86,15 @@ static __noinline bool output_sighting(const struct run *run, const struct rpc_x
 		return false;
 	}
 	seen->head = run->head;
-	seen->site = what->site;
-	seen->status = what->status;
-	seen->code = what->code;
-	seen->vendor_err = what->vendor_err;
+	seen->event = *what;
+	seen->view.now = run->head.ts;
 	describe(seen, xprt);
 	bpf_ringbuf_submit(seen, BPF_RB_NO_WAKEUP);
 	return true;
 }
 
 /* A whole run, for a program that does nothing else. */
-static __always_inline int sight_with(const void *xprt, struct particulars what)
+static __always_inline int sight_with(const void *xprt, struct xprt_fsm_event what)
 {
 	struct run run;
 
@@ -114,12 +105,12 @@ static __always_inline int sight_with(const void *xprt, struct particulars what)
 }
 
 #define sight(xprt, where, ...) \
-	sight_with(xprt, (struct particulars){ .site = XPRT_BPF_AT_##where, __VA_ARGS__ })
+	sight_with(xprt, (struct xprt_fsm_event){ .site = XPRT_AT_##where, __VA_ARGS__ })
 
 /* Before a request's record: report its transport, unless the reader knows it as it is. */
 static __always_inline void announce(const struct run *run, const struct rpc_xprt *xprt)
 {
-	struct particulars what = { .site = XPRT_BPF_AT_REQUEST };
+	struct xprt_fsm_event what = { .site = XPRT_AT_REQUEST };
 	u64 epoch = READ_ONCE(shared.epoch);
 	struct transport *transport;
 	u64 connection;

@@ -22,7 +22,7 @@ typedef __u64 u64;
 typedef __s32 s32;
 typedef __s64 s64;
 
-#include "xprt_trace_bpf.h"
+#include "source/bpf/layout.h"
 
 #define BIT(n) (1UL << (n))
 #define READ_ONCE(x) (*(volatile typeof(x) *)&(x))
