@@ -223,7 +223,8 @@ def test_rpcrdma_is_followed_when_it_comes_later(run):
     ("no-btf", "CONFIG_DEBUG_INFO_BTF", "--source ftrace"),
     ("no-sunrpc", "sunrpc module is not loaded", "modprobe sunrpc"),
     ("no-privilege", "needs root", "sudo"),
-    ("lockdown", "lockdown=confidentiality", "lockdown=integrity"),
+    *[(f"lockdown-{source}", "lockdown=confidentiality", "lockdown=integrity")
+      for source in ("bpf", "ftrace", "perf")],
 ])
 def test_one_line_gives_the_cause_and_the_remedy(run, name, cause, remedy):
     status, output, errors = run.outcome(name)

@@ -9,6 +9,7 @@
 #include "decode/decode.h"
 #include "source/bpf/bpf.h"
 #include "source/tracefs.h"
+#include "util/file.h"
 #include "util/span.h"
 
 #define BPF_PREFIX "bpf: "
@@ -33,15 +34,8 @@ static void PRINTF(3, 4) report(enum verdict verdict, const char *subject, const
 
 static void check_lockdown(void)
 {
-	FILE *file = fopen("/sys/kernel/security/lockdown", "re");
-	char modes[128];
-
-	if (!file)
-		return;
-	if (fgets(modes, sizeof(modes), file) && !strstr(modes, "[none]"))
-		report(VERDICT_NOTE, "lockdown", "on: only signed modules load%s",
-		       strstr(modes, "[confidentiality]") ? ", and tracing is refused" : "");
-	fclose(file);
+	if (!file_has(LOCKDOWN_FILE, "[none]"))
+		report(VERDICT_NOTE, "lockdown", "on: only signed modules load");
 }
 
 static bool check_tracefs(void)

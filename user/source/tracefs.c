@@ -9,12 +9,23 @@
 #include <unistd.h>
 
 #include "util/alloc.h"
+#include "util/file.h"
 #include "util/span.h"
+
+int live_check_lockdown(struct error *err)
+{
+	if (file_has(LOCKDOWN_FILE, "[confidentiality]") <= 0)
+		return 0;
+	return fail(err, "lockdown=confidentiality forbids tracing; boot with lockdown=integrity");
+}
 
 const char *live_tracing_dir(struct error *err)
 {
 	/* libtracefs allocates the name anew each time. */
 	static const char *dir;
+
+	if (live_check_lockdown(err))
+		return NULL;
 
 	/* Failures are reported here, once. */
 	tracefs_set_loglevel(TEP_LOG_NONE);

@@ -9,6 +9,11 @@
 
 struct tracefs_instance;
 
+#define LOCKDOWN_FILE "/sys/kernel/security/lockdown"
+
+/* Fails if the kernel's lockdown forbids tracing. */
+int live_check_lockdown(struct error *err);
+
 /* Where tracefs is mounted, if this process may use it. Never mounts it. */
 const char *live_tracing_dir(struct error *err);
 bool live_event_exists(const struct event_name *event);

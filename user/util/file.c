@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 const char *temporary_dir(void)
@@ -36,6 +37,19 @@ int write_all(int fd, const void *data, size_t len)
 		done += put;
 	}
 	return 0;
+}
+
+int file_has(const char *path, const char *word)
+{
+	FILE *file = fopen(path, "re");
+	char line[128];
+	bool found;
+
+	if (!file)
+		return -1;
+	found = fgets(line, sizeof(line), file) && strstr(line, word);
+	fclose(file);
+	return found;
 }
 
 int successor_open(struct successor *file, const char *path)

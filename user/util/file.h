@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Temporary files. */
+/* Temporary files, and small jobs on others. */
 #ifndef UTIL_FILE_H
 #define UTIL_FILE_H
 
@@ -19,6 +19,9 @@ const char *temporary_dir(void);
 /* All that follow return -1 and set errno if they fail. This one's file has no name. */
 int temporary_file(void);
 int write_all(int fd, const void *data, size_t len);
+
+/* Whether the first line of a file, such as one in sysfs, has @word: 1 or 0. */
+int file_has(const char *path, const char *word);
 
 /* Create it beside @path, with mode 0600. */
 int successor_open(struct successor *file, const char *path);

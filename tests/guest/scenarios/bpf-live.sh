@@ -155,14 +155,16 @@ hiding() {
 }
 
 refusals() {
-	local reader=(trace-reader --source bpf --duration 1s)
+	local reader=(trace-reader --source bpf --duration 1s) source
 
 	capture no-btf hiding /sys/kernel/btf "${reader[@]}"
 	capture no-sunrpc hiding /sys/module "${reader[@]}"
 	capture no-privilege setpriv --reuid 65534 --regid 65534 --clear-groups "${reader[@]}"
 	capture doctor hiding /sys/kernel/btf trace-reader doctor
 	echo confidentiality >/sys/kernel/security/lockdown
-	capture lockdown "${reader[@]}"
+	for source in bpf ftrace perf; do
+		capture "lockdown-$source" trace-reader --source $source --duration 1s
+	done
 }
 
 for link in {rdma,tcp}-{from,to}; do

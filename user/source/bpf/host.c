@@ -7,22 +7,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "source/tracefs.h"
+#include "util/file.h"
+
 #define BTF_DIR "/sys/kernel/btf"
 #define INSTEAD "use a kernel that has it, or --source ftrace"
-
-/* -1 if the file cannot be read. */
-static int file_has(const char *path, const char *word)
-{
-	FILE *file = fopen(path, "re");
-	char line[128];
-	bool found;
-
-	if (!file)
-		return -1;
-	found = fgets(line, sizeof(line), file) && strstr(line, word);
-	fclose(file);
-	return found;
-}
 
 bool host_has_module(const char *module)
 {
@@ -48,10 +37,8 @@ int host_check_bpf(struct error *err)
 		return fail(err,
 			    "bpf: %s; BPF needs root, with CAP_SYS_ADMIN: run sudo trace-reader",
 			    errno == EPERM ? "permission denied" : strerror(errno));
-	if (file_has("/sys/kernel/security/lockdown", "[confidentiality]") > 0)
-		return fail(err,
-			    "bpf: lockdown=confidentiality forbids reading the kernel's memory; "
-			    "boot with lockdown=integrity");
+	if (live_check_lockdown(err))
+		return -1;
 	if (!host_has_module("sunrpc"))
 		return fail(err, "bpf: the sunrpc module is not loaded; run: sudo modprobe sunrpc");
 	if (!access("/sys/module/sunrpc/initstate", F_OK) && access(BTF_DIR "/sunrpc", F_OK))
