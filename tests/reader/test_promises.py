@@ -3,6 +3,7 @@
 
 import json
 import re
+import subprocess
 
 import pytest
 
@@ -82,13 +83,20 @@ def test_metrics(reader):
     check_promises("metrics", re.findall(r"^# TYPE (.*)", text, re.M) + labels)
 
 
+def options(command, usage):
+    rows = re.findall(r"^  (?:(-\w),|   ) (--[\w-]+)( [A-Z]+\b| \w+\|)?", usage, re.M)
+    return [f"{command} {name}{' VALUE' * bool(value)}" for *names, value in rows
+            for name in names if name]
+
+
 def test_commands_and_options(reader):
     offered = []
     for command in ["", *re.findall(r"^  trace-reader ([a-z-]+)", reader.run("-h").stdout, re.M)]:
-        for letter, option, value in re.findall(r"^  (?:(-\w),|   ) (--[\w-]+)( [A-Z]+\b)?",
-                                                reader.run(*command.split(), "-h").stdout, re.M):
-            offered += [f"trace-reader {command} {name}{' VALUE' * bool(value)}".replace("  ", " ")
-                        for name in (letter, option) if name]
+        offered += options(f"trace-reader {command}".strip(),
+                           reader.run(*command.split(), "-h").stdout)
+    for script in "perf-capture", "record-nodes":
+        offered += options(script, subprocess.check_output([ROOT / "scripts" / script, "-h"],
+                                                           text=True))
     check_promises("commands", offered)
 
 
