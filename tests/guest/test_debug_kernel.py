@@ -28,6 +28,10 @@ def test_soak_did_everything(soak):
     assert set(done) == set(ACTIONS)
 
 
+def test_soak_could_race_between_cpus(soak):
+    assert soak.read("cpus") == "0-1\n"
+
+
 def test_soak_attached_every_probe_and_left_none(soak):
     assert "cannot attach" not in soak.read("kernel.log")
     assert soak.read("kprobes") == ""

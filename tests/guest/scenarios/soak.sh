@@ -253,4 +253,5 @@ busybox umount /tcp
 on-server rmmod xprt_trace
 rmmod xprt_trace
 busybox cat /sys/kernel/debug/kprobes/list >kprobes
+busybox cat /sys/devices/system/cpu/online >cpus
 dmesg >kernel.log
