@@ -43,8 +43,10 @@ def test_arguments_arrive_unchanged(lone):
     assert lone.read("arguments") == "[a b][]['$x\n]"
 
 
-def test_guest_is_as_the_options_ask(lone, kernel):
-    assert "/" in kernel or lone.read("release").startswith(kernel + ".")
+def test_guest_is_as_the_options_ask(lone, kernel, kernel_dir):
+    release = lone.read("release").strip()
+    assert (kernel_dir / "boot" / f"vmlinuz-{release}").exists()
+    assert not kernel[0].isdigit() or release.startswith(kernel + ".")
     mounts = {line.split()[1]: line.split() for line in lone.read("mounts").splitlines()}
     assert mounts["/export"][2] == "ext4"
     assert {"vers=3", "proto=tcp", "rsize=8192"} <= set(mounts["/mnt"][3].split(","))
