@@ -158,6 +158,12 @@ def test_the_packages_put_files_where_debian_looks(unpacked):
         f"usr/src/{NAME}/dkms.conf"}
 
 
+def test_openssl_is_ready_before_dkms_needs_a_signing_key(unpacked):
+    """dpkg orders only by Depends, and openssl does not work until it is configured."""
+    control = (unpacked / "DEBIAN/xprt-trace-dkms/control").read_text()
+    assert re.search(r"^Depends:.* openssl\b", control, re.M)
+
+
 def test_the_package_neither_enables_nor_starts_the_recorder(unpacked):
     """debhelper renews the links of a unit that is enabled, and restarts one that runs."""
     script = (unpacked / "DEBIAN/xprt-trace/postinst").read_text()
