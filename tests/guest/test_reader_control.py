@@ -20,8 +20,10 @@ def procedures(run, name):
             if request["program"] == "nfs"]
 
 
-def test_request_appears_within_200_ms_on_a_quiet_system(run):
+def test_request_appears_within_200_ms_on_a_quiet_system(run, kernel_config):
     """The median, because a busy host can pause the whole guest for longer."""
+    if "KASAN" in kernel_config:
+        pytest.skip("under KASAN and emulation, a few system calls take that long")
     delays_us = [int(line) for line in run.read("delays").split()]
     assert len(delays_us) == 9
     assert median(delays_us) < 200_000

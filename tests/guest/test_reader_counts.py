@@ -20,14 +20,14 @@ def run(scenario):
 
 
 def nfs_requests(run, mount, events):
-    """The mount's requests.  The server in the same guest makes calls of its own."""
+    """The mount's requests.  The server's own calls and lease renewals come at any time."""
     return [request for request in run.records(f"{mount}-{events}.out", "request")
-            if request["program"] == "nfs"]
+            if request["program"] == "nfs" and request["proc"] != "SEQUENCE"]
 
 
 def kernel_latencies(run, mount):
     """rpc_stats_latency's round trip and total by XID, in nanoseconds."""
-    pattern = r"xid=(0x\w+) nfsv\d \w+ backlog=\d+ rtt=(\d+) execute=(\d+)"
+    pattern = r"xid=(0x\w+) nfsv\d (?!SEQUENCE)\w+ backlog=\d+ rtt=(\d+) execute=(\d+)"
     return {xid: (int(rtt) * 1000, int(total) * 1000)
             for xid, rtt, total in re.findall(pattern, run.read(f"{mount}.latency"))}
 
