@@ -10,13 +10,16 @@ from recordings import count, counted, events_by_reader, events_by_trace_cmd, re
 
 TRIGGERED = ["stall", "stock", "slow", "error", "disconnect"]
 UNIT = Path(__file__).resolve().parents[2] / "packaging" / "xprt-trace-recorder.service"
-LIMIT_NS = 3_000_000_000
 
 
 @pytest.fixture(scope="module")
 def run(scenario):
     return scenario("record-flight.sh", "--vers", "3", "--module-param", "allow_inject=1",
                     "--program", UNIT)
+
+
+def limit_ns(run):
+    return int(run.read("limit")) * 1_000_000_000
 
 
 def requests_in(run, name):
@@ -42,7 +45,7 @@ def test_stall_fires_while_the_request_hangs(run, name):
     assert f"{name}.txt" in frozen and "slow.dat" not in frozen
     *earlier, hung = [r for r in requests_in(run, name) if r["proc"] == "WRITE"]
     assert [r["state"] for r in earlier] == ["complete"] * 150
-    assert hung["state"] == "unfinished" and hung["seen_ns"] >= LIMIT_NS
+    assert hung["state"] == "unfinished" and hung["seen_ns"] >= limit_ns(run)
     assert re.search(f"WRITE nfsv3  xid {hung['xid']} .* unfinished", run.read(f"{name}.txt"))
     assert re.search(r"^ *stuck ", run.read(f"{name}.txt"), re.M)
 
@@ -53,7 +56,7 @@ def test_log_gets_the_snapshots_findings_and_what_passes_its_filter(run):
 
 
 def test_slow_holds_the_whole_request(run):
-    (slow,) = [r for r in requests_in(run, "slow") if r["total_ns"] >= LIMIT_NS]
+    (slow,) = [r for r in requests_in(run, "slow") if r["total_ns"] >= limit_ns(run)]
     assert (slow["proc"], slow["state"]) == ("WRITE", "complete")
     assert f"xid {slow['xid']}" in run.read("slow.txt")
 

@@ -15,9 +15,13 @@ write_file 4k 1
 mkdir /mnt/doomed
 exec 3</mnt/doomed
 
-fly stall --ring 4M --trigger stall=3s --count 1 --log stall.log --slower-than 3s
-fly stock --ring 4M --trigger stall=3s --count 1 --group rpc,rdma
-fly slow --ring 4M --trigger slow=3s --count 1
+# Beyond any healthy request, and short of the mount's time-out.
+limit=$((2 + SLOWDOWN))
+echo $limit >limit
+
+fly stall --ring 4M --trigger stall=${limit}s --count 1 --log stall.log --slower-than ${limit}s
+fly stock --ring 4M --trigger stall=${limit}s --count 1 --group rpc,rdma
+fly slow --ring 4M --trigger slow=${limit}s --count 1
 await_reader stall stock slow
 fly disconnect --ring 4M --trigger disconnect --count 1
 fly error --ring 4M --trigger error --count 1
