@@ -31,21 +31,6 @@ start() {
 	done
 }
 
-# trace-cmd copies the symbols and every format that it can see.
-hide_the_unused() {
-	local patterns
-
-	patterns=$(sed -En 's|^[^#].* [0-9.]+: (\w+): .*|*/\1/format|p' "$TRACING/trace" | sort -u)
-	rm -rf /tmp/events
-	mkdir /tmp/events
-	# shellcheck disable=SC2086 # a list of patterns
-	(cd "$TRACING/events" && cp --parents header_* ftrace/print/format $patterns /tmp/events)
-	echo >/tmp/empty
-	mount --bind /tmp/events "$TRACING/events"
-	mount --bind /tmp/empty /proc/kallsyms
-	mount --bind /tmp/empty "$TRACING/printk_formats"
-}
-
 stop() {
 	echo 0 >"$TRACING/tracing_on"
 	hide_the_unused

@@ -170,11 +170,7 @@ instance)
 	;;
 esac
 
-# trace-cmd would copy these, megabytes in all, into the file.
-echo >/tmp/empty
-mount --bind /tmp/empty /proc/kallsyms
-mount --bind /tmp/empty "$TRACING/printk_formats"
-
+hide_symbols
 warm_up
 if [ "$workload" = lossy ]; then record; else extract; fi
 cp /tmp/trace.dat .

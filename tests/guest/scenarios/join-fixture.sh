@@ -22,19 +22,9 @@ start_tracing() {
 	done >/dev/null
 }
 
-# trace-cmd copies every symbol and format it can see.  Let it see the formats in use.
 save_trace() {
-	local patterns
-
 	echo 0 >"$TRACING/tracing_on"
-	patterns=$(sed -En 's|^[^#].* [0-9.]+: (\w+): .*|*/\1/format|p' "$TRACING/trace" | sort -u)
-	mkdir /tmp/events
-	# shellcheck disable=SC2086 # a list of patterns
-	(cd "$TRACING/events" && cp --parents header_* ftrace/print/format $patterns /tmp/events)
-	echo >/tmp/empty
-	mount --bind /tmp/events "$TRACING/events"
-	mount --bind /tmp/empty /proc/kallsyms
-	mount --bind /tmp/empty "$TRACING/printk_formats"
+	hide_the_unused
 	trace-cmd extract -o /tmp/extracted.dat 2>&1
 	trace-cmd convert --file-version 7 --compression zstd -i /tmp/extracted.dat \
 		-o /tmp/trace.dat 2>&1

@@ -44,6 +44,26 @@ unmount_rdma() {
 	wait-for sh -c '! busybox grep -qsx dst_port=20049 /sys/kernel/sunrpc/*/*/xprt-*/xprt_info'
 }
 
+# trace-cmd would copy these, megabytes in all, into its file.
+hide_symbols() {
+	echo >/tmp/empty
+	mount --bind /tmp/empty /proc/kallsyms
+	mount --bind /tmp/empty "$TRACING/printk_formats"
+}
+
+# The same, and the formats of the events that are not in the trace.
+hide_the_unused() {
+	local patterns
+
+	patterns=$(sed -En 's|^[^#].* [0-9.]+: (\w+): .*|*/\1/format|p' "$TRACING/trace" | sort -u)
+	rm -rf /tmp/events
+	mkdir /tmp/events
+	# shellcheck disable=SC2086 # a list of patterns
+	(cd "$TRACING/events" && cp --parents header_* ftrace/print/format $patterns /tmp/events)
+	mount --bind /tmp/events "$TRACING/events"
+	hide_symbols
+}
+
 declare -A readers
 
 # start_reader NAME ARGUMENT...: its output goes to NAME.out and NAME.err.
@@ -55,11 +75,12 @@ start_reader() {
 
 # await_reader NAME...: wait until they are tracing.
 await_reader() {
-	local name
+	local name ready='^trace-reader: tracing'
 
 	for name; do
-		wait-for busybox grep -qs '^trace-reader: tracing' "$name.err" ||
-			{ cat "$name.err" >&2 && false; }
+		wait-for sh -c "busybox grep -qs '$ready' $name.err || [ ! -e /proc/${readers[$name]} ]" ||
+			true
+		busybox grep -qs "$ready" "$name.err" || { cat "$name.err" >&2 && false; }
 	done
 }
 
