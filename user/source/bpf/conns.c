@@ -40,7 +40,7 @@ static void format_peer(char *text, size_t size, const u8 *bytes)
 			 (int)sizeof(addr.un.sun_path) - !*path, path + !*path);
 }
 
-static struct conn_record *record(struct conn *conn, enum xprt_bpf_type type)
+static struct conn_record *add_record(struct conn *conn, enum xprt_bpf_type type)
 {
 	struct conn_record *rec = &conn->table->records[conn->table->nr_records++];
 
@@ -57,7 +57,7 @@ static struct conn_record *record(struct conn *conn, enum xprt_bpf_type type)
 	return rec;
 }
 
-void xprt_fsm_emit(struct xprt_fsm *fsm, const struct xprt_fsm_record *emitted)
+void xprt_fsm_emit(struct xprt_fsm *fsm, const struct xprt_fsm_record *record)
 {
 	/* Only the module injects. */
 	static const enum xprt_bpf_type types[] = {
@@ -68,15 +68,15 @@ void xprt_fsm_emit(struct xprt_fsm *fsm, const struct xprt_fsm_record *emitted)
 		[XPRT_FSM_CLOSE] = XPRT_BPF_CLOSE,	 [XPRT_FSM_DESTROY] = XPRT_BPF_DESTROY,
 	};
 	struct conn *conn = container_of(fsm, struct conn, fsm);
-	struct conn_record *rec = record(conn, types[emitted->type]);
+	struct conn_record *rec = add_record(conn, types[record->type]);
 
-	rec->generation = emitted->generation;
-	rec->gap_ns = emitted->gap_ns;
-	rec->status = emitted->status;
-	rec->kind = emitted->kind;
-	rec->code = emitted->code;
-	rec->vendor_err = emitted->vendor_err;
-	if (emitted->type == XPRT_FSM_DONE && !emitted->status)
+	rec->generation = record->generation;
+	rec->gap_ns = record->gap_ns;
+	rec->status = record->status;
+	rec->kind = record->kind;
+	rec->code = record->code;
+	rec->vendor_err = record->vendor_err;
+	if (record->type == XPRT_FSM_DONE && !record->status)
 		conn->announced_at = 0;
 }
 
@@ -100,7 +100,7 @@ static struct conn *conn_for(struct conns *conns, const struct xprt_bpf_sighting
 	}
 	conn->sighted_at = seen->head.ts;
 	if (!is_new && conn->announced_at <= conns->lost_until) {
-		record(conn, XPRT_BPF_STATE);
+		add_record(conn, XPRT_BPF_STATE);
 		conn->announced_at = seen->head.ts;
 	}
 	return conn;
@@ -114,7 +114,7 @@ void conns_sight(struct conns *conns, const struct xprt_bpf_sighting *seen)
 	if (is_free && seen->failed_setup) {
 		struct conn stillborn = { .table = conns, .seen = seen };
 
-		record(&stillborn, XPRT_BPF_DESTROY)->failed_setup = true;
+		add_record(&stillborn, XPRT_BPF_DESTROY)->failed_setup = true;
 		return;
 	}
 	xprt_fsm_step(&conn_for(conns, seen)->fsm, &seen->event);
