@@ -17,7 +17,7 @@ def run(scenario):
 
 
 def flooded(text):
-    return len(re.findall(r"sys_enter_kill: +pid: 0x0*1, sig: 0x0+$", text, re.M))
+    return len(re.findall(r"sys_enter_kill: +pid: 0x[4-7]\w{7}, sig: 0x0+$", text, re.M))
 
 
 @pytest.mark.parametrize("name", ["job", "signal", "pid", "stock", "perf", "lossy", "capped",

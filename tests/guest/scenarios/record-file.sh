@@ -18,9 +18,12 @@ instances() {
 	busybox ls "$TRACING/instances"
 }
 
-# An exact number of events, faster than NFS could make them.
+# An exact number of events, faster than NFS could make them: signal 0, to pids
+# beyond the kernel's limit.  Each has 30 random bits, so however regular their
+# times, 50,000 cannot compress to less than 183 KiB.
 make_events() {
-	yes 1 | head -n "$1" | busybox xargs busybox kill -0 || [ "${PIPESTATUS[2]}" = 0 ]
+	awk -v n="$1" 'BEGIN { while (n--) printf "%d\n", 2^30 * (1 + rand()) }' |
+		busybox xargs busybox kill -0 2>/dev/null || [ "${PIPESTATUS[1]}" = 123 ]
 }
 
 await_write() {
