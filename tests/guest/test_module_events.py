@@ -281,8 +281,12 @@ def test_failed_connect(run, name, error, generation, peer):
 
 
 def test_rejection_by_the_connection_manager(run):
-    assert load(run, "refused-rdma").one("xprt_conn_qp_event").values("kind code") == \
-        ("cm", CM_REJECTED)
+    """The kernel may try again before it gives up."""
+    trace = load(run, "refused-rdma")
+    refusals = trace.select("xprtrdma_connect", rc=-errno.ECONNREFUSED)
+    assert refusals
+    assert trace.select("xprt_conn_qp_event").values("kind code") == \
+        len(refusals) * [("cm", CM_REJECTED)]
 
 
 @both
