@@ -10,9 +10,11 @@ from pathlib import Path
 
 from tile import repeat
 
-REPEATS = 5
+ROUNDS = 5
 MB = 1000 * 1000
 TESTS = Path(__file__).resolve().parents[2] / "tests"
+
+Command = list[str | Path]
 
 
 @dataclass
@@ -21,7 +23,7 @@ class Cost:
     megabytes: float
 
 
-def run_once(command: list[str | Path], work: Path) -> Cost:
+def run_once(command: Command, work: Path) -> Cost:
     """GNU time takes the peak, as a child of Python would count Python's own pages."""
     peak = work / "peak"
     process = subprocess.Popen(["/usr/bin/time", "-f", "%M", "-o", peak, *command],
@@ -37,15 +39,14 @@ class Bench:
         self.reader, self.work, self.missed = reader, work, False
         print("| Job | Input | CPU | Memory | Against | Ratio | Target |\n" + "|---" * 7 + "|")
 
-    def cost(self, *command: str | Path) -> Cost:
-        """The least time of several runs, or of one if that is long; and the most memory."""
-        runs = [run_once(list(command), self.work)]
-        while len(runs) < REPEATS and sum(run.seconds for run in runs) < 8:
-            runs.append(run_once(list(command), self.work))
-        return Cost(min(run.seconds for run in runs), max(run.megabytes for run in runs))
+    def timelines(self, capture: Path) -> Command:
+        return [self.reader, "--format", "json", capture]
 
-    def timelines(self, capture: Path) -> Cost:
-        return self.cost(self.reader, "--format", "json", capture)
+    def race(self, *commands: Command) -> list[Cost]:
+        """Each one's least time and most memory. They take turns, to share the slow spells."""
+        rounds = [[run_once(command, self.work) for command in commands] for _ in range(ROUNDS)]
+        return [Cost(min(run.seconds for run in runs), max(run.megabytes for run in runs))
+                for runs in zip(*rounds)]
 
     def describe(self, capture: Path) -> str:
         """Reading the summary also shows that the reader did the work."""
@@ -70,45 +71,47 @@ class Bench:
               f" | {against} | {ratio} | {target}{'' if met else ': MISSED'} |", flush=True)
 
 
-def bench_containers(bench: Bench, dat: Path, perf: Path, small: Path) -> Cost:
+def bench_containers(bench: Bench, dat: Path, perf: Path, small: Path) -> None:
+    def against(job: str, capture: Path, name: str, peer: Command, least: float) -> None:
+        ours, theirs = bench.race(bench.timelines(capture), [*peer, capture])
+        bench.row(job, capture, ours, 32, (f"`{name}`", theirs, least))
+
     text = bench.work / "report.txt"
-    ours = bench.timelines(dat)
-    bench.row("trace.dat", dat, ours, 32,
-              ("`trace-cmd report`", bench.cost("trace-cmd", "report", dat), 50))
-    bench.row("perf.data", perf, bench.timelines(perf), 32,
-              ("`perf script`", bench.cost("perf", "script", "-f", "-i", perf), 20))
+    against("trace.dat", dat, "trace-cmd report", ["trace-cmd", "report"], 50)
+    against("perf.data", perf, "perf script", ["perf", "script", "-f", "-i"], 20)
     with open(text, "wb") as file:
         subprocess.run(["trace-cmd", "report", dat], check=True, stdout=file)
-    bench.row("text", text, bench.timelines(text), 32,
-              ("`awk '{n+=NF}'`", bench.cost("awk", "{n+=NF}", text), 1))
+    against("text", text, "awk '{n+=NF}'", ["awk", "{n+=NF}"], 1)
     text.unlink()
-    bench.row("small trace.dat", small, bench.timelines(small), 32,
-              ("`trace-cmd report`", bench.cost("trace-cmd", "report", small), 5))
-    return ours
+    against("small trace.dat", small, "trace-cmd report", ["trace-cmd", "report"], 5)
 
 
-def bench_scale(bench: Bench, dat: Path, timelines: Cost) -> None:
+def bench_analyses(bench: Bench, dat: Path) -> None:
+    for command in ("explain", "stats"):
+        ours, timelines = bench.race([bench.reader, command, dat], bench.timelines(dat))
+        bench.row(f"`{command}`", dat, ours, 64, ("timelines", timelines, 0.5))
+
+
+def bench_scale(bench: Bench, dat: Path) -> None:
     scratch = bench.work / "scratch.dat"
     repeat(dat, scratch, 10)
-    tenfold = Cost(10 * timelines.seconds, timelines.megabytes)
-    bench.row("ten times the size", scratch, bench.timelines(scratch), 32,
-              ("ten times the first row", tenfold, 0.8))
+    ours, single = bench.race(bench.timelines(scratch), bench.timelines(dat))
+    bench.row("ten times the size", scratch, ours, 32,
+              ("ten times the original", Cost(10 * single.seconds, single.megabytes), 0.8))
     for shape, job, max_mb in (("cpus", "256 CPUs, zstd", 32),
                                ("flight", "100,000 in flight", 128)):
         subprocess.run([sys.executable, TESTS / "reader/synth_shapes.py", shape, scratch],
                        check=True)
-        bench.row(job, scratch, bench.timelines(scratch), max_mb)
+        bench.row(job, scratch, bench.race(bench.timelines(scratch))[0], max_mb)
     scratch.unlink()
 
 
 def main() -> int:
     reader, work, dat, perf, small = map(Path, sys.argv[1:])
     bench = Bench(reader, work)
-    timelines = bench_containers(bench, dat, perf, small)
-    for command in ("explain", "stats"):
-        bench.row(f"`{command}`", dat, bench.cost(reader, command, dat), 64,
-                  ("the first row", timelines, 0.5))
-    bench_scale(bench, dat, timelines)
+    bench_containers(bench, dat, perf, small)
+    bench_analyses(bench, dat)
+    bench_scale(bench, dat)
     return int(bench.missed)
 
 
