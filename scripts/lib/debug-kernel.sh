@@ -15,7 +15,7 @@ debug_kernel_dir() {
 
 make_debug_kernel() {
 	install_packages build debug
-	say "building the debug kernel in $PWD; this takes about an hour of CPU time"
+	say "building the debug kernel in $PWD; this takes about half an hour of CPU time"
 	unpack_packages package linux-source-6.12
 	mkdir source
 	tar -xf package/usr/src/linux-source-6.12.tar.xz -C source --strip-components=1
