@@ -55,7 +55,9 @@ def test_peak_memory_is_that_of_the_commands_32_mib_buffer(run):
 
 
 def test_command_inherits_no_signal_mask_limit_or_descriptor(run):
-    assert run.read("probe.out") == run.read("probe.expected")
+    expected = run.read("probe.expected")
+    assert all(word in expected for word in ("SigBlk", "SigIgn", "open files", "fdinfo/2:"))
+    assert run.read("probe.out") == expected
 
 
 def test_command_that_cannot_start(run):

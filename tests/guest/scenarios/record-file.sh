@@ -37,9 +37,10 @@ write_file 4k 1
 await_idle
 
 # A command, which finds tracing on, and its surroundings as they would have been.
-# shellcheck disable=SC2016 # for the command's own shell
-probe='busybox grep -h -e ^Sig[BI] -e "open files" /proc/$$/status /proc/$$/limits; ls /proc/$$/fd'
-sh -c "$probe" >probe.expected
+# The probe is no shell, which would change its own signal mask as it forks.
+probe=(busybox grep -r -o -e '^Sig[BI].*' -e 'open files.*' -e ^pos:
+	/proc/self/{status,limits,fdinfo})
+"${probe[@]}" >probe.expected
 echo old >job.dat
 echo -n '{"cut short' >first.log
 start_counting
@@ -50,7 +51,7 @@ echo input | capture job trace-reader record -o job.dat --force --log first.log 
 		  exit 7'
 print_counts >job.counts
 stat -c '%a' job.dat second.log >job.modes
-capture probe trace-reader record -o /tmp/probe.dat --group rpc -- sh -c "$probe"
+capture probe trace-reader record -o /tmp/probe.dat --group rpc -- "${probe[@]}"
 capture missing trace-reader record -o missing.dat --group rpc -- no-such-command
 
 # A signal, and a process that was there before; beside them the other sources.
