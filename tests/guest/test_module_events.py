@@ -263,17 +263,20 @@ def test_failed_setup(run, name, transport, peer):
         [("xprt_op_destroy", 1, 0, transport, peer)]
 
 
-@pytest.mark.parametrize("name, error, generation, peer", [
-    ("refused-rdma", errno.ECONNREFUSED, 1, "192.0.2.1:9"),
-    ("refused-tcp", errno.ECONNREFUSED, 2, "192.0.2.1:9"),
-    ("ipv6", errno.ECONNREFUSED, 2, "[::1]:9"),
-    ("abandon", errno.ECANCELED, 2, "192.0.2.99:2049"),
-    ("no_port", errno.EADDRINUSE, 2, PEER["tcp"]),
+@pytest.mark.parametrize("name, error, first, step, peer", [
+    ("refused-rdma", errno.ECONNREFUSED, 1, 0, "192.0.2.1:9"),
+    ("refused-tcp", errno.ECONNREFUSED, 2, 1, "192.0.2.1:9"),
+    ("ipv6", errno.ECONNREFUSED, 2, 1, "[::1]:9"),
+    ("abandon", errno.ECANCELED, 2, 1, "192.0.2.99:2049"),
+    ("no_port", errno.EADDRINUSE, 2, 0, PEER["tcp"]),
 ])
-def test_failed_connect(run, name, error, generation, peer):
+def test_failed_connect(run, name, error, first, step, peer):
+    """The kernel may try again.  Its count rises with each socket that began to connect."""
     trace = load(run, name)
     results = trace.select("xprt_conn_done")
-    assert set(results.values("status generation peer")) == {(-error, generation, peer)}
+    assert results
+    assert results.values("status generation peer") == \
+        [(-error, first + n * step, peer) for n in range(len(results))]
     assert len(results) == len(trace.select("xprt_conn_start"))
     assert not trace.select("xprt_conn_reconnect")
     assert set(trace.select("xprt_op_(close|destroy)").values("connected cause detail")) == \
