@@ -284,12 +284,13 @@ def test_failed_connect(run, name, error, first, step, peer):
 
 
 def test_rejection_by_the_connection_manager(run):
-    """The kernel may try again before it gives up."""
+    """The kernel may try again, and the last attempt may outlast the transport's users."""
     trace = load(run, "refused-rdma")
     refusals = trace.select("xprtrdma_connect", rc=-errno.ECONNREFUSED)
-    assert refusals
-    assert trace.select("xprt_conn_qp_event").values("kind code") == \
-        len(refusals) * [("cm", CM_REJECTED)]
+    awaited = [event for event in refusals if event.time < trace.one("rpc_task_end").time]
+    events = trace.select("xprt_conn_qp_event")
+    assert set(events.values("kind code")) == {("cm", CM_REJECTED)}
+    assert len(awaited) <= len(events) <= len(refusals)
 
 
 @both
