@@ -6,7 +6,7 @@
 #   make sanitized    build/sanitized/trace-reader, with ASan and UBSan
 #   make fuzzers      build/fuzz/*, with clang; scripts/fuzz runs them
 #   make tidy         clang-tidy
-#   make install      and uninstall, dist, deb: see docs/install.md
+#   make install      and uninstall, dist, deb: see docs/guide/install.md
 #
 # WERROR=1 turns warnings into errors.  "--source bpf" is built if clang and libbpf
 # are there; BPF=1 insists on it, and BPF=0 leaves it out.

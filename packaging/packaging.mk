@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# Installing and packaging, for the top Makefile; docs/install.md is the manual.
+# Installing and packaging, for the top Makefile; docs/guide/install.md is the manual.
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
@@ -17,7 +17,7 @@ DKMS_DIR = $(SRCDIR)/$(DIST_NAME)
 SCRIPTS := scripts/perf-capture scripts/record-nodes
 MAN_PAGES := $(wildcard packaging/man/*.1)
 UNITS := $(wildcard packaging/*.service)
-DOCS := README.md $(wildcard docs/*.md docs/*.png)
+DOCS := README.md $(wildcard docs/*/*.md docs/*/*.png)
 MODULE_FILES = Kbuild $(sort $(shell find kmod include -type f ! -name '*.mod.c' \
 	\( -name '*.[ch]' -o -name 'Kbuild*' -o -name '*.sh' \)))
 

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parents[1]
-sys.path.insert(0, str(TESTS / "reader"))
+sys.path.insert(0, str(TESTS / "support"))
 
 from perf_counters import COUNTERS, CountedPerf, add_switch  # noqa: E402
 from synth import MS, S, Container, Trace, zstd  # noqa: E402

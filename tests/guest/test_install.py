@@ -154,7 +154,7 @@ def test_the_packages_put_files_where_debian_looks(unpacked):
         "usr/bin/trace-reader", "usr/share/man/man1/trace-reader.1.gz",
         "usr/share/bash-completion/completions/trace-reader",
         "usr/share/zsh/vendor-completions/_trace-reader",
-        "usr/share/doc/xprt-trace/docs/install.md", f"lib/systemd/system/{UNIT}",
+        "usr/share/doc/xprt-trace/docs/guide/install.md", f"lib/systemd/system/{UNIT}",
         f"usr/src/{NAME}/dkms.conf"}
 
 

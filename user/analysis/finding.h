@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What went wrong in a trace, and the stage that works it out. docs/findings.md has the rules. */
+/* What went wrong in a trace, and the stage that works it out. docs/reference/findings.md has the rules. */
 #ifndef ANALYSIS_FINDING_H
 #define ANALYSIS_FINDING_H
 

@@ -2,7 +2,7 @@
 /*
  * How the events that have a rule are printed, with the kernel's own field
  * names. An event's newest form comes first, unless an older one starts with
- * it. docs/kernels.md dates them.
+ * it. docs/reference/kernels.md dates them.
  */
 #include "decode/decode.h"
 #include "decode/text_symbols.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A row for each request, and for each loss. docs/stats.md is the contract. */
+/* A row for each request, and for each loss. docs/reference/stats.md is the contract. */
 #include "output/csv_writer.h"
 #include "output/output.h"
 #include "util/alloc.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One JSON object a line. docs/json.md is the contract. */
+/* One JSON object a line. docs/reference/json.md is the contract. */
 #include <inttypes.h>
 
 #include "output/fields.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The operations of an RPC client transport, on requests and on itself.
- * docs/events.md describes the fields.
+ * docs/reference/events.md describes the fields.
  */
 #undef TRACE_SYSTEM
 #define TRACE_SYSTEM xprt_op

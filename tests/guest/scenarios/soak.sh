@@ -134,7 +134,7 @@ toggle_by_command() {
 	pause 20
 }
 
-# A trigger may be put only on an event that is off: see docs/events.md.
+# A trigger may be put only on an event that is off: see docs/reference/events.md.
 toggle_by_trigger() {
 	local event=$TRACING/instances/histogram/events/xprt_op/xprt_op_free
 

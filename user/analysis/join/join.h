@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Runs each input's timelines, gives each client's request its server's view,
- * and passes the operations on, on one clock. docs/join.md has the rules.
+ * and passes the operations on, on one clock. docs/reference/join.md has the rules.
  *
  * Several inputs are surveyed first, and join_plan() works out which belong
  * together. Each such group is then read side by side, servers a little ahead,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Prometheus's text exposition format. docs/stats.md is the contract. */
+/* Prometheus's text exposition format. docs/reference/stats.md is the contract. */
 #ifndef OUTPUT_STATS_PROMETHEUS_H
 #define OUTPUT_STATS_PROMETHEUS_H
 

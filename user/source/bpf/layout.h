@@ -43,7 +43,7 @@ struct xprt_bpf_head {
 	char comm[XPRT_BPF_COMM_SIZE];
 };
 
-/* The fields of request records are those of docs/events.md. */
+/* The fields of request records are those of docs/reference/events.md. */
 struct xprt_bpf_key {
 	s32 xprt_id;
 	u32 generation;

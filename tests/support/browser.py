@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Drives a headless Chromium through the DevTools protocol, over a pair of pipes.
 
-    python3 tests/reader/browser.py report.html report.png [WIDTH HEIGHT]
+    python3 tests/support/browser.py report.html report.png [WIDTH HEIGHT]
 
 takes a screenshot.
 """

@@ -125,7 +125,7 @@ def test_the_numbers_in_the_header():
 
 
 def test_the_manual_has_every_json_member_and_word():
-    manual = " ".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
+    manual = " ".join(path.read_text() for path in (ROOT / "docs").rglob("*.md"))
     named = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", manual))))
     words = {word for line in (LISTS / "json.txt").read_text().splitlines()
              for word in re.findall(r"[a-z]\w*", line if " = " in line else line.split()[0])}

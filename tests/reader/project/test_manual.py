@@ -8,7 +8,7 @@ import pytest
 
 from running import FIXTURES, ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 # The names that the manual uses for a capture of the user's own.
 STAND_INS = {"trace.dat": "both-v4.dat", "client.dat": "join/rdma-6.12.dat",
@@ -89,7 +89,7 @@ def test_links(page):
         target = page.parent / name if name else page
         assert target.exists()
         assert not anchor or anchor in anchors_of(target), f"{name}#{anchor}"
-    assert page.name == "README.md" or f"docs/{page.name}" in PAGES[0].read_text()
+    assert page.name == "README.md" or str(page.relative_to(ROOT)) in PAGES[0].read_text()
 
 
 @each_page

@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Lists of what programs may rely on, a line for each item. See docs/compatibility.md."""
+"""Lists of what programs may rely on, a line for each item. See docs/reference/compatibility.md."""
 
 import os
 from pathlib import Path
 
-LISTS = Path(__file__).resolve().parent / "promised"
+LISTS = Path(__file__).resolve().parents[1] / "promised"
 
 
 def check_promises(name, offered):

@@ -6,7 +6,7 @@ import re
 import subprocess
 from pathlib import Path
 
-PAGES = Path(__file__).resolve().parents[1] / "packaging" / "man"
+PAGES = Path(__file__).resolve().parents[2] / "packaging" / "man"
 
 
 @functools.cache
