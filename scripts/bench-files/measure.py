@@ -100,7 +100,7 @@ def bench_scale(bench: Bench, dat: Path) -> None:
               ("ten times the original", Cost(10 * single.seconds, single.megabytes), 0.8))
     for shape, job, max_mb in (("cpus", "256 CPUs, zstd", 32),
                                ("flight", "100,000 in flight", 128)):
-        subprocess.run([sys.executable, TESTS / "reader/synth_shapes.py", shape, scratch],
+        subprocess.run([sys.executable, TESTS / "support/synth_shapes.py", shape, scratch],
                        check=True)
         bench.row(job, scratch, bench.race(bench.timelines(scratch))[0], max_mb)
     scratch.unlink()

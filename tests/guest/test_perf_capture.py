@@ -2,16 +2,14 @@
 """scripts/perf-capture against perf script, and live metrics against what was injected."""
 
 import os
-import sys
 from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
-sys.path.append(str(ROOT / "tests" / "reader"))
+from perf_counters import check_against_perf_script
+from promtool import Metrics, check_metrics
 
-from perf_counters import check_against_perf_script  # noqa: E402
-from promtool import Metrics, check_metrics  # noqa: E402
+ROOT = Path(__file__).resolve().parents[2]
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Lists of what programs may rely on, a line for each item. See docs/reference/compatibility.md."""
+"""Lists of what programs may rely on, one item a line. See docs/reference/compatibility.md."""
 
 import os
 from pathlib import Path

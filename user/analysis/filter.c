@@ -69,20 +69,6 @@ static bool is_chosen(const struct filter *filter, const struct request *req)
 	       name_matches(filter->comm, req->comm, 0);
 }
 
-static void filter_request(struct sink *sink, const struct request *req)
-{
-	struct filter_stage *stage = to_filter(sink);
-
-	if (!in_scope(&stage->filter, &req->op))
-		return;
-	if (!is_chosen(&stage->filter, req)) {
-		sink_call(stage->stage.next, hidden_request, req);
-		return;
-	}
-	++*stage->passed;
-	sink_call(stage->stage.next, request, req);
-}
-
 /* Someone who looks for slow or failed requests wants the faults behind them too. */
 static bool connection_is_chosen(const struct filter *filter, const struct connection *conn)
 {
@@ -93,31 +79,21 @@ static bool connection_is_chosen(const struct filter *filter, const struct conne
 	return !wants_trouble || connection_failed(conn);
 }
 
-static bool connection_passes(struct filter_stage *stage, const struct connection *conn,
-			      bool is_notice)
-{
-	if (!in_scope(&stage->filter, &conn->op))
-		return false;
-	if (connection_is_chosen(&stage->filter, conn))
-		return true;
-	sink_call(stage->stage.next, hidden_connection, conn, is_notice);
-	return false;
-}
-
-static void filter_connected(struct sink *sink, const struct connection *conn)
-{
-	if (connection_passes(to_filter(sink), conn, true))
-		sink_call(to_filter(sink)->stage.next, connected, conn);
-}
-
-static void filter_connection(struct sink *sink, const struct connection *conn)
+static void filter_operation(struct sink *sink, const struct operation *op, unsigned int flags)
 {
 	struct filter_stage *stage = to_filter(sink);
+	const struct filter *filter = &stage->filter;
 
-	if (!connection_passes(stage, conn, false))
-		return;
-	++*stage->passed;
-	sink_call(stage->stage.next, connection, conn);
+	if (!(flags & OP_UNMATCHED)) {
+		if (!in_scope(filter, op))
+			return;
+		if (op->kind == OPERATION_REQUEST ?
+			    !is_chosen(filter, as_request(op)) :
+			    !connection_is_chosen(filter, as_connection(op)))
+			flags |= OP_HIDDEN;
+	}
+	*stage->passed += !flags;
+	sink_call(stage->stage.next, operation, op, flags);
 }
 
 static void filter_event(struct sink *sink, const struct event *ev, const char *comm)
@@ -146,9 +122,7 @@ struct sink *filter_stage(const struct filter *filter, u64 *passed, struct sink 
 {
 	struct filter_stage *stage = stage_create(sizeof(*stage), next);
 
-	stage->stage.sink.request = filter_request;
-	stage->stage.sink.connected = filter_connected;
-	stage->stage.sink.connection = filter_connection;
+	stage->stage.sink.operation = filter_operation;
 	stage->stage.sink.event = filter_event;
 	stage->stage.sink.slice = filter_slice;
 	stage->filter = *filter;

@@ -3,7 +3,7 @@
 #ifndef ANALYSIS_FILTER_H
 #define ANALYSIS_FILTER_H
 
-#include "timeline/operation.h"
+#include "model/sink.h"
 
 /* NONE, NULL or false where there is no condition. The texts are lists, split at commas. */
 struct filter {

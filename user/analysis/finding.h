@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What went wrong in a trace, and the stage that works it out. docs/reference/findings.md has the rules. */
+/* What went wrong in a trace, and the stage that works it out. */
 #ifndef ANALYSIS_FINDING_H
 #define ANALYSIS_FINDING_H
 
-#include "timeline/operation.h"
+#include "model/sink.h"
 
 enum finding_kind {
 	FINDING_SLOW_RTT,

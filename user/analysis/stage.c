@@ -15,11 +15,6 @@ static struct sink *next_of(struct sink *sink)
 	}
 
 FORWARD(header, const struct trace_info *)
-FORWARD(request, const struct request *)
-FORWARD(unmatched, const struct request *)
-FORWARD(connected, const struct connection *)
-FORWARD(connection, const struct connection *)
-FORWARD(hidden_request, const struct request *)
 FORWARD(loss, const struct loss *)
 FORWARD(slice, const struct slice *)
 FORWARD(use_source, struct source *)
@@ -28,10 +23,9 @@ FORWARD(join, const struct join_report *)
 FORWARD(finding, const struct finding *)
 FORWARD(summary, const struct summary *)
 
-static void forward_hidden_connection(struct sink *sink, const struct connection *conn,
-				      bool is_notice)
+static void forward_operation(struct sink *sink, const struct operation *op, unsigned int flags)
 {
-	sink_call(next_of(sink), hidden_connection, conn, is_notice);
+	sink_call(next_of(sink), operation, op, flags);
 }
 
 static void forward_event(struct sink *sink, const struct event *ev, const char *comm)
@@ -51,13 +45,7 @@ void *stage_create(size_t size, struct sink *next)
 
 	stage->sink = (struct sink){
 		.header = forward_header,
-		.request = forward_request,
-		.unmatched = forward_unmatched,
-		.connected = forward_connected,
-		.connection = forward_connection,
-		/* NULL tells a source that it need not supply them. */
-		.hidden_request = next->hidden_request ? forward_hidden_request : NULL,
-		.hidden_connection = forward_hidden_connection,
+		.operation = forward_operation,
 		.loss = forward_loss,
 		.slice = forward_slice,
 		.event = forward_event,
@@ -67,6 +55,7 @@ void *stage_create(size_t size, struct sink *next)
 		.finding = forward_finding,
 		.summary = forward_summary,
 		.destroy = destroy,
+		.needs_hidden = next->needs_hidden,
 	};
 	stage->next = next;
 	return stage;

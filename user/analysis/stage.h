@@ -3,7 +3,7 @@
 #ifndef ANALYSIS_STAGE_H
 #define ANALYSIS_STAGE_H
 
-#include "timeline/operation.h"
+#include "model/sink.h"
 
 struct stage {
 	struct sink sink;

@@ -20,11 +20,16 @@ static struct tee *to_tee(struct sink *sink)
 	}
 
 COPY(header, const struct trace_info *)
-COPY(request, const struct request *)
-COPY(connection, const struct connection *)
 COPY(loss, const struct loss *)
 COPY(finding, const struct finding *)
 COPY(summary, const struct summary *)
+
+static void copy_operation(struct sink *sink, const struct operation *op, unsigned int flags)
+{
+	if (!flags)
+		sink_call(to_tee(sink)->branch, operation, op, flags);
+	sink_call(to_tee(sink)->stage.next, operation, op, flags);
+}
 
 static void destroy(struct sink *sink)
 {
@@ -39,8 +44,7 @@ struct sink *tee_stage(struct sink *branch, struct sink *next)
 	struct sink *sink = &tee->stage.sink;
 
 	sink->header = copy_header;
-	sink->request = copy_request;
-	sink->connection = copy_connection;
+	sink->operation = copy_operation;
 	sink->loss = copy_loss;
 	sink->finding = copy_finding;
 	sink->summary = copy_summary;

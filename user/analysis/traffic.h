@@ -3,7 +3,7 @@
 #ifndef ANALYSIS_TRAFFIC_H
 #define ANALYSIS_TRAFFIC_H
 
-#include "timeline/operation.h"
+#include "model/sink.h"
 
 struct traffic {
 	u64 requests;

@@ -3,7 +3,7 @@
 #ifndef ANALYSIS_TRIGGER_H
 #define ANALYSIS_TRIGGER_H
 
-#include "timeline/operation.h"
+#include "model/sink.h"
 
 enum trigger {
 	TRIGGER_NONE,

@@ -29,8 +29,9 @@ static void read_events(struct session *session, struct source *src, void *conte
 		if (ev->kind == EVENT_RECORD) {
 			sink_call(session->sink, event, ev, source_comm(src, ev));
 		} else if (ev->kind == EVENT_LOSS) {
-			struct loss loss = loss_account(&session->summary, ev);
+			struct loss loss = loss_from_event(ev);
 
+			summary_add_loss(&session->summary, loss.count);
 			sink_call(session->sink, loss, &loss);
 		}
 	}

@@ -136,7 +136,7 @@ static int start_output(struct session *session, struct source *src, struct erro
 	if (destination_open(&session->output, session->options, err))
 		return -1;
 	sink = reader->make_sink ? reader->make_sink(session) : session_output(session);
-	if (src->ops->discard_faster && filter->slower_than != NONE && !sink->hidden_request)
+	if (src->ops->discard_faster && filter->slower_than != NONE && !sink->needs_hidden)
 		src->ops->discard_faster(src, filter->slower_than);
 	session->sink = filter_stage(filter, &session->passed, sink);
 	session->shows_progress = isatty(STDERR_FILENO) &&

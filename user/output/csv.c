@@ -131,6 +131,12 @@ static void csv_request(struct sink *sink, const struct request *req)
 	csv_end_row(out);
 }
 
+static void csv_operation(struct sink *sink, const struct operation *op, unsigned int flags)
+{
+	if (shown_request(op, flags))
+		csv_request(sink, as_request(op));
+}
+
 static void csv_loss(struct sink *sink, const struct loss *loss)
 {
 	struct csv *csv = to_csv(sink);
@@ -157,7 +163,7 @@ struct sink *csv_output(const struct output_config *config)
 
 	csv->sink = (struct sink){
 		.header = csv_header,
-		.request = csv_request,
+		.operation = csv_operation,
 		.loss = csv_loss,
 		.destroy = csv_destroy,
 	};

@@ -119,8 +119,7 @@ struct sink *findings_json_output(const struct output_config *config, struct ove
 {
 	struct sink *sink = json_output_with_findings(config);
 
-	sink->request = sink->unmatched = NULL;
-	sink->connected = sink->connection = NULL;
+	sink->operation = NULL;
 	sink->summary = on_summary;
 	*overview = &to_json(sink)->overview;
 	return sink;

@@ -242,8 +242,7 @@ struct sink *findings_text_output(const struct output_config *config, struct ove
 	struct sink *sink = &text->stage.sink;
 
 	sink->header = on_header;
-	sink->request = sink->unmatched = NULL;
-	sink->connected = sink->connection = NULL;
+	sink->operation = NULL;
 	sink->loss = NULL;
 	sink->use_source = NULL;
 	sink->join = on_join;

@@ -254,6 +254,14 @@ static void json_connection(struct sink *sink, const struct connection *conn)
 	json_close(out);
 }
 
+static void json_operation(struct sink *sink, const struct operation *op, unsigned int flags)
+{
+	if (shown_request(op, flags))
+		json_request(sink, as_request(op));
+	else if (shown_connection(op, flags))
+		json_connection(sink, as_connection(op));
+}
+
 static void json_loss(struct sink *sink, const struct loss *loss)
 {
 	struct json *json = to_json(sink);
@@ -327,8 +335,7 @@ struct sink *json_output(const struct output_config *config)
 
 	json->sink = (struct sink){
 		.header = json_header,
-		.request = json_request,
-		.connection = json_connection,
+		.operation = json_operation,
 		.loss = json_loss,
 		.event = json_event,
 		.join = json_join,

@@ -3,8 +3,8 @@
 #ifndef OUTPUT_OUTPUT_H
 #define OUTPUT_OUTPUT_H
 
+#include "model/sink.h"
 #include "output/out.h"
-#include "timeline/operation.h"
 
 struct output_config {
 	struct out *out;

@@ -28,6 +28,7 @@ static struct link *create(struct timeline *tl, struct transport *transport, enu
 		link_abandon(tl, transport, transport->links[0], ts);
 	}
 	operation_init(tl, &conn->op, phase, ts);
+	conn->op.kind = OPERATION_CONNECTION;
 	conn->op.xprt = transport->xprt;
 	conn->reason = reason_for(XPRT_TRACE_CAUSE_UNKNOWN);
 	conn->previous = NONE;
@@ -93,7 +94,7 @@ void link_establish(struct timeline *tl, struct transport *transport, struct lin
 	}
 	describe(transport, link, ts);
 	tasks_flush(tl);
-	sink_call(tl->config.sink, connected, &link->conn);
+	sink_call(tl->config.sink, operation, &link->conn.op, OP_EARLY);
 	link_enter(tl, link, PHASE_CONNECTED, ts);
 	transport_set_down(tl, transport, false, ts);
 }
@@ -115,8 +116,7 @@ void link_discard(struct transport *transport, struct link *link)
 void link_abandon(struct timeline *tl, struct transport *transport, struct link *link, s64 ts)
 {
 	describe(transport, link, ts);
-	tl->config.summary->connections++;
-	sink_call(tl->config.sink, connection, &link->conn);
+	sink_call(tl->config.sink, operation, &link->conn.op, 0);
 	transport->last_link = (s64)link->conn.op.id;
 	link_discard(transport, link);
 }

@@ -25,7 +25,7 @@ static void show(struct timeline *tl, const struct task *task, struct sink *sink
 		transport_describe(task->transport, op);
 	path_finish(&op->path, tl->now);
 	request_complete(tl, &copy);
-	sink_call(sink, request, &copy.req);
+	sink_call(sink, operation, op, 0);
 	path_free(&op->path);
 }
 
@@ -36,7 +36,7 @@ void timeline_show_open(struct timeline *tl, s64 from, s64 until, struct sink *s
 	TAILQ_FOREACH(task, &tl->open, link) {
 		s64 began = path_begin(&task->req.op.path);
 
-		if (sink->request && began >= from && began <= until && is_at_work(task))
+		if (sink->operation && began >= from && began <= until && is_at_work(task))
 			show(tl, task, sink);
 	}
 }

@@ -6,7 +6,7 @@
 #include <sys/queue.h>
 
 #include "decode/step.h"
-#include "timeline/operation.h"
+#include "model/sink.h"
 
 /* Past this many open calls, the oldest is given up as partial. */
 #define SERVER_MAX_CALLS (1U << 16)

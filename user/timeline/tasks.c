@@ -78,15 +78,6 @@ static bool made_no_call(const struct timeline *tl, const struct task *task)
 	       tl->last_done_start > task->last_ts;
 }
 
-static void count(struct summary *summary, const struct request *req)
-{
-	enum operation_state state = operation_state(&req->op);
-
-	summary->requests++;
-	summary->partial += state == STATE_PARTIAL;
-	summary->unfinished += state == STATE_UNFINISHED;
-}
-
 static void retire(struct timeline *tl, struct task *task)
 {
 	struct operation *op = &task->req.op;
@@ -102,8 +93,7 @@ static void retire(struct timeline *tl, struct task *task)
 		else
 			path_finish(&op->path, task->blind ? task->last_ts : tl->now);
 		request_complete(tl, task);
-		count(tl->config.summary, &task->req);
-		sink_call(tl->config.sink, request, &task->req);
+		sink_call(tl->config.sink, operation, op, 0);
 	}
 	task_set_xid(tl, task, NONE);
 	task_set_work(tl, task, 0);

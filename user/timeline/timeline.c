@@ -54,7 +54,7 @@ void operation_log(struct timeline *tl, struct operation *op, const struct step 
 
 static void lose_events(struct timeline *tl, const struct event *ev)
 {
-	struct loss loss = loss_account(tl->config.summary, ev);
+	struct loss loss = loss_from_event(ev);
 
 	tl->gap_until = MAX(tl->gap_until, ev->until);
 	tasks_lose_events(tl, ev->ts);

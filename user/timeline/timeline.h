@@ -4,7 +4,7 @@
 #define TIMELINE_TIMELINE_H
 
 #include "decode/step.h"
-#include "timeline/operation.h"
+#include "model/sink.h"
 
 /* Past these, the oldest request is given up as partial, and new transports go untracked. */
 #define TIMELINE_MAX_REQUESTS (1U << 20)
@@ -14,7 +14,6 @@ struct timeline_config {
 	struct sink *sink;
 	struct source *source; /* only for its trace_info and its task names */
 	u32 input;
-	struct summary *summary; /* added to */
 	u64 *last_id; /* shared by the timelines of one output */
 	bool keep_events;
 };

@@ -10,7 +10,7 @@ from running import ROOT
 USER = ROOT / "user"
 
 # A folder may use those before it. Only cli knows them all.
-LAYERS = ["util", "source", "decode", "timeline", "analysis", "output", "cli"]
+LAYERS = ["util", "source", "decode", "model", "timeline", "analysis", "output", "cli"]
 
 
 def test_every_file_is_in_a_layer():

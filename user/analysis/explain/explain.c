@@ -50,33 +50,16 @@ static void judge_request(struct explainer *ex, const struct request *req, bool 
 		ex->overview->unjudged += chosen;
 }
 
-static void on_request(struct sink *sink, const struct request *req)
+static void take_request(struct explainer *ex, const struct request *req, unsigned int flags)
 {
-	struct explainer *ex = to_explainer(sink);
-
-	ex->overview->requests++;
-	judge_request(ex, req, true);
-	sink_call(ex->stage.next, request, req);
-}
-
-static void on_hidden_request(struct sink *sink, const struct request *req)
-{
-	struct explainer *ex = to_explainer(sink);
-
-	ex->overview->hidden++;
-	judge_request(ex, req, false);
-	sink_call(ex->stage.next, hidden_request, req);
-}
-
-static void on_unmatched(struct sink *sink, const struct request *req)
-{
-	struct explainer *ex = to_explainer(sink);
-
-	if (!(req->op.missing & MISSING_EVENTS)) {
+	if (!(flags & OP_UNMATCHED)) {
+		ex->overview->requests += !flags;
+		ex->overview->hidden += !!flags;
+		judge_request(ex, req, !flags);
+	} else if (!(req->op.missing & MISSING_EVENTS)) {
 		sample_take(batch_next(&ex->batch), req);
 		keep_sample(ex);
 	}
-	sink_call(ex->stage.next, unmatched, req);
 }
 
 static void follow(struct explainer *ex, const struct connection *conn, bool is_notice)
@@ -90,25 +73,20 @@ static void follow(struct explainer *ex, const struct connection *conn, bool is_
 		(is_notice ? outage_connected : outage_connection)(&ex->ledger, peer, conn);
 }
 
-static void on_connected(struct sink *sink, const struct connection *conn)
-{
-	follow(to_explainer(sink), conn, true);
-	sink_call(to_explainer(sink)->stage.next, connected, conn);
-}
-
-static void on_connection(struct sink *sink, const struct connection *conn)
+static void on_operation(struct sink *sink, const struct operation *op, unsigned int flags)
 {
 	struct explainer *ex = to_explainer(sink);
 
-	ex->ledger.outages_chosen = true;
-	follow(ex, conn, false);
-	sink_call(ex->stage.next, connection, conn);
-}
-
-static void on_hidden_connection(struct sink *sink, const struct connection *conn, bool is_notice)
-{
-	follow(to_explainer(sink), conn, is_notice);
-	sink_call(to_explainer(sink)->stage.next, hidden_connection, conn, is_notice);
+	switch (op->kind) {
+	case OPERATION_REQUEST:
+		take_request(ex, as_request(op), flags);
+		break;
+	case OPERATION_CONNECTION:
+		ex->ledger.outages_chosen |= !flags;
+		follow(ex, as_connection(op), flags & OP_EARLY);
+		break;
+	}
+	sink_call(ex->stage.next, operation, op, flags);
 }
 
 static void on_loss(struct sink *sink, const struct loss *loss)
@@ -180,12 +158,8 @@ struct sink *explain_stage_with(struct overview *overview, struct sink *next)
 	struct sink *sink = &ex->stage.sink;
 
 	sink->header = on_header;
-	sink->request = on_request;
-	sink->unmatched = on_unmatched;
-	sink->connected = on_connected;
-	sink->connection = on_connection;
-	sink->hidden_request = on_hidden_request;
-	sink->hidden_connection = on_hidden_connection;
+	sink->operation = on_operation;
+	sink->needs_hidden = true;
 	sink->loss = on_loss;
 	sink->summary = on_summary;
 	sink->destroy = destroy;

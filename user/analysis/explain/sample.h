@@ -3,7 +3,7 @@
 #ifndef ANALYSIS_EXPLAIN_SAMPLE_H
 #define ANALYSIS_EXPLAIN_SAMPLE_H
 
-#include "timeline/operation.h"
+#include "model/sink.h"
 #include "util/map.h"
 #include "util/times.h"
 

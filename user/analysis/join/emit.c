@@ -72,7 +72,7 @@ static void pass_request(struct join_input *input, const struct request *req)
 	summary->requests++;
 	summary->partial += state == STATE_PARTIAL;
 	summary->unfinished += state == STATE_UNFINISHED;
-	sink_call(sink, request, req);
+	sink_call(sink, operation, &req->op, 0);
 }
 
 void emit_request(struct join_input *input, const struct request *req)
@@ -121,7 +121,7 @@ void emit_call(struct join_input *input, struct call *call, bool is_subject)
 	if (is_subject)
 		pass_request(input, &copy);
 	else if (input->root == join->reference)
-		sink_call(join->config.sink, unmatched, &copy);
+		sink_call(join->config.sink, operation, &copy.op, OP_UNMATCHED);
 }
 
 static struct join_input *to_input(struct sink *sink)
@@ -129,38 +129,19 @@ static struct join_input *to_input(struct sink *sink)
 	return container_of(sink, struct join_input, sink);
 }
 
-/* A server sends callbacks over its client's connection, which that client opens and closes. */
-static bool move_connection(struct join_input *input, const struct connection *conn,
-			    struct connection *copy)
+void emit_connection(struct join_input *input, const struct connection *conn, unsigned int flags)
 {
+	struct connection copy = *conn;
+	struct sink *sink;
+
+	/* A server sends callbacks over its client's connection, which belongs to that client. */
 	if (server_has_client(input->server, conn->op.peer))
-		return false;
-	*copy = *conn;
-	move_operation(input->join, &copy->op, shift_of(input, &conn->op));
-	return true;
-}
-
-static void emit_connected(struct sink *sink, const struct connection *conn)
-{
-	struct connection copy;
-
-	if (!move_connection(to_input(sink), conn, &copy))
 		return;
-	sink = sink_for(to_input(sink), &copy.op);
-	sink_call(sink, connected, &copy);
-}
-
-static void emit_connection(struct sink *sink, const struct connection *conn)
-{
-	struct join_input *input = to_input(sink);
-	struct connection copy;
-
-	if (!move_connection(input, conn, &copy))
-		return;
-	input->found++;
-	input->join->config.summary->connections++;
+	move_operation(input->join, &copy.op, shift_of(input, &conn->op));
+	input->found += !flags;
+	input->join->config.summary->connections += !flags;
 	sink = sink_for(input, &copy.op);
-	sink_call(sink, connection, &copy);
+	sink_call(sink, operation, &copy.op, flags);
 }
 
 static void emit_loss(struct sink *sink, const struct loss *loss)
@@ -197,11 +178,9 @@ static void emit_quiet(struct sink *sink, s64 ts)
 		sink_call(join->config.sink, quiet, ts);
 }
 
-/* All but request(), which is the caller's. */
+/* All but operation(), which is the caller's. */
 void emit_init_sink(struct join_input *input)
 {
-	input->sink.connected = emit_connected;
-	input->sink.connection = emit_connection;
 	input->sink.loss = emit_loss;
 	input->sink.slice = emit_slice;
 	input->sink.quiet = emit_quiet;

@@ -171,9 +171,8 @@ static void claim(struct pair *pair, struct call *call)
 	}
 }
 
-static void client_request(struct sink *sink, const struct request *req)
+static void client_request(struct join_input *input, const struct request *req)
 {
-	struct join_input *input = container_of(sink, struct join_input, sink);
 	struct match match = { 0 };
 	struct flight flight;
 	bool flew = flight_of(req, &flight);
@@ -192,19 +191,28 @@ static void client_request(struct sink *sink, const struct request *req)
 	emit_request(input, req);
 }
 
+static void client_operation(struct sink *sink, const struct operation *op, unsigned int flags)
+{
+	struct join_input *input = container_of(sink, struct join_input, sink);
+
+	if (op->kind == OPERATION_REQUEST)
+		client_request(input, as_request(op));
+	else
+		emit_connection(input, as_connection(op), flags);
+}
+
 void join_open(struct join_input *input, struct source *src)
 {
 	const struct join_config *config = &input->join->config;
 
 	input->source = src;
-	input->sink.request = client_request;
+	input->sink.operation = client_operation;
 	emit_init_sink(input);
 	TAILQ_INIT(&input->held);
 	input->timeline = timeline_create(&(struct timeline_config){
 		.sink = &input->sink,
 		.source = src,
 		.input = input->index,
-		.summary = &input->summary,
 		.last_id = config->last_id,
 		.keep_events = config->keep_events,
 	});

@@ -43,7 +43,6 @@ struct join_input {
 	struct pair *to_root; /* the first step towards it */
 
 	struct sink sink; /* of its timeline */
-	struct summary summary; /* likewise */
 	struct source *source;
 	struct server *server;
 	s64 now; /* of its server */
@@ -103,6 +102,7 @@ void emit_request(struct join_input *input, const struct request *req);
 void emit_joined(struct pair *pair, const struct request *req, const struct flight *flight,
 		 const struct call *call);
 void emit_call(struct join_input *input, struct call *call, bool is_subject);
+void emit_connection(struct join_input *input, const struct connection *conn, unsigned int flags);
 void emit_init_sink(struct join_input *input);
 
 #endif

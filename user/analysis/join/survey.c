@@ -59,6 +59,12 @@ static void survey_request(struct sink *sink, const struct request *req)
 	    (struct sighting){ req->xid, req->proc, NULL, flight.earliest, flight.until });
 }
 
+static void survey_operation(struct sink *sink, const struct operation *op, unsigned int flags)
+{
+	if (shown_request(op, flags))
+		survey_request(sink, as_request(op));
+}
+
 static void survey_call(void *context, struct call *call)
 {
 	struct survey *survey = context;
@@ -74,12 +80,11 @@ static void survey_call(void *context, struct call *call)
 
 void survey_start(struct survey *survey, struct source *src, const struct map *wanted)
 {
-	survey->sink.request = survey_request;
+	survey->sink.operation = survey_operation;
 	survey->wanted = wanted;
 	survey->timeline = timeline_create(&(struct timeline_config){
 		.sink = &survey->sink,
 		.source = src,
-		.summary = &survey->summary,
 		.last_id = &survey->last_id,
 	});
 	survey->server = server_create(&(struct server_config){

@@ -37,7 +37,6 @@ struct survey {
 	struct timeline *timeline;
 	struct server *server; /* stays, for its threads */
 	const struct map *wanted;
-	struct summary summary;
 	u64 last_id;
 };
 

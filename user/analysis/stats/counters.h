@@ -3,7 +3,7 @@
 #ifndef ANALYSIS_STATS_COUNTERS_H
 #define ANALYSIS_STATS_COUNTERS_H
 
-#include "timeline/operation.h"
+#include "model/sink.h"
 #include "util/map.h"
 
 #define STATS_MAX_THREADS 16384

@@ -3,7 +3,7 @@
 #ifndef ANALYSIS_STATS_KEY_H
 #define ANALYSIS_STATS_KEY_H
 
-#include "timeline/operation.h"
+#include "model/sink.h"
 #include "util/map.h"
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

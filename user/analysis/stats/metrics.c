@@ -112,13 +112,17 @@ static void count_close(struct sink *sink, const struct connection *conn)
 		peer->connect_failures += connection_failed(conn);
 }
 
-/* A filter on requests must not make a transport look sound. */
-static void count_hidden(struct sink *sink, const struct connection *conn, bool is_notice)
+static void count_operation(struct sink *sink, const struct operation *op, unsigned int flags)
 {
-	if (is_notice)
+	const struct connection *conn = as_connection(op);
+
+	/* Hidden connections count too: a filter on requests must not hide a failing transport. */
+	if (conn && flags & OP_EARLY)
 		count_connect(sink, conn);
-	else
+	else if (conn)
 		count_close(sink, conn);
+	else if (shown_request(op, flags))
+		count_request(sink, as_request(op));
 }
 
 static void count_loss(struct sink *sink, const struct loss *loss)
@@ -171,10 +175,7 @@ struct sink *metrics_sink(const struct metrics_config *config)
 
 	self->sink = (struct sink){
 		.header = metrics_header,
-		.request = count_request,
-		.connected = count_connect,
-		.connection = count_close,
-		.hidden_connection = count_hidden,
+		.operation = count_operation,
 		.loss = count_loss,
 		.quiet = metrics_quiet,
 		.summary = metrics_summary,

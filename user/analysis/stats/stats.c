@@ -133,6 +133,12 @@ static void stats_request(struct sink *sink, const struct request *req)
 			sample;
 }
 
+static void stats_operation(struct sink *sink, const struct operation *op, unsigned int flags)
+{
+	if (shown_request(op, flags))
+		stats_request(sink, as_request(op));
+}
+
 static void stats_loss(struct sink *sink, const struct loss *loss)
 {
 	struct stats *stats = to_stats(sink);
@@ -210,7 +216,7 @@ struct sink *stats_stage(const struct stats_config *config, struct stats_sink *n
 	struct sink *sink = &stats->stage.sink;
 
 	sink->header = stats_header;
-	sink->request = stats_request;
+	sink->operation = stats_operation;
 	sink->loss = stats_loss;
 	sink->slice = stats_slice;
 	sink->quiet = stats_quiet;

@@ -97,7 +97,7 @@ static void on_request(struct sink *sink, const struct request *req)
 	if (trigger == TRIGGER_STALL && path_begin(&req->op.path) < flight->stalls_seen_at)
 		return;
 	if (fire(flight, trigger, &req->op))
-		sink_call(flight->printer, request, req);
+		sink_call(flight->printer, operation, &req->op, 0);
 }
 
 static void on_connection(struct sink *sink, const struct connection *conn)
@@ -105,7 +105,7 @@ static void on_connection(struct sink *sink, const struct connection *conn)
 	struct flight_recorder *flight = to_flight(sink);
 
 	if (fire(flight, trigger_for_connection(flight->triggers, conn), &conn->op))
-		sink_call(flight->printer, connection, conn);
+		sink_call(flight->printer, operation, &conn->op, 0);
 }
 
 static void on_connected(struct sink *sink, const struct connection *conn)
@@ -114,6 +114,16 @@ static void on_connected(struct sink *sink, const struct connection *conn)
 
 	if (flight->pending.counts[TRIGGER_DISCONNECT] && !operation_is_local(&conn->op))
 		make_due(flight, conn->op.path.end + AFTERMATH);
+}
+
+static void on_operation(struct sink *sink, const struct operation *op, unsigned int flags)
+{
+	if (shown_request(op, flags))
+		on_request(sink, as_request(op));
+	else if (shown_connection(op, flags))
+		on_connection(sink, as_connection(op));
+	else if (flags == OP_EARLY)
+		on_connected(sink, as_connection(op));
 }
 
 struct sink *flight_sink(struct flight_recorder *flight)
@@ -298,9 +308,7 @@ struct flight_recorder *flight_open(const struct options *options, struct source
 		return NULL;
 	}
 	flight->sink = (struct sink){
-		.request = on_request,
-		.connection = on_connection,
-		.connected = on_connected,
+		.operation = on_operation,
 	};
 	flight->report = (struct output_config){ .out = &flight->out, .ascii = true };
 	flight->printer = text_output(&flight->report);

@@ -156,18 +156,19 @@ static struct sink *make_sink(struct recorder *rec)
 	return traffic_stage(&rec->traffic, sink);
 }
 
-static void see_open_request(struct sink *sink, const struct request *req UNUSED)
+static void see_open_request(struct sink *sink, const struct operation *op UNUSED,
+			     unsigned int flags UNUSED)
 {
-	sink->request = NULL;
+	sink->operation = NULL;
 }
 
 /* If the recorder is killed while a request hangs, only this shows how long it had. */
 static void mark_time(struct recorder *rec, s64 now)
 {
-	struct sink witness = { .request = see_open_request };
+	struct sink witness = { .operation = see_open_request };
 
 	timeline_show_open(rec->pipeline.input->timeline, 0, now, &witness);
-	if (!witness.request)
+	if (!witness.operation)
 		capture_note(rec->capture, "no event since the last; a request is open");
 }
 

@@ -136,11 +136,17 @@ static void report_connection(struct sink *sink, const struct connection *conn)
 		APPEND_TEXT(incident->text, " (%s)", detail);
 }
 
-/* The chart of a few chosen requests still needs the faults that explain them. */
-static void report_hidden_connection(struct sink *sink, const struct connection *conn,
-				     bool is_notice)
+static void report_operation(struct sink *sink, const struct operation *op, unsigned int flags)
 {
-	(is_notice ? report_connected : report_connection)(sink, conn);
+	const struct connection *conn = as_connection(op);
+
+	/* Hidden connections count too: their faults explain the requests that were chosen. */
+	if (conn && flags & OP_EARLY)
+		report_connected(sink, conn);
+	else if (conn)
+		report_connection(sink, conn);
+	else if (shown_request(op, flags))
+		report_request(sink, as_request(op));
 }
 
 static void report_loss(struct sink *sink, const struct loss *loss)
@@ -241,10 +247,7 @@ struct sink *html_output(const struct output_config *config)
 
 	report->sink = (struct sink){
 		.header = report_header,
-		.request = report_request,
-		.connected = report_connected,
-		.connection = report_connection,
-		.hidden_connection = report_hidden_connection,
+		.operation = report_operation,
 		.loss = report_loss,
 		.join = report_join,
 		.finding = report_finding,

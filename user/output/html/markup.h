@@ -3,8 +3,8 @@
 #ifndef OUTPUT_HTML_MARKUP_H
 #define OUTPUT_HTML_MARKUP_H
 
+#include "model/path.h"
 #include "output/out.h"
-#include "timeline/path.h"
 
 /* The only way that text from a trace gets into the page. Safe in an element or a quoted value. */
 void html_text(struct out *out, const char *text);

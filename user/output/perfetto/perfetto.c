@@ -157,6 +157,14 @@ static void perfetto_connection(struct sink *sink, const struct connection *conn
 	}
 }
 
+static void perfetto_operation(struct sink *sink, const struct operation *op, unsigned int flags)
+{
+	if (shown_request(op, flags))
+		perfetto_request(sink, as_request(op));
+	else if (shown_connection(op, flags))
+		perfetto_connection(sink, as_connection(op));
+}
+
 /* A loss that runs to the trace's end is a slice that never ends, which Perfetto draws so. */
 static void perfetto_loss(struct sink *sink, const struct loss *loss)
 {
@@ -228,8 +236,7 @@ struct sink *perfetto_output(const struct output_config *config)
 
 	perfetto->sink = (struct sink){
 		.header = perfetto_header,
-		.request = perfetto_request,
-		.connection = perfetto_connection,
+		.operation = perfetto_operation,
 		.loss = perfetto_loss,
 		.finding = perfetto_finding,
 		.destroy = perfetto_destroy,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The sinks that write statistics. docs/reference/json.md and docs/reference/stats.md are the contract. */
+/* The sinks that write statistics. docs/reference/stats.md and json.md are the contract. */
 #ifndef OUTPUT_STATS_H
 #define OUTPUT_STATS_H
 

@@ -44,6 +44,16 @@ static void text_header(struct sink *sink, const struct trace_info *info)
 	to_text(sink)->timed = info->timed;
 }
 
+static void text_operation(struct sink *sink, const struct operation *op, unsigned int flags)
+{
+	if (shown_request(op, flags))
+		text_request(sink, as_request(op));
+	else if (shown_connection(op, flags))
+		text_connection(sink, as_connection(op));
+	else if (flags == OP_EARLY)
+		text_connected(sink, as_connection(op));
+}
+
 static void text_destroy(struct sink *sink)
 {
 	text_use_source(sink, NULL);
@@ -57,9 +67,7 @@ struct sink *text_output(const struct output_config *config)
 
 	text->sink = (struct sink){
 		.header = text_header,
-		.request = text_request,
-		.connected = text_connected,
-		.connection = text_connection,
+		.operation = text_operation,
 		.loss = text_loss,
 		.event = text_event,
 		.use_source = text_use_source,

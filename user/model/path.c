@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "timeline/path.h"
+#include "model/path.h"
 
 #include <string.h>
 

@@ -3,8 +3,8 @@
  * An operation's phases in order. Each mark lasts until the next one, and the
  * last until @end, so the phases cannot overlap, leave a hole or be negative.
  */
-#ifndef TIMELINE_PATH_H
-#define TIMELINE_PATH_H
+#ifndef MODEL_PATH_H
+#define MODEL_PATH_H
 
 #include "util/base.h"
 

@@ -1,43 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "timeline/operation.h"
+#include "model/connection.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "decode/codes.h"
-#include "decode/peer.h"
-#include "util/alloc.h"
-#include "util/span.h"
-
-bool operation_is_local(const struct operation *op)
-{
-	return op->transport == XPRT_TRACE_TRANSPORT_LOCAL || (op->peer && peer_is_local(op->peer));
-}
 
 bool connection_failed(const struct connection *connection)
 {
 	return !(connection->op.missing & MISSING_END) &&
 	       connection->reason.cause != XPRT_TRACE_CAUSE_IDLE &&
 	       connection->reason.cause != XPRT_TRACE_CAUSE_UNMOUNT;
-}
-
-const char *state_name(enum operation_state state)
-{
-	static const char *const names[] = { "complete", "partial", "unfinished" };
-
-	return names[state];
-}
-
-const char *transport_name(enum xprt_trace_transport transport)
-{
-	static const char *const names[] = {
-		[XPRT_TRACE_TRANSPORT_RDMA] = "rdma",
-		[XPRT_TRACE_TRANSPORT_TCP] = "tcp",
-		[XPRT_TRACE_TRANSPORT_UDP] = "udp",
-		[XPRT_TRACE_TRANSPORT_LOCAL] = "local",
-	};
-
-	return transport < ARRAY_SIZE(names) ? names[transport] : NULL;
 }
 
 const char *cause_name(enum xprt_trace_cause cause)
@@ -96,50 +70,4 @@ const char *close_detail(const struct connection *connection, char *buf, size_t 
 		append_code(buf, size, reason->cm_status > 0 ? " reason " : " ",
 			    status_name(reason->cm_status), reason->cm_status);
 	return buf;
-}
-
-void operation_keep(struct operation *op, struct source *src, const struct event *ev)
-{
-	struct logged_event *logged;
-	const char *comm;
-
-	if (op->nr_logged == LOG_MAX_EVENTS) {
-		op->nr_unlogged++;
-		return;
-	}
-	comm = source_comm(src, ev);
-	logged = APPEND(op->log, op->nr_logged);
-	logged->event = *ev;
-	logged->event.data = (u8 *)xmemdup0(ev->data, ev->size);
-	span_copy(logged->comm, sizeof(logged->comm), span_of(comm ? comm : ""));
-}
-
-void operation_drop_log(struct operation *op)
-{
-	if (!op->log)
-		return;
-	while (op->nr_logged)
-		free((void *)op->log[--op->nr_logged].event.data);
-	free(op->log);
-	op->log = NULL;
-}
-
-void summary_add_loss(struct summary *summary, s64 count)
-{
-	summary->losses++;
-	if (count == NONE || summary->lost == NONE)
-		summary->lost = NONE;
-	else
-		summary->lost = MIN(summary->lost + count, TIME_MAX);
-}
-
-struct loss loss_account(struct summary *summary, const struct event *ev)
-{
-	summary_add_loss(summary, ev->lost);
-	return (struct loss){
-		.cpu = ev->cpu,
-		.from = ev->ts ? ev->ts : NONE,
-		.until = ev->until == TIME_MAX ? NONE : ev->until,
-		.count = ev->lost,
-	};
 }

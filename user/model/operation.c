@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "model/operation.h"
+
+#include "decode/peer.h"
+#include "util/alloc.h"
+#include "util/span.h"
+
+bool operation_is_local(const struct operation *op)
+{
+	return op->transport == XPRT_TRACE_TRANSPORT_LOCAL || (op->peer && peer_is_local(op->peer));
+}
+
+const char *state_name(enum operation_state state)
+{
+	static const char *const names[] = { "complete", "partial", "unfinished" };
+
+	return names[state];
+}
+
+const char *transport_name(enum xprt_trace_transport transport)
+{
+	static const char *const names[] = {
+		[XPRT_TRACE_TRANSPORT_RDMA] = "rdma",
+		[XPRT_TRACE_TRANSPORT_TCP] = "tcp",
+		[XPRT_TRACE_TRANSPORT_UDP] = "udp",
+		[XPRT_TRACE_TRANSPORT_LOCAL] = "local",
+	};
+
+	return transport < ARRAY_SIZE(names) ? names[transport] : NULL;
+}
+
+void operation_keep(struct operation *op, struct source *src, const struct event *ev)
+{
+	struct logged_event *logged;
+	const char *comm;
+
+	if (op->nr_logged == LOG_MAX_EVENTS) {
+		op->nr_unlogged++;
+		return;
+	}
+	comm = source_comm(src, ev);
+	logged = APPEND(op->log, op->nr_logged);
+	logged->event = *ev;
+	logged->event.data = (u8 *)xmemdup0(ev->data, ev->size);
+	span_copy(logged->comm, sizeof(logged->comm), span_of(comm ? comm : ""));
+}
+
+void operation_drop_log(struct operation *op)
+{
+	if (!op->log)
+		return;
+	while (op->nr_logged)
+		free((void *)op->log[--op->nr_logged].event.data);
+	free(op->log);
+	op->log = NULL;
+}

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One RPC, as a client or a server saw it. */
+#ifndef MODEL_REQUEST_H
+#define MODEL_REQUEST_H
+
+#include "model/server_view.h"
+
+enum side {
+	SIDE_CLIENT,
+	/*
+	 * A server's own timeline: server_queue, server, and send for its reply.
+	 * The peer is the client, and @pid and @comm are the server's thread.
+	 */
+	SIDE_SERVER,
+};
+
+/* What the CPU counted from a request's allocation to the end of its first transmission. */
+struct send_span {
+	u32 recorded; /* the capture's counters; 0 if it has none, or nothing was sent */
+	enum count_state state;
+	struct counts counts; /* if it is charged */
+};
+
+struct request {
+	struct operation op;
+	enum side side;
+	/* On SIDE_SERVER always; on SIDE_CLIENT if it was joined; otherwise NULL. */
+	const struct server_view *server;
+	s64 client;
+	s64 task;
+	s64 xid; /* the last one */
+	const char *program;
+	const char *proc;
+	s64 version;
+	s64 pid;
+	char comm[COMM_SIZE]; /* empty if not known */
+	s64 fileid; /* unsigned */
+	s64 offset;
+	s64 count;
+	s64 bytes_sent;
+	s64 bytes_received;
+	s64 status;
+	s64 restart_status; /* what ended the last pass that was restarted */
+	s64 attempts;
+	s64 restarts;
+	s64 credits; /* granted by the server */
+	s64 send_ack_ns; /* from the last Send's posting to its completion */
+	s64 connection; /* the last one that it waited for */
+	struct send_span send;
+};
+
+/* NULL if @op is of another kind. */
+static inline const struct request *as_request(const struct operation *op)
+{
+	return op->kind == OPERATION_REQUEST ? container_of(op, struct request, op) : NULL;
+}
+
+static inline bool request_failed(const struct request *request)
+{
+	return request->status != NONE && request->status < 0;
+}
+
+#endif
