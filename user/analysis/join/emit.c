@@ -89,7 +89,7 @@ void emit_request(struct join_input *input, const struct request *req)
 }
 
 void emit_joined(struct pair *pair, const struct request *req, const struct flight *flight,
-		 const struct call *call)
+		 const struct server_request *call)
 {
 	struct join *join = pair->client->join;
 	s64 offset = flight_fit(flight, call, clock_offset(&pair->clock, flight->earliest));
@@ -105,7 +105,7 @@ void emit_joined(struct pair *pair, const struct request *req, const struct flig
 	pass_request(pair->client, &copy);
 }
 
-void emit_call(struct join_input *input, struct call *call, bool is_subject)
+void emit_call(struct join_input *input, struct server_request *call, bool is_subject)
 {
 	struct join *join = input->join;
 	s64 shift = shift_of(input, &call->req.op);

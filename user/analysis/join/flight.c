@@ -31,12 +31,12 @@ bool request_was_resent(const struct request *req)
 }
 
 /* When the server is known to have had all that the client sent. */
-static s64 had_it_at(const struct call *call)
+static s64 had_it_at(const struct server_request *call)
 {
 	return call->whole_at == NONE ? call->last_ts : call->whole_at;
 }
 
-struct bounds flight_bounds(const struct flight *flight, const struct call *call)
+struct bounds flight_bounds(const struct flight *flight, const struct server_request *call)
 {
 	s64 last = flight->replied ? call->view.seen_until : path_begin(&call->req.op.path);
 
@@ -46,7 +46,7 @@ struct bounds flight_bounds(const struct flight *flight, const struct call *call
 	};
 }
 
-s64 flight_fit(const struct flight *flight, const struct call *call, s64 offset)
+s64 flight_fit(const struct flight *flight, const struct server_request *call, s64 offset)
 {
 	offset = MIN(offset, time_add(had_it_at(call), -flight->from));
 	return MAX(offset, flight_bounds(flight, call).low);
@@ -59,8 +59,8 @@ static void enter(struct path *split, const struct flight *flight, enum phase ph
 		path_enter(split, phase, MAX(ts, flight->from));
 }
 
-void flight_split(const struct flight *flight, const struct path *path, const struct call *call,
-		  s64 offset, struct path *split)
+void flight_split(const struct flight *flight, const struct path *path,
+		  const struct server_request *call, s64 offset, struct path *split)
 {
 	const struct path *remote = &call->req.op.path;
 	const struct server_view *view = &call->view;

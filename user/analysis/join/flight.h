@@ -3,7 +3,7 @@
 #ifndef ANALYSIS_JOIN_FLIGHT_H
 #define ANALYSIS_JOIN_FLIGHT_H
 
-#include "timeline/server.h"
+#include "timeline/server/server.h"
 #include "util/times.h"
 
 /* The values that the server's clock less the client's can have. */
@@ -26,13 +26,13 @@ bool flight_of(const struct request *req, struct flight *flight);
 bool request_was_resent(const struct request *req);
 
 /* The offsets at which @call, which is described, can be @flight. */
-struct bounds flight_bounds(const struct flight *flight, const struct call *call);
+struct bounds flight_bounds(const struct flight *flight, const struct server_request *call);
 
 /* The nearest offset to @offset at which @call lies inside @flight. */
-s64 flight_fit(const struct flight *flight, const struct call *call, s64 offset);
+s64 flight_fit(const struct flight *flight, const struct server_request *call, s64 offset);
 
 /* Make @split a copy of @path in which @call's phases replace what they explain of the rtt. */
-void flight_split(const struct flight *flight, const struct path *path, const struct call *call,
-		  s64 offset, struct path *split);
+void flight_split(const struct flight *flight, const struct path *path,
+		  const struct server_request *call, s64 offset, struct path *split);
 
 #endif

@@ -17,11 +17,11 @@
 
 struct match {
 	struct pair *pair;
-	struct call *call;
+	struct server_request *call;
 	unsigned int count; /* of the calls that fit */
 };
 
-static void call_identified(void *context, struct call *call)
+static void call_identified(void *context, struct server_request *call)
 {
 	struct join_input *input = context;
 
@@ -30,7 +30,7 @@ static void call_identified(void *context, struct call *call)
 		call->next_same_xid->prev_same_xid = call;
 }
 
-static void forget(struct join_input *input, struct call *call)
+static void forget(struct join_input *input, struct server_request *call)
 {
 	if (call->next_same_xid)
 		call->next_same_xid->prev_same_xid = call->prev_same_xid;
@@ -41,13 +41,13 @@ static void forget(struct join_input *input, struct call *call)
 	server_release(input->server, call);
 }
 
-static void unhold(struct join_input *input, struct call *call)
+static void unhold(struct join_input *input, struct server_request *call)
 {
 	TAILQ_REMOVE(&input->held, call, link);
 	input->nr_held--;
 }
 
-static void hold(struct join_input *input, struct call *call)
+static void hold(struct join_input *input, struct server_request *call)
 {
 	s64 time = input->source->info.live ? HOLD_LIVE : HOLD_CAPTURE;
 
@@ -56,14 +56,14 @@ static void hold(struct join_input *input, struct call *call)
 	input->nr_held++;
 }
 
-static void note_local(struct join_input *input, const struct call *call)
+static void note_local(struct join_input *input, const struct server_request *call)
 {
 	if (call->host)
 		map_put(&input->local_hosts, (uintptr_t)call->host, input);
 }
 
 /* A machine's own client already stands for the calls that it made. */
-static void give_up(struct join_input *input, struct call *call)
+static void give_up(struct join_input *input, struct server_request *call)
 {
 	bool is_local = call->marks & CALL_LOCAL ||
 			map_get(&input->local_hosts, (uintptr_t)call->host);
@@ -73,7 +73,7 @@ static void give_up(struct join_input *input, struct call *call)
 	forget(input, call);
 }
 
-static bool is_awaited(const struct join_input *input, const struct call *call)
+static bool is_awaited(const struct join_input *input, const struct server_request *call)
 {
 	for (size_t i = 0; i < input->nr_clients; i++) {
 		const struct timeline *tl = input->clients[i]->client->timeline;
@@ -86,7 +86,7 @@ static bool is_awaited(const struct join_input *input, const struct call *call)
 
 static void expire(struct join_input *input)
 {
-	struct call *call;
+	struct server_request *call;
 
 	for (int reprieves = 0; (call = TAILQ_FIRST(&input->held));) {
 		bool is_full = input->nr_held > MAX_HELD;
@@ -103,7 +103,7 @@ static void expire(struct join_input *input)
 	}
 }
 
-static void call_closed(void *context, struct call *call)
+static void call_closed(void *context, struct server_request *call)
 {
 	struct join_input *input = context;
 
@@ -128,7 +128,7 @@ void join_server_step(struct join_input *input, const struct step *step)
 static void search(struct match *match, struct pair *pair, const struct request *req,
 		   const struct flight *flight)
 {
-	struct call *call = map_get(&pair->server->calls, req->xid);
+	struct server_request *call = map_get(&pair->server->calls, req->xid);
 
 	for (int i = 0; call; call = call->next_same_xid) {
 		if (++i > MAX_SAME_XID) {
@@ -156,7 +156,7 @@ static bool is_certain(const struct match *match, const struct request *req)
 	return !(match->call->marks & CALL_CONTESTED);
 }
 
-static void claim(struct pair *pair, struct call *call)
+static void claim(struct pair *pair, struct server_request *call)
 {
 	struct join_input *server = pair->server;
 
@@ -230,7 +230,7 @@ void join_open(struct join_input *input, struct source *src)
 
 static void close_server(struct join_input *input)
 {
-	struct call *call;
+	struct server_request *call;
 
 	while ((call = TAILQ_FIRST(&input->held))) {
 		unhold(input, call);

@@ -47,7 +47,7 @@ struct join_input {
 	struct server *server;
 	s64 now; /* of its server */
 	struct map calls; /* by XID */
-	struct call_list held; /* closed, and not asked for yet */
+	struct server_request_list held; /* closed, and not asked for yet */
 	size_t nr_held;
 	struct map local_hosts; /* the addresses that its own client has come from */
 	u64 nr_sent;
@@ -100,8 +100,8 @@ static inline void join_step(struct join_input *input, const struct step *step)
 /* emit.c: pass an operation on, moved to the output's clock. */
 void emit_request(struct join_input *input, const struct request *req);
 void emit_joined(struct pair *pair, const struct request *req, const struct flight *flight,
-		 const struct call *call);
-void emit_call(struct join_input *input, struct call *call, bool is_subject);
+		 const struct server_request *call);
+void emit_call(struct join_input *input, struct server_request *call, bool is_subject);
 void emit_connection(struct join_input *input, const struct connection *conn, unsigned int flags);
 void emit_init_sink(struct join_input *input);
 

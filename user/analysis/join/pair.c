@@ -161,7 +161,7 @@ void pair_estimate(struct pair *pair, const struct sample *sent, const struct sa
 }
 
 bool pair_allows(const struct pair *pair, const struct request *req, const struct flight *flight,
-		 const struct call *call)
+		 const struct server_request *call)
 {
 	struct clock_point point = { flight->earliest, flight_bounds(flight, call) };
 

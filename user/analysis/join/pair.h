@@ -21,7 +21,7 @@ void pair_estimate(struct pair *pair, const struct sample *sent, const struct sa
 
 /* Whether @call, which is described, can be @req's @flight. */
 bool pair_allows(const struct pair *pair, const struct request *req, const struct flight *flight,
-		 const struct call *call);
+		 const struct server_request *call);
 
 void pair_free(struct pair *pair);
 

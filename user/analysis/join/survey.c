@@ -65,7 +65,7 @@ static void survey_operation(struct sink *sink, const struct operation *op, unsi
 		survey_request(sink, as_request(op));
 }
 
-static void survey_call(void *context, struct call *call)
+static void survey_call(void *context, struct server_request *call)
 {
 	struct survey *survey = context;
 	const struct request *req = &call->req;

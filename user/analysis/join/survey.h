@@ -7,7 +7,7 @@
 #ifndef ANALYSIS_JOIN_SURVEY_H
 #define ANALYSIS_JOIN_SURVEY_H
 
-#include "timeline/server.h"
+#include "timeline/server/server.h"
 #include "timeline/timeline.h"
 #include "util/map.h"
 
