@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "source/ring.h"
 
+#include "util/heap.h"
 #include "util/span.h"
 
 /* Some kernels sign-extend bit 31, so the upper word means nothing. */
@@ -236,30 +237,12 @@ static inline bool earlier(const struct ring *a, const struct ring *b)
 	return a->head.ts < b->head.ts || (a->head.ts == b->head.ts && a->cpu < b->cpu);
 }
 
+DEFINE_HEAP(rings, struct ring *, earlier)
+
 void ring_merge_add(struct ring_merge *merge, struct ring *ring)
 {
-	size_t i = merge->count;
-
-	if (!ring_advance(ring))
-		return;
-	for (merge->count++; i && earlier(ring, merge->heap[(i - 1) / 2]); i = (i - 1) / 2)
-		merge->heap[i] = merge->heap[(i - 1) / 2];
-	merge->heap[i] = ring;
-}
-
-static inline void replace_top(struct ring_merge *merge, struct ring *ring)
-{
-	size_t i = 0;
-
-	for (size_t child = 1; child < merge->count; child = 2 * i + 1) {
-		if (child + 1 < merge->count && earlier(merge->heap[child + 1], merge->heap[child]))
-			child++;
-		if (!earlier(merge->heap[child], ring))
-			break;
-		merge->heap[i] = merge->heap[child];
-		i = child;
-	}
-	merge->heap[i] = ring;
+	if (ring_advance(ring))
+		rings_push(merge->heap, &merge->count, ring);
 }
 
 const struct event *ring_merge_next(struct ring_merge *merge, s64 limit)
@@ -268,7 +251,9 @@ const struct event *ring_merge_next(struct ring_merge *merge, s64 limit)
 	if (merge->top_taken) {
 		struct ring *ring = merge->heap[0];
 
-		replace_top(merge, ring_advance(ring) ? ring : merge->heap[--merge->count]);
+		if (!ring_advance(ring))
+			ring = merge->heap[--merge->count];
+		rings_replace_top(merge->heap, merge->count, ring);
 	}
 	merge->top_taken = merge->count && merge->heap[0]->head.ts <= limit;
 	return merge->top_taken ? &merge->heap[0]->head : NULL;

@@ -13,6 +13,7 @@
 
 #include "util/alloc.h"
 #include "util/file.h"
+#include "util/heap.h"
 
 #define MEMORY_LIMIT (12U << 20)
 #define CHUNK_SIZE (128U << 10) /* holds the largest item */
@@ -55,32 +56,15 @@ static inline bool before(const struct sort_run *a, const struct sort_run *b)
 	return a->key < b->key || (a->key == b->key && a->order < b->order);
 }
 
+DEFINE_HEAP(runs, struct sort_run *, before)
+
 static void heap_add(struct sort_heap *heap, struct sort_run *run)
 {
-	size_t i = heap->count++;
-
-	if (heap->count > heap->capacity) {
-		heap->capacity = 2 * heap->count;
+	if (heap->count == heap->capacity) {
+		heap->capacity = 2 * heap->count + 2;
 		heap->runs = xrealloc(heap->runs, heap->capacity, sizeof(struct sort_run *));
 	}
-	for (; i && before(run, heap->runs[(i - 1) / 2]); i = (i - 1) / 2)
-		heap->runs[i] = heap->runs[(i - 1) / 2];
-	heap->runs[i] = run;
-}
-
-static inline void heap_replace_top(struct sort_heap *heap, struct sort_run *run)
-{
-	size_t i = 0;
-
-	for (size_t child = 1; child < heap->count; child = 2 * i + 1) {
-		if (child + 1 < heap->count && before(heap->runs[child + 1], heap->runs[child]))
-			child++;
-		if (!before(heap->runs[child], run))
-			break;
-		heap->runs[i] = heap->runs[child];
-		i = child;
-	}
-	heap->runs[i] = run;
+	runs_push(heap->runs, &heap->count, run);
 }
 
 static void chunk_put(struct sorter *sorter, struct sort_chunk *chunk)
@@ -118,10 +102,8 @@ static struct sort_run *run_create(struct sorter *sorter, u64 key)
 
 static void drop_top(struct sorter *sorter, struct sort_heap *heap)
 {
-	struct sort_run *run = heap->runs[0];
+	struct sort_run *run = runs_pop(heap->runs, &heap->count);
 
-	if (--heap->count)
-		heap_replace_top(heap, heap->runs[heap->count]);
 	if (run->file_end)
 		fallocate(sorter->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
 			  (off_t)run->file_start, (off_t)(run->file_end - run->file_start));
@@ -173,7 +155,7 @@ static inline void settle(struct sorter *sorter)
 		return;
 	}
 	run->key = first_item(run)->key;
-	heap_replace_top(heap, run);
+	runs_replace_top(heap->runs, heap->count, run);
 }
 
 static inline void close_run(struct sorter *sorter)
