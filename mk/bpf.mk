@@ -26,11 +26,13 @@ LINK_STAMPS += build/gen/with-bpf
 # The BPF object suits any architecture of $(CC)'s byte order.  It takes only types and
 # constants from the headers in asm/, so this machine's will do.
 BPF_TARGET = $(if $(shell $(CC) -dM -E -x c /dev/null | grep 'BYTE_ORDER__ .*BIG'),bpfeb,bpfel)
-BPF_FLAGS = -target $(BPF_TARGET) -mcpu=v3 -std=gnu11 -Iuser -Iinclude -iquote . $(LIBRARY_CFLAGS) \
-	-idirafter /usr/include/$(shell $(CLANG) -print-multiarch 2>/dev/null) \
+BPF_ASM_DIR = $(patsubst %/asm/types.h,%,$(filter %/asm/types.h,\
+	$(shell $(CLANG) -M -include asm/types.h -x c /dev/null)))
+BPF_FLAGS = -target $(BPF_TARGET) -mcpu=v3 -std=gnu11 -Iinclude -iquote . $(LIBRARY_CFLAGS) \
+	$(addprefix -idirafter ,$(BPF_ASM_DIR)) \
 	-Wall -Wextra -Wno-unused-parameter $(filter -Werror,$(WARNINGS))
-BPF_SOURCE := user/source/bpf/kernel/probes.bpf.c
-BPF_HEADERS := $(wildcard user/source/bpf/kernel/*.h include/*.h) user/source/bpf/layout.h kmod/fsm.h
+BPF_SOURCE := kmod/bpf/probes.c
+BPF_HEADERS := $(wildcard kmod/bpf/* kmod/shared/*.h include/*.h) kmod/fsm.h
 
 .PHONY: bpf-libraries
 libraries: bpf-libraries

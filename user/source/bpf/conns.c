@@ -10,8 +10,8 @@
 
 struct conn {
 	struct conns *table;
-	const struct xprt_bpf_sighting *seen; /* the one in hand */
-	s64 sighted_at; /* the one before */
+	const struct xprt_bpf_conn_report *report; /* the one in hand */
+	s64 reported_at; /* the one before */
 	s64 announced_at; /* 0 if a state record is due */
 	struct xprt_fsm fsm;
 };
@@ -45,15 +45,15 @@ static struct conn_record *add_record(struct conn *conn, enum xprt_bpf_type type
 	struct conn_record *rec = &conn->table->records[conn->table->nr_records++];
 
 	memset(rec, 0, sizeof(*rec));
-	rec->head = conn->seen->head;
+	rec->head = conn->report->head;
 	rec->head.type = type;
-	rec->xprt_id = (s32)conn->seen->xprt_id;
+	rec->xprt_id = (s32)conn->report->xprt_id;
 	rec->generation = conn->fsm.generation;
-	rec->transport = conn->seen->view.transport;
+	rec->transport = conn->report->view.transport;
 	rec->connected = conn->fsm.phase == XPRT_FSM_UP;
 	rec->cause = conn->fsm.cause;
 	rec->detail = conn->fsm.detail;
-	format_peer(rec->peer, sizeof(rec->peer), conn->seen->addr);
+	format_peer(rec->peer, sizeof(rec->peer), conn->report->addr);
 	return rec;
 }
 
@@ -81,45 +81,45 @@ void xprt_fsm_emit(struct xprt_fsm *fsm, const struct xprt_fsm_record *record)
 }
 
 /* Nothing is concluded from an earlier sighting if one may be missing since. */
-static struct conn *conn_for(struct conns *conns, const struct xprt_bpf_sighting *seen)
+static struct conn *conn_for(struct conns *conns, const struct xprt_bpf_conn_report *report)
 {
-	struct conn *conn = map_get(&conns->by_id, seen->xprt_id);
-	bool is_new = seen->event.site == XPRT_AT_CREATE;
+	struct conn *conn = map_get(&conns->by_id, report->xprt_id);
+	bool is_new = report->event.site == XPRT_AT_CREATE;
 
 	if (!conn) {
 		conn = xcalloc(1, sizeof(*conn));
 		conn->table = conns;
-		map_put(&conns->by_id, seen->xprt_id, conn);
+		map_put(&conns->by_id, report->xprt_id, conn);
 	}
-	conn->seen = seen;
-	if (is_new || conn->sighted_at <= conns->blind_until) {
-		xprt_fsm_adopt(&conn->fsm, &seen->view);
+	conn->report = report;
+	if (is_new || conn->reported_at <= conns->blind_until) {
+		xprt_fsm_adopt(&conn->fsm, &report->view);
 		conn->announced_at = 0;
-	} else if (xprt_fsm_catch_up(&conn->fsm, &seen->view)) {
+	} else if (xprt_fsm_catch_up(&conn->fsm, &report->view)) {
 		conn->announced_at = 0;
 	}
-	conn->sighted_at = seen->head.ts;
+	conn->reported_at = report->head.ts;
 	if (!is_new && conn->announced_at <= conns->lost_until) {
 		add_record(conn, XPRT_BPF_STATE);
-		conn->announced_at = seen->head.ts;
+		conn->announced_at = report->head.ts;
 	}
 	return conn;
 }
 
-void conns_sight(struct conns *conns, const struct xprt_bpf_sighting *seen)
+void conns_apply_report(struct conns *conns, const struct xprt_bpf_conn_report *report)
 {
-	bool is_free = seen->event.site == XPRT_AT_FREE;
+	bool is_free = report->event.site == XPRT_AT_FREE;
 
 	conns->nr_records = 0;
-	if (is_free && seen->failed_setup) {
-		struct conn stillborn = { .table = conns, .seen = seen };
+	if (is_free && report->failed_setup) {
+		struct conn stillborn = { .table = conns, .report = report };
 
 		add_record(&stillborn, XPRT_BPF_DESTROY)->failed_setup = true;
 		return;
 	}
-	xprt_fsm_step(&conn_for(conns, seen)->fsm, &seen->event);
+	xprt_fsm_step(&conn_for(conns, report)->fsm, &report->event);
 	if (is_free)
-		free(map_remove(&conns->by_id, seen->xprt_id));
+		free(map_remove(&conns->by_id, report->xprt_id));
 }
 
 void conns_clear(struct conns *conns)

@@ -19,7 +19,7 @@ struct conns {
 };
 
 /* Replace @conns's records with those that follow from @seen. */
-void conns_sight(struct conns *conns, const struct xprt_bpf_sighting *seen);
+void conns_apply_report(struct conns *conns, const struct xprt_bpf_conn_report *report);
 void conns_clear(struct conns *conns);
 
 #endif

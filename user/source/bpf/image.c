@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The object that the Makefile compiles from kernel/. */
+/* The object that the Makefile compiles from kmod/bpf/. */
 #include "source/bpf/programs.h"
 
 static const _Alignas(8) u8 image[] = {

@@ -35,7 +35,7 @@
 
 /* A key is a time and a kind, so that a transport is known before its request. */
 enum item_kind {
-	ITEM_SIGHTING,
+	ITEM_CONN_REPORT,
 	ITEM_REQUEST,
 	ITEM_LOSS,
 };
@@ -46,7 +46,7 @@ enum item_kind {
 struct gap {
 	s64 until;
 	s64 count;
-	bool of_sightings;
+	bool of_conn_reports;
 };
 
 struct bpf_live {
@@ -78,7 +78,7 @@ static struct bpf_live *to_live(struct source *src)
 
 static void queue_record(struct bpf_live *live, const struct xprt_bpf_head *head, size_t size)
 {
-	enum item_kind kind = head->type == XPRT_BPF_SIGHTING ? ITEM_SIGHTING : ITEM_REQUEST;
+	enum item_kind kind = head->type == XPRT_BPF_CONN_REPORT ? ITEM_CONN_REPORT : ITEM_REQUEST;
 	struct sort_item *item = sorter_add(&live->sorter, (u64)head->ts << KIND_BITS | kind, size);
 
 	item->cpu = (int16_t)head->cpu;
@@ -93,9 +93,9 @@ static int on_record(void *context, void *data, size_t size)
 }
 
 /* The gap lasts until now. Every transport is then sighted again, as its state is in doubt. */
-static void queue_loss(struct bpf_live *live, s64 from, u64 count, bool of_sightings)
+static void queue_loss(struct bpf_live *live, s64 from, u64 count, bool of_conn_reports)
 {
-	struct gap gap = { monotonic_ns(), (s64)count, of_sightings };
+	struct gap gap = { monotonic_ns(), (s64)count, of_conn_reports };
 	u64 key = (u64)MAX(from, live->limit) << KIND_BITS | ITEM_LOSS;
 
 	memcpy(sorter_add(&live->sorter, key, sizeof(gap))->data, &gap, sizeof(gap));
@@ -116,7 +116,7 @@ static void queue_losses(struct bpf_live *live)
 			continue;
 		live->drops_reported[ring] += count;
 		queue_loss(live, __atomic_exchange_n(&drops->earliest, 0, __ATOMIC_SEQ_CST), count,
-			   ring == XPRT_BPF_RING_SIGHTINGS);
+			   ring == XPRT_BPF_RING_CONNS);
 	}
 }
 
@@ -233,7 +233,7 @@ static const struct event *yield_record(struct bpf_live *live, const struct xprt
 static const struct event *yield_loss(struct bpf_live *live, s64 from, struct gap gap)
 {
 	live->conns.lost_until = MAX(live->conns.lost_until, gap.until);
-	if (gap.of_sightings)
+	if (gap.of_conn_reports)
 		live->conns.blind_until = MAX(live->conns.blind_until, gap.until);
 	live->event = (struct event){
 		.kind = EVENT_LOSS, .cpu = -1, .ts = from, .until = gap.until, .lost = gap.count
@@ -249,8 +249,8 @@ static const struct event *take_item(struct bpf_live *live, const struct sort_it
 	switch (item->key & KIND_MASK) {
 	case ITEM_REQUEST:
 		return yield_record(live, data, item->size);
-	case ITEM_SIGHTING:
-		conns_sight(&live->conns, data);
+	case ITEM_CONN_REPORT:
+		conns_apply_report(&live->conns, data);
 		live->next_record = 0;
 		return NULL;
 	default:
@@ -361,7 +361,7 @@ static int start(struct bpf_live *live, struct error *err)
 
 	live->rings = ring_buffer__new(fds[XPRT_BPF_RING_REQUESTS], on_record, live, NULL);
 	if (!live->rings ||
-	    ring_buffer__add(live->rings, fds[XPRT_BPF_RING_SIGHTINGS], on_record, live))
+	    ring_buffer__add(live->rings, fds[XPRT_BPF_RING_CONNS], on_record, live))
 		return fail(err, "bpf: cannot map the rings: %s; lower --buffer-size",
 			    strerror(errno));
 

@@ -14,7 +14,7 @@
 #include "util/alloc.h"
 #include "util/span.h"
 
-#define SIGHTINGS_RING_SIZE (1U << 20)
+#define CONN_RING_SIZE (1U << 20)
 #define LOG_VARIABLE "LIBBPF_LOG_LEVEL"
 
 /* The sets of programs, each named by a prefix. */
@@ -206,7 +206,7 @@ static void unmap_memory(const struct programs *programs, const char *name, void
 static int share_memory(struct programs *programs, struct error *err)
 {
 	programs->ring_fds[XPRT_BPF_RING_REQUESTS] = bpf_map__fd(map_named(programs, "requests"));
-	programs->ring_fds[XPRT_BPF_RING_SIGHTINGS] = bpf_map__fd(map_named(programs, "sightings"));
+	programs->ring_fds[XPRT_BPF_RING_CONNS] = bpf_map__fd(map_named(programs, "conn_reports"));
 	programs->shared = map_memory(programs, ".bss");
 	programs->cpus = map_memory(programs, "cpus");
 	programs->held = map_memory(programs, "held_requests");
@@ -229,7 +229,7 @@ int programs_attach(struct programs *programs, const struct programs_config *con
 	if (!programs->object)
 		return -1;
 	bpf_map__set_max_entries(map_named(programs, "requests"), config->ring_size);
-	bpf_map__set_max_entries(map_named(programs, "sightings"), SIGHTINGS_RING_SIZE);
+	bpf_map__set_max_entries(map_named(programs, "conn_reports"), CONN_RING_SIZE);
 	bpf_map__set_max_entries(map_named(programs, "cpus"), config->nr_cpus);
 	if (load(programs->object, sets | (programs->saw_rdma ? SET_RDMA : 0), notice, err) ||
 	    share_memory(programs, err))

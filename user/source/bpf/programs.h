@@ -3,7 +3,7 @@
 #ifndef SOURCE_BPF_PROGRAMS_H
 #define SOURCE_BPF_PROGRAMS_H
 
-#include "source/bpf/layout.h"
+#include "kmod/shared/bpf_records.h"
 #include "util/error.h"
 
 struct programs_config {

@@ -3,7 +3,7 @@
 #ifndef SOURCE_BPF_RECORDS_H
 #define SOURCE_BPF_RECORDS_H
 
-#include "source/bpf/layout.h"
+#include "kmod/shared/bpf_records.h"
 #include "source/source.h"
 
 #define REQUEST_TYPES (BIT(XPRT_BPF_FREE + 1) - BIT(XPRT_BPF_BEGIN))

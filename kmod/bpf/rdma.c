@@ -1,32 +1,29 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+// SPDX-License-Identifier: GPL-2.0
 /* Sightings in the RDMA transport, as in kmod/rdma.c. */
-#ifndef SOURCE_BPF_KERNEL_RDMA_H
-#define SOURCE_BPF_KERNEL_RDMA_H
-
-#include "source/bpf/kernel/sighting.h"
+#include "conn_report.h"
 
 SEC("fentry/rpcrdma_xprt_connect")
 int BPF_PROG(rdma_connect, const struct rpcrdma_xprt *r_xprt)
 {
-	return sight(r_xprt, RDMA_CONNECT);
+	return report_conn(r_xprt, RDMA_CONNECT);
 }
 
 SEC("fexit/rpcrdma_xprt_connect")
 int BPF_PROG(rdma_result, const struct rpcrdma_xprt *r_xprt, int status)
 {
-	return sight(r_xprt, RDMA_RESULT, .status = status);
+	return report_conn(r_xprt, RDMA_RESULT, .status = status);
 }
 
 SEC("fentry/rpcrdma_xprt_disconnect")
 int BPF_PROG(rdma_disconnect, const struct rpcrdma_xprt *r_xprt)
 {
-	return r_xprt->rx_ep ? sight(r_xprt, RDMA_DISCONNECT) : 0;
+	return r_xprt->rx_ep ? report_conn(r_xprt, RDMA_DISCONNECT) : 0;
 }
 
 SEC("fentry/xprt_rdma_timer")
 int BPF_PROG(rdma_timer, const struct rpc_xprt *xprt)
 {
-	return sight(xprt, RDMA_TIMER);
+	return report_conn(xprt, RDMA_TIMER);
 }
 
 /* An id can outlive its connection and its transport. NULL unless both are current. */
@@ -43,14 +40,15 @@ static __always_inline const struct rpc_xprt *cm_id_owner(const struct rdma_cm_i
 SEC("fentry/rpcrdma_cm_event_handler")
 int BPF_PROG(rdma_cm_event, const struct rdma_cm_id *id, const struct rdma_cm_event *event)
 {
-	return sight(cm_id_owner(id), CM_EVENT, .code = event->event, .status = event->status);
+	return report_conn(cm_id_owner(id), CM_EVENT, .code = event->event,
+			   .status = event->status);
 }
 
 /* Before Linux 6.11 a removal is a connection manager event, and this is absent. */
 SEC("?tp_btf/xprtrdma_device_removal")
 int BPF_PROG(rdma_removal, const struct rdma_cm_id *id)
 {
-	return id ? sight(cm_id_owner(id), RDMA_REMOVAL) : 0;
+	return id ? report_conn(cm_id_owner(id), RDMA_REMOVAL) : 0;
 }
 
 static __always_inline const void *cq_owner(const struct ib_cq *cq, u32 cq_id)
@@ -69,7 +67,7 @@ static __always_inline int completed(const struct ib_wc *wc, const struct rpc_rd
 	xprt = cq_owner(BPF_CORE_READ(wc, qp, send_cq), cid->ci_queue_id);
 	if (!xprt)
 		xprt = cq_owner(BPF_CORE_READ(wc, qp, recv_cq), cid->ci_queue_id);
-	return sight(xprt, COMPLETION, .code = status, .vendor_err = wc->vendor_err);
+	return report_conn(xprt, COMPLETION, .code = status, .vendor_err = wc->vendor_err);
 }
 
 #define COMPLETION_PROGRAM(name)                                                          \
@@ -85,5 +83,3 @@ COMPLETION_PROGRAM(wc_fastreg)
 COMPLETION_PROGRAM(wc_li)
 COMPLETION_PROGRAM(wc_li_wake)
 COMPLETION_PROGRAM(wc_li_done)
-
-#endif

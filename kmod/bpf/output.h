@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Stamping records, and putting them into the rings. */
-#ifndef SOURCE_BPF_KERNEL_OUTPUT_H
-#define SOURCE_BPF_KERNEL_OUTPUT_H
+#ifndef XPRT_BPF_OUTPUT_H
+#define XPRT_BPF_OUTPUT_H
 
-#include "source/bpf/kernel/types.h"
+#include "kernel_types.h"
 
 #define MAX_TRIES 4
 
@@ -17,7 +17,7 @@ struct {
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
-} sightings SEC(".maps");
+} conn_reports SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
@@ -46,7 +46,7 @@ static __always_inline bool run_begin(struct run *run)
 	run->head.ts = (s64)bpf_ktime_get_ns();
 	WRITE_ONCE(run->cpu->busy, run->head.ts);
 
-	run->head.type = XPRT_BPF_SIGHTING;
+	run->head.type = XPRT_BPF_CONN_REPORT;
 	run->head.cpu = cpu;
 	run->head.pid = (s32)bpf_get_current_pid_tgid();
 	bpf_get_current_comm(run->head.comm, sizeof(run->head.comm));

@@ -10,8 +10,8 @@
  * The verifier takes any argument of a module's tracepoint for one that can be
  * NULL, so the programs test some that never are.
  */
-#include "source/bpf/kernel/conn.h"
-#include "source/bpf/kernel/rdma.h"
-#include "source/bpf/kernel/request.h"
+#include "conn.c"
+#include "rdma.c"
+#include "request.c"
 
 char LICENSE[] SEC("license") = "GPL";

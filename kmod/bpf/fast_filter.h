@@ -4,10 +4,10 @@
  * and discarded together if it ends in time. Releasing them is never wrong,
  * since the reader filters again, and so that is the answer to every doubt.
  */
-#ifndef SOURCE_BPF_KERNEL_HOLD_H
-#define SOURCE_BPF_KERNEL_HOLD_H
+#ifndef XPRT_BPF_FAST_FILTER_H
+#define XPRT_BPF_FAST_FILTER_H
 
-#include "source/bpf/kernel/output.h"
+#include "output.h"
 
 #define GOLDEN_RATIO_64 0x61c8864680b583ebULL
 
@@ -133,7 +133,7 @@ static __always_inline void hold_free(const struct run *run, const struct rpc_ta
 	s64 began = held ? held->begin.head.ts : 0;
 	bool is_fast = held && record->final && run->head.ts - began <= shared.hold_ns;
 
-	if (!is_fast || !connected || READ_ONCE(shared.sighted_at) >= began ||
+	if (!is_fast || !connected || READ_ONCE(shared.reported_at) >= began ||
 	    !discard(run, held, record->key.xid || record->pass.status < 0)) {
 		if (held)
 			release(run, held);

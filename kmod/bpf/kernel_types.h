@@ -3,8 +3,8 @@
  * The members of the kernel's structures that the programs read. libbpf finds
  * their offsets by name, in the running kernel's BTF.
  */
-#ifndef SOURCE_BPF_KERNEL_TYPES_H
-#define SOURCE_BPF_KERNEL_TYPES_H
+#ifndef XPRT_BPF_KERNEL_TYPES_H
+#define XPRT_BPF_KERNEL_TYPES_H
 
 #include <linux/bpf.h>
 #include <linux/errno.h>
@@ -22,7 +22,7 @@ typedef __u64 u64;
 typedef __s32 s32;
 typedef __s64 s64;
 
-#include "source/bpf/layout.h"
+#include "kmod/shared/bpf_records.h"
 
 #define BIT(n) (1UL << (n))
 #define READ_ONCE(x) (*(volatile typeof(x) *)&(x))

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What the BPF programs and the reader share: records, and memory that both map. */
-#ifndef SOURCE_BPF_LAYOUT_H
-#define SOURCE_BPF_LAYOUT_H
+#ifndef XPRT_BPF_RECORDS_H
+#define XPRT_BPF_RECORDS_H
 
 #include "kmod/fsm.h"
 
@@ -11,7 +11,7 @@
 #define XPRT_BPF_ADDR_SIZE 112 /* holds a struct sockaddr_un */
 
 enum xprt_bpf_type {
-	XPRT_BPF_SIGHTING,
+	XPRT_BPF_CONN_REPORT,
 
 	XPRT_BPF_BEGIN,
 	XPRT_BPF_ALLOCATE,
@@ -113,7 +113,7 @@ struct xprt_bpf_free {
 };
 
 /* A transport as it was when something happened to it. */
-struct xprt_bpf_sighting {
+struct xprt_bpf_conn_report {
 	struct xprt_bpf_head head;
 	struct xprt_fsm_view view;
 	struct xprt_fsm_event event;
@@ -125,7 +125,7 @@ struct xprt_bpf_sighting {
 /* Sightings have a ring of their own, so that requests cannot crowd them out. */
 enum xprt_bpf_ring {
 	XPRT_BPF_RING_REQUESTS,
-	XPRT_BPF_RING_SIGHTINGS,
+	XPRT_BPF_RING_CONNS,
 	XPRT_BPF_NR_RINGS
 };
 
@@ -146,7 +146,7 @@ struct xprt_bpf_drops {
  * @hold_ns: a request that takes no longer is discarded; 0 for none
  * @epoch: the reader raises it to have every transport sighted again
  * @blind_until: a pass that started by then may have been counted unseen
- * @sighted_at: the time of the last sighting
+ * @reported_at: the time of the last sighting
  * @drops: for each ring
  */
 struct xprt_bpf_shared {
@@ -155,7 +155,7 @@ struct xprt_bpf_shared {
 	s64 hold_ns;
 	u64 epoch;
 	s64 blind_until;
-	s64 sighted_at;
+	s64 reported_at;
 	struct xprt_bpf_drops drops[XPRT_BPF_NR_RINGS];
 };
 

@@ -3,10 +3,10 @@
  * Reporting a transport to the reader. These programs can take no lock, so the
  * state of each connection is kept there, where sightings come in time order.
  */
-#ifndef SOURCE_BPF_KERNEL_SIGHTING_H
-#define SOURCE_BPF_KERNEL_SIGHTING_H
+#ifndef XPRT_BPF_CONN_REPORT_H
+#define XPRT_BPF_CONN_REPORT_H
 
-#include "source/bpf/kernel/output.h"
+#include "output.h"
 
 /* Ids are small and dense. Transports that share an entry are only sighted more often. */
 #define NR_TRANSPORTS 16384
@@ -53,59 +53,61 @@ static __always_inline enum xprt_trace_transport transport_kind(u32 ident, u32 p
 	return prot == XPRT_TRANSPORT_UDP ? XPRT_TRACE_TRANSPORT_UDP : XPRT_TRACE_TRANSPORT_OTHER;
 }
 
-static __always_inline void describe(struct xprt_bpf_sighting *seen, const struct rpc_xprt *xprt)
+static __always_inline void describe(struct xprt_bpf_conn_report *report,
+				     const struct rpc_xprt *xprt)
 {
 	u32 ident = BPF_CORE_READ(xprt, xprt_class, ident);
 	unsigned long state = BPF_CORE_READ(xprt, state);
 
-	seen->xprt_id = BPF_CORE_READ(xprt, id);
-	seen->view.connect_count = BPF_CORE_READ(xprt, stat.connect_count);
-	seen->view.transport = transport_kind(ident, BPF_CORE_READ(xprt, prot));
-	seen->view.connected = state >> XPRT_CONNECTED & 1;
-	seen->view.close_wait = state >> XPRT_CLOSE_WAIT & 1;
-	seen->view.has_sent = !!BPF_CORE_READ(xprt, stat.sends);
-	seen->view.plain_tcp = ident == XPRT_TRANSPORT_TCP;
+	report->xprt_id = BPF_CORE_READ(xprt, id);
+	report->view.connect_count = BPF_CORE_READ(xprt, stat.connect_count);
+	report->view.transport = transport_kind(ident, BPF_CORE_READ(xprt, prot));
+	report->view.connected = state >> XPRT_CONNECTED & 1;
+	report->view.close_wait = state >> XPRT_CLOSE_WAIT & 1;
+	report->view.has_sent = !!BPF_CORE_READ(xprt, stat.sends);
+	report->view.plain_tcp = ident == XPRT_TRANSPORT_TCP;
 
 	/* Storing the server's name is the last step of a set-up that can fail. */
-	seen->failed_setup = !BPF_CORE_READ(xprt, servername);
-	bpf_core_read(seen->addr, sizeof(seen->addr), &xprt->addr);
+	report->failed_setup = !BPF_CORE_READ(xprt, servername);
+	bpf_core_read(report->addr, sizeof(report->addr), &xprt->addr);
 }
 
 /* The verifier need not know what @xprt points to. False if the ring is full. */
-static __noinline bool output_sighting(const struct run *run, const struct rpc_xprt *xprt,
-				       const struct xprt_fsm_event *what)
+static __noinline bool output_conn_report(const struct run *run, const struct rpc_xprt *xprt,
+					  const struct xprt_fsm_event *what)
 {
-	struct xprt_bpf_sighting *seen = bpf_ringbuf_reserve(&sightings, sizeof(*seen), 0);
+	struct xprt_bpf_conn_report *report = bpf_ringbuf_reserve(&conn_reports, sizeof(*report),
+								  0);
 	struct transport *transport = transport_of(BPF_CORE_READ(xprt, id));
 
-	WRITE_ONCE(shared.sighted_at, run->head.ts);
+	WRITE_ONCE(shared.reported_at, run->head.ts);
 	if (transport)
 		transport->send_matters = true;
-	if (!seen) {
-		count_drop(&shared.drops[XPRT_BPF_RING_SIGHTINGS], run->head.ts);
+	if (!report) {
+		count_drop(&shared.drops[XPRT_BPF_RING_CONNS], run->head.ts);
 		return false;
 	}
-	seen->head = run->head;
-	seen->event = *what;
-	seen->view.now = run->head.ts;
-	describe(seen, xprt);
-	bpf_ringbuf_submit(seen, BPF_RB_NO_WAKEUP);
+	report->head = run->head;
+	report->event = *what;
+	report->view.now = run->head.ts;
+	describe(report, xprt);
+	bpf_ringbuf_submit(report, BPF_RB_NO_WAKEUP);
 	return true;
 }
 
 /* A whole run, for a program that does nothing else. */
-static __always_inline int sight_with(const void *xprt, struct xprt_fsm_event what)
+static __always_inline int report_event(const void *xprt, struct xprt_fsm_event what)
 {
 	struct run run;
 
 	if (!xprt || !run_begin(&run))
 		return 0;
-	output_sighting(&run, xprt, &what);
+	output_conn_report(&run, xprt, &what);
 	return run_end(&run);
 }
 
-#define sight(xprt, where, ...) \
-	sight_with(xprt, (struct xprt_fsm_event){ .site = XPRT_AT_##where, __VA_ARGS__ })
+#define report_conn(xprt, where, ...) \
+	report_event(xprt, (struct xprt_fsm_event){ .site = XPRT_AT_##where, __VA_ARGS__ })
 
 /* Before a request's record: report its transport, unless the reader knows it as it is. */
 static __always_inline void announce(const struct run *run, const struct rpc_xprt *xprt)
@@ -122,7 +124,7 @@ static __always_inline void announce(const struct run *run, const struct rpc_xpr
 	if (!transport || (transport->xprt == (u64)xprt && transport->connection == connection &&
 			   transport->epoch == epoch))
 		return;
-	if (!output_sighting(run, xprt, &what))
+	if (!output_conn_report(run, xprt, &what))
 		return;
 	transport->xprt = (u64)xprt;
 	transport->connection = connection;

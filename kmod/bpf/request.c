@@ -1,10 +1,7 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+// SPDX-License-Identifier: GPL-2.0
 /* The five records of a request. kmod/request.c and kmod/pass.c give the reasons for each rule. */
-#ifndef SOURCE_BPF_KERNEL_REQUEST_H
-#define SOURCE_BPF_KERNEL_REQUEST_H
-
-#include "source/bpf/kernel/hold.h"
-#include "source/bpf/kernel/sighting.h"
+#include "conn_report.h"
+#include "fast_filter.h"
 
 /* Only tasks inside their ->rpc_call_done() have one. */
 #define NR_NOTES 4096
@@ -284,5 +281,3 @@ int BPF_PROG(request_free, const struct rpc_task *task)
 	hold_free(&run, task, &record, xprt && xprt->state & BIT(XPRT_CONNECTED));
 	return run_end(&run);
 }
-
-#endif
