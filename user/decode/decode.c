@@ -41,75 +41,6 @@ struct binding {
 	struct step step; /* what the type lacks is set once, and stays */
 };
 
-static const char *const group_names[] = { "op", "conn", "rpc", "rdma", "nfs", "server" };
-
-unsigned int group_by_name(struct span name)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(group_names); i++)
-		if (span_is(name, group_names[i]))
-			return BIT(i);
-	return 0;
-}
-
-const char *group_name(unsigned int group)
-{
-	return group_names[__builtin_ctz(group)];
-}
-
-/* The table's end, which has no groups, if there is none. */
-static const struct rule *rule_by_name(const char *name)
-{
-	const struct rule *rule = rules;
-
-	while (rule->name && strcmp(rule->name, name) != 0)
-		rule = rule_next(rule);
-	return rule;
-}
-
-unsigned int event_groups(const char *name)
-{
-	return rule_by_name(name)->groups;
-}
-
-bool event_bounds_send_span(const char *name)
-{
-	enum step_kind kind = rule_by_name(name)->kind;
-
-	return kind == STEP_ALLOCATE || kind == STEP_SEND_DONE;
-}
-
-/* Stock events of a request depend on one another, so none of them is mere detail. */
-enum event_role event_role(const char *name)
-{
-	const struct rule *rule = rule_by_name(name);
-
-	if (!rule->name)
-		return ROLE_NONE;
-	if (rule->kind >= STEP_SEEN && rule->kind <= STEP_DESTROY)
-		return ROLE_CONNECTION;
-	if (rule->flags & RULE_MODULE && rule->kind != STEP_BEGIN && rule->kind != STEP_FREE)
-		return ROLE_DETAIL;
-	return ROLE_OUTLINE;
-}
-
-struct event_name *group_events(unsigned int groups, size_t *count)
-{
-	struct event_name *events = NULL;
-
-	*count = 0;
-	for (const struct rule *rule = rules; rule->name; rule = rule_next(rule)) {
-		if (!(rule->groups & groups) || rule->flags & RULE_CAPTURE_ONLY ||
-		    (*count && !strcmp(events[*count - 1].name, rule->name)))
-			continue;
-		*APPEND(events, *count) = (struct event_name){
-			.system = rule->system,
-			.name = rule->name,
-			.reports_state = rule->flags & RULE_REPORTS_STATE,
-		};
-	}
-	return events;
-}
-
 static inline s64 *number_slot(struct step *step, u16 slot)
 {
 	return (s64 *)((char *)step + slot);
@@ -180,7 +111,9 @@ static struct binding *binding_create(const struct rule *rule, const struct even
 
 static const struct rule *choose_rule(struct decoder *decoder, const struct event_type *type)
 {
-	for (const struct rule *rule = rules; rule->name; rule = rule_next(rule)) {
+	const struct rule *rule;
+
+	for (size_t i = 0; (rule = rule_at(i)); i++) {
 		if (strcmp(rule->name, type->name) != 0 || !rule_applies(rule, type))
 			continue;
 		decoder->groups_seen |= rule->groups;

@@ -9,7 +9,7 @@
 struct binding;
 
 /* For a source that reads text. */
-extern const struct text_pattern *const text_patterns;
+extern const struct text_pattern *text_patterns;
 
 struct decoder {
 	unsigned int groups; /* which rules apply */

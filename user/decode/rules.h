@@ -49,7 +49,7 @@ struct rule {
 	const char *system;
 	const char *name;
 	u8 groups;
-	u8 kind; /* enum step_kind */
+	u8 kind; /* as in struct step */
 	u8 flags;
 	struct mapping mappings[RULE_MAX_MAPPINGS];
 };
@@ -58,15 +58,8 @@ struct rule {
 #define RULE_CAPTURE_ONLY BIT(1) /* used where a capture has it, but too costly to enable */
 #define RULE_REPORTS_STATE BIT(2)
 
-/* Where one event has several rules, the first that applies is used. Ends with a NULL name. */
-extern const struct rule rules[];
-extern const struct rule server_rules[];
-
-/* From @rules on through @server_rules. */
-static inline const struct rule *rule_next(const struct rule *rule)
-{
-	return rule[1].name || rule->groups == GROUP_SERVER ? rule + 1 : server_rules;
-}
+/* The rules of all layers, in order. NULL past the last. */
+const struct rule *rule_at(size_t index);
 
 /* The callback service, which does not make a machine a server. */
 bool service_runs_on_clients(const char *service);

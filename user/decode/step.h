@@ -3,6 +3,7 @@
 #ifndef DECODE_STEP_H
 #define DECODE_STEP_H
 
+#include "decode/server_step.h"
 #include "source/event.h"
 #include "xprt_trace.h"
 
@@ -57,28 +58,9 @@ enum step_kind {
 	/* Clients and servers both need these two. */
 	STEP_LOSS,
 	STEP_QUIET,
-
-	/* A server's steps. Most belong to whichever request the thread is working on. */
-	STEP_SVC_TAKE, /* a thread turns to a connection */
-	STEP_SVC_ACCEPT,
-	STEP_SVC_DATA, /* TCP: a segment came */
-	STEP_SVC_READ, /* TCP: the thread read all or part of a message */
-	STEP_SVC_READ_SHORT, /* that was only part */
-	STEP_SVC_READ_NOTHING,
-	STEP_SVC_ARRIVE, /* RDMA: a message came */
-	STEP_SVC_FLUSH, /* RDMA: its connection is gone */
-	STEP_SVC_HEADER, /* RDMA: the thread took up a message */
-	STEP_SVC_PULL, /* it asked for the payload with RDMA Read */
-	STEP_SVC_PULLED,
-	STEP_SVC_RECEIVE, /* the thread has the whole call */
-	STEP_SVC_PROCESS,
-	STEP_SVC_DEFER, /* put aside until an upcall is answered */
-	STEP_SVC_DROP,
-	STEP_SVC_ENCODE,
-	STEP_SVC_FINISH,
-	STEP_SVC_POST, /* the reply is handed to the RDMA device */
-	STEP_SVC_SENT,
 };
+
+_Static_assert((int)STEP_QUIET < (int)FIRST_SERVER_STEP, "the two sets of kinds overlap");
 
 enum wait_queue {
 	WAIT_OTHER,
@@ -113,15 +95,17 @@ struct step_numbers {
 	s64 connected, cause, detail, gap_ns, failed_setup;
 	s64 qp_kind, code, vendor_err;
 	s64 socket;
+	struct server_numbers svc;
 };
 
 struct step {
-	enum step_kind kind;
+	unsigned int kind; /* enum step_kind, or enum server_step_kind */
 	bool from_module;
 	s64 ts;
 	const struct event *event;
 	struct step_numbers n;
 	struct span program, proc, comm;
+	struct server_texts svc;
 	const char *peer; /* interned */
 };
 

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The tables of all layers as one, and what can be looked up in them by name. */
+#include "decode/decode.h"
+#include "decode/layer.h"
+#include "util/alloc.h"
+#include "util/span.h"
+
+static const struct layer *const layers[] = {
+	&module_layer, &sunrpc_layer, &rpcrdma_layer, &nfs_layer, SERVER_LAYERS,
+};
+
+static const struct rule **all_rules;
+static size_t nr_rules;
+const struct text_pattern *text_patterns;
+
+__attribute__((constructor)) static void merge_layers(void)
+{
+	struct text_pattern *patterns = NULL;
+	size_t nr_patterns = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(layers); i++) {
+		for (const struct rule *rule = layers[i]->rules; rule->name; rule++)
+			*APPEND(all_rules, nr_rules) = rule;
+		for (const struct text_pattern *at = layers[i]->patterns; at->name; at++)
+			*APPEND(patterns, nr_patterns) = *at;
+	}
+	*APPEND(patterns, nr_patterns) = (struct text_pattern){ 0 };
+	text_patterns = patterns;
+}
+
+const struct rule *rule_at(size_t index)
+{
+	return index < nr_rules ? all_rules[index] : NULL;
+}
+
+static const char *const group_names[] = { "op", "conn", "rpc", "rdma", "nfs", "server" };
+
+unsigned int group_by_name(struct span name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(group_names); i++)
+		if (span_is(name, group_names[i]))
+			return BIT(i);
+	return 0;
+}
+
+const char *group_name(unsigned int group)
+{
+	return group_names[__builtin_ctz(group)];
+}
+
+/* A rule without a name or groups if there is none. */
+static const struct rule *rule_by_name(const char *name)
+{
+	static const struct rule no_rule = { .kind = STEP_NOTE };
+	const struct rule *rule;
+
+	for (size_t i = 0; (rule = rule_at(i)); i++)
+		if (!strcmp(rule->name, name))
+			return rule;
+	return &no_rule;
+}
+
+unsigned int event_groups(const char *name)
+{
+	return rule_by_name(name)->groups;
+}
+
+bool event_bounds_send_span(const char *name)
+{
+	unsigned int kind = rule_by_name(name)->kind;
+
+	return kind == STEP_ALLOCATE || kind == STEP_SEND_DONE;
+}
+
+/* Stock events of a request depend on one another, so none of them is mere detail. */
+enum event_role event_role(const char *name)
+{
+	const struct rule *rule = rule_by_name(name);
+
+	if (!rule->name)
+		return ROLE_NONE;
+	if (rule->kind >= STEP_SEEN && rule->kind <= STEP_DESTROY)
+		return ROLE_CONNECTION;
+	if (rule->flags & RULE_MODULE && rule->kind != STEP_BEGIN && rule->kind != STEP_FREE)
+		return ROLE_DETAIL;
+	return ROLE_OUTLINE;
+}
+
+struct event_name *group_events(unsigned int groups, size_t *count)
+{
+	struct event_name *events = NULL;
+
+	*count = 0;
+	for (size_t i = 0; i < nr_rules; i++) {
+		const struct rule *rule = all_rules[i];
+
+		if (!(rule->groups & groups) || rule->flags & RULE_CAPTURE_ONLY ||
+		    (*count && !strcmp(events[*count - 1].name, rule->name)))
+			continue;
+		*APPEND(events, *count) = (struct event_name){
+			.system = rule->system,
+			.name = rule->name,
+			.reports_state = rule->flags & RULE_REPORTS_STATE,
+		};
+	}
+	return events;
+}
