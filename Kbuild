@@ -2,7 +2,8 @@
 
 obj-m := xprt_trace.o
 xprt_trace-y := $(addprefix kmod/, main.o trace_op.o trace_conn.o fields.o \
-	enable.o attach.o request.o pass.o table.o conn.o fsm.o xprt.o sock.o inject.o)
+	enable.o attach.o request.o exit_stats.o conn_table.o conn.o shared/fsm.o \
+	xprt.o sock.o inject.o)
 xprt_trace-$(if $(CONFIG_SUNRPC_XPRT_RDMA),y) += kmod/rdma.o
 
 ccflags-y := -I$(src)/include -I$(src)/kmod

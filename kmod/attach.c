@@ -21,7 +21,7 @@
 
 #include "attach.h"
 #include "conn.h"
-#include "pass.h"
+#include "exit_stats.h"
 
 /* RDMA connect attempts in flight at once; further ones go unrecorded. */
 #define MAX_ACTIVE_CALLS	256

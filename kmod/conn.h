@@ -12,7 +12,7 @@
 #include <trace/events/xprt_conn.h>
 
 #include "fields.h"
-#include "fsm.h"
+#include "shared/fsm.h"
 
 /**
  * struct xprt_trace_conn - the state kept for one transport id
@@ -36,7 +36,7 @@ struct xprt_trace_conn {
 	struct xprt_fsm		fsm;
 } ____cacheline_aligned;
 
-/* table.c */
+/* conn_table.c */
 struct xprt_trace_conn *xprt_trace_conn_lock(const struct rpc_xprt *xprt);
 struct xprt_trace_conn *xprt_trace_conn_lock_live(const struct rpc_xprt *xprt);
 struct xprt_trace_conn *xprt_trace_conn_lock_new(const struct rpc_xprt *xprt);
@@ -69,11 +69,11 @@ void xprt_trace_conn_step(struct xprt_trace_conn *conn,
 			  const struct xprt_fsm_event *event);
 
 /* The arguments after @where set other members of struct xprt_fsm_event. */
-#define xprt_trace_sight_locked(conn, where, ...)			\
+#define xprt_trace_report_locked(conn, where, ...)			\
 	xprt_trace_conn_step(conn, &(struct xprt_fsm_event) {		\
 		.site = XPRT_AT_##where, __VA_ARGS__ })
 
-#define xprt_trace_sight(xprt, ...) \
-	xprt_trace_sight_locked(xprt_trace_conn_lock(xprt), __VA_ARGS__)
+#define xprt_trace_report(xprt, ...) \
+	xprt_trace_report_locked(xprt_trace_conn_lock(xprt), __VA_ARGS__)
 
 #endif /* XPRT_TRACE_CONN_H */

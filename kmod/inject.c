@@ -47,7 +47,7 @@ static void on_transmit(void *data, const struct rpc_rqst *req, int status)
 
 	if (status || atomic_read(&armed_id) != xprt->id || !disarm(xprt->id))
 		return;
-	xprt_trace_sight(xprt, INJECT);
+	xprt_trace_report(xprt, INJECT);
 	force_disconnect(xprt);
 	complete(&fired);
 }

@@ -5,12 +5,12 @@
  *	trace_*.c	instantiate the events, helped by fields.c
  *	enable.c	sees them enabled and disabled
  *	attach.c	attaches the probes that enabled events need
- *	request.c	probes for requests, helped by pass.c
+ *	request.c	probes for requests, helped by exit_stats.c
  *	xprt.c, sock.c, rdma.c
  *			probes for connections
- *	fsm.c		a connection's state machine, which the reader shares
- *	conn.c		runs it for a transport, whose state table.c keeps
+ *	conn.c		runs a transport's state machine, kept in conn_table.c
  *	inject.c	drops a connection on request
+ *	shared/		the lists and rules that BPF and the reader use too
  */
 #include <linux/module.h>
 

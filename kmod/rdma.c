@@ -36,7 +36,7 @@ struct rpcrdma_xprt_head {
 };
 
 /* The pointer stored at @address, or NULL if that cannot be read. */
-static void *peek(const void *address)
+static void *read_pointer(const void *address)
 {
 	void *value;
 
@@ -52,11 +52,11 @@ static void *peek(const void *address)
 static struct xprt_trace_conn *lock_by_cm_id(const struct rdma_cm_id *id)
 {
 	const struct ib_qp *qp = READ_ONCE(id->qp);
-	const struct ib_cq *cq = qp ? peek(&qp->recv_cq) : NULL;
-	const struct rpcrdma_xprt_head *head = cq ? peek(&cq->cq_context) : NULL;
+	const struct ib_cq *cq = qp ? read_pointer(&qp->recv_cq) : NULL;
+	const struct rpcrdma_xprt_head *head = cq ? read_pointer(&cq->cq_context) : NULL;
 	struct xprt_trace_conn *conn;
 
-	if (!head || peek(&head->ep) != id->context)
+	if (!head || read_pointer(&head->ep) != id->context)
 		return NULL;
 	conn = xprt_trace_conn_lock_live(&head->xprt);
 	if (conn && READ_ONCE(head->ep) != id->context) {
@@ -72,7 +72,7 @@ static const struct rpc_xprt *cq_owner(const struct ib_cq *cq, u32 cq_id)
 
 	if (!cq || copy_from_kernel_nofault(&id, &cq->res.id, sizeof(id)))
 		return NULL;
-	return id == cq_id ? peek(&cq->cq_context) : NULL;
+	return id == cq_id ? read_pointer(&cq->cq_context) : NULL;
 }
 
 /* A transport drains its queues before it goes. */
@@ -83,8 +83,8 @@ static struct xprt_trace_conn *lock_by_completion(const struct ib_wc *wc,
 
 	if (!wc->qp)
 		return NULL;
-	xprt = cq_owner(peek(&wc->qp->send_cq), cq_id) ?:
-	       cq_owner(peek(&wc->qp->recv_cq), cq_id);
+	xprt = cq_owner(read_pointer(&wc->qp->send_cq), cq_id) ?:
+	       cq_owner(read_pointer(&wc->qp->recv_cq), cq_id);
 	return xprt ? xprt_trace_conn_lock(xprt) : NULL;
 }
 
@@ -94,7 +94,7 @@ static int on_connect(struct kretprobe_instance *ri, struct pt_regs *regs)
 	const struct rpc_xprt *xprt = xprt_trace_arg(regs, 0);
 
 	memcpy(ri->data, &xprt, sizeof(xprt));
-	xprt_trace_sight(xprt, RDMA_CONNECT);
+	xprt_trace_report(xprt, RDMA_CONNECT);
 	return 0;
 }
 
@@ -104,7 +104,7 @@ static int on_connect_return(struct kretprobe_instance *ri, struct pt_regs *regs
 	const struct rpc_xprt *xprt;
 
 	memcpy(&xprt, ri->data, sizeof(xprt));
-	xprt_trace_sight(xprt, RDMA_RESULT, .status = regs_return_value(regs));
+	xprt_trace_report(xprt, RDMA_RESULT, .status = regs_return_value(regs));
 	return 0;
 }
 
@@ -114,7 +114,7 @@ static int on_disconnect(struct kprobe *kp, struct pt_regs *regs)
 	const struct rpcrdma_xprt_head *head = xprt_trace_arg(regs, 0);
 
 	if (head->ep)
-		xprt_trace_sight(&head->xprt, RDMA_DISCONNECT);
+		xprt_trace_report(&head->xprt, RDMA_DISCONNECT);
 	return 0;
 }
 
@@ -124,7 +124,7 @@ XPRT_TRACE_PROTOTYPE(*((struct rpc_xprt_ops *)NULL)->timer, void,
 
 static int on_timer(struct kprobe *kp, struct pt_regs *regs)
 {
-	xprt_trace_sight(xprt_trace_arg(regs, 0), RDMA_TIMER);
+	xprt_trace_report(xprt_trace_arg(regs, 0), RDMA_TIMER);
 	return 0;
 }
 
@@ -139,14 +139,14 @@ static int on_cm_event(struct kprobe *kp, struct pt_regs *regs)
 {
 	const struct rdma_cm_event *event = xprt_trace_arg(regs, 1);
 
-	xprt_trace_sight_locked(lock_by_cm_id(xprt_trace_arg(regs, 0)), CM_EVENT,
-				.code = event->event, .status = event->status);
+	xprt_trace_report_locked(lock_by_cm_id(xprt_trace_arg(regs, 0)), CM_EVENT,
+				 .code = event->event, .status = event->status);
 	return 0;
 }
 
 static void __maybe_unused on_removal(void *data, const struct rdma_cm_id *id)
 {
-	xprt_trace_sight_locked(lock_by_cm_id(id), RDMA_REMOVAL);
+	xprt_trace_report_locked(lock_by_cm_id(id), RDMA_REMOVAL);
 }
 
 /* Flushes are what becomes of all other work once something has failed. */
@@ -155,8 +155,8 @@ static void on_completion(void *data, const struct ib_wc *wc,
 {
 	if (likely(wc->status == IB_WC_SUCCESS) || wc->status == IB_WC_WR_FLUSH_ERR)
 		return;
-	xprt_trace_sight_locked(lock_by_completion(wc, cid->ci_queue_id), COMPLETION,
-				.code = wc->status, .vendor_err = wc->vendor_err);
+	xprt_trace_report_locked(lock_by_completion(wc, cid->ci_queue_id), COMPLETION,
+				 .code = wc->status, .vendor_err = wc->vendor_err);
 }
 
 struct xprt_trace_probe xprt_trace_rdma_probes[] = {

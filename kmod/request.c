@@ -9,7 +9,7 @@
 
 #include "attach.h"
 #include "conn.h"
-#include "pass.h"
+#include "exit_stats.h"
 
 static void on_task_begin(void *data, const struct rpc_task *task,
 			  const void *action)
@@ -24,11 +24,6 @@ static void on_buf_alloc(void *data, const struct rpc_task *task, int status)
 	trace_xprt_op_allocate(task, status);
 }
 
-/*
- * xprt_transmit also reports success for a retransmission that it skipped
- * because the reply had come. That looks just like a reply that overtook its
- * sender, except that only a real send is preceded by rpc_xdr_sendto.
- */
 static void on_xdr_sendto(void *data, const struct rpc_task *task,
 			  const struct xdr_buf *xdr)
 {
@@ -37,9 +32,9 @@ static void on_xdr_sendto(void *data, const struct rpc_task *task,
 
 static void on_transmit(void *data, const struct rpc_rqst *req, int status)
 {
-	bool sent = xprt_trace_conn_swap_sending(req->rq_xprt, NULL) == req;
+	bool saw_sendto = xprt_trace_conn_swap_sending(req->rq_xprt, NULL) == req;
 
-	if (!status && !sent && READ_ONCE(req->rq_reply_bytes_recvd))
+	if (xprt_trace_send_skipped(req, status, saw_sendto))
 		return;
 	xprt_trace_conn_announce(req->rq_xprt);
 	trace_xprt_op_send(req, status);
@@ -65,23 +60,15 @@ static void on_stats_latency(void *data, const struct rpc_task *task,
 
 XPRT_TRACE_PROTOTYPE(xprt_release, void, struct rpc_task *);
 
-/*
- * xprt_release() also runs before a task begins, if its transport is offline,
- * and once more when its last reference goes. Of the calls in between, just
- * one finds the task without a next step.
- */
 static int on_release(struct kprobe *kp, struct pt_regs *regs)
 {
 	const struct rpc_task *task = xprt_trace_arg(regs, 0);
-	bool final = !task->tk_action;
 	struct xprt_trace_pass pass;
 
-	if (!RPC_IS_ACTIVATED(task) || !atomic_read(&task->tk_count))
-		return 0;
-	if (!xprt_trace_pass_released(task, final, &pass))
+	if (!xprt_trace_task_is_running(task) || !xprt_trace_pass_released(task, &pass))
 		return 0;
 	xprt_trace_conn_announce(xprt_trace_task_xprt(task));
-	trace_xprt_op_free(task, &pass, final);
+	trace_xprt_op_free(task, &pass, xprt_trace_release_is_final(task));
 	return 0;
 }
 

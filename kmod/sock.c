@@ -20,7 +20,7 @@ static int on_tcp_setup(struct kprobe *kp, struct pt_regs *regs)
 	const struct sock_xprt *transport =
 		container_of(work, struct sock_xprt, connect_worker.work);
 
-	xprt_trace_sight(&transport->xprt, TCP_SETUP);
+	xprt_trace_report(&transport->xprt, TCP_SETUP);
 	return 0;
 }
 
@@ -38,27 +38,27 @@ static int on_wake_pending(struct kprobe *kp, struct pt_regs *regs)
 
 	if (status < 0 && status != -ENOTCONN && xprt_trace_plain_tcp(xprt) &&
 	    current_work() == &transport->connect_worker.work)
-		xprt_trace_sight(xprt, TCP_NO_SOCKET, .status = status);
+		xprt_trace_report(xprt, TCP_NO_SOCKET, .status = status);
 	return 0;
 }
 
 static void on_connect(void *data, struct rpc_xprt *xprt, struct socket *sock,
 		       int status)
 {
-	xprt_trace_sight(xprt, SOCKET_CONNECT, .status = status);
+	xprt_trace_report(xprt, SOCKET_CONNECT, .status = status);
 }
 
 static void on_error(void *data, struct rpc_xprt *xprt, struct socket *sock,
 		     int error)
 {
-	xprt_trace_sight(xprt, SOCKET_ERROR, .status = error);
+	xprt_trace_report(xprt, SOCKET_ERROR, .status = error);
 }
 
 static void on_state_change(void *data, struct rpc_xprt *xprt,
 			    struct socket *sock)
 {
-	xprt_trace_sight(xprt, SOCKET_STATE, .code = sock->sk->sk_state,
-			 .status = -READ_ONCE(sock->sk->sk_err));
+	xprt_trace_report(xprt, SOCKET_STATE, .code = sock->sk->sk_state,
+			  .status = -READ_ONCE(sock->sk->sk_err));
 }
 
 struct xprt_trace_probe xprt_trace_sock_probes[] = {

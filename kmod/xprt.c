@@ -19,7 +19,7 @@ static bool setup_failed(const struct rpc_xprt *xprt)
 
 static void on_create(void *data, const struct rpc_xprt *xprt)
 {
-	xprt_trace_sight_locked(xprt_trace_conn_lock_new(xprt), CREATE);
+	xprt_trace_report_locked(xprt_trace_conn_lock_new(xprt), CREATE);
 }
 
 XPRT_TRACE_PROTOTYPE(xprt_lock_connect, bool, struct rpc_xprt *,
@@ -28,24 +28,24 @@ XPRT_TRACE_PROTOTYPE(xprt_lock_connect, bool, struct rpc_xprt *,
 /* The first thing ->connect() does. xprt_connect fires per waiting task. */
 static int on_lock_connect(struct kprobe *kp, struct pt_regs *regs)
 {
-	xprt_trace_sight(xprt_trace_arg(regs, 0), CONNECT);
+	xprt_trace_report(xprt_trace_arg(regs, 0), CONNECT);
 	return 0;
 }
 
 static void on_autoclose(void *data, const struct rpc_xprt *xprt)
 {
-	xprt_trace_sight(xprt, AUTOCLOSE);
+	xprt_trace_report(xprt, AUTOCLOSE);
 }
 
 static void on_disconnect_done(void *data, const struct rpc_xprt *xprt)
 {
-	xprt_trace_sight(xprt, CLOSED);
+	xprt_trace_report(xprt, CLOSED);
 }
 
 static void on_destroy(void *data, const struct rpc_xprt *xprt)
 {
 	if (!setup_failed(xprt))
-		xprt_trace_sight(xprt, DESTROY);
+		xprt_trace_report(xprt, DESTROY);
 }
 
 XPRT_TRACE_PROTOTYPE(xprt_free, void, struct rpc_xprt *);
@@ -58,7 +58,7 @@ static int on_free(struct kprobe *kp, struct pt_regs *regs)
 		trace_xprt_op_destroy(xprt, 0, false, XPRT_TRACE_CAUSE_UNKNOWN,
 				      0, true);
 	else
-		xprt_trace_sight(xprt, FREE);
+		xprt_trace_report(xprt, FREE);
 	return 0;
 }
 

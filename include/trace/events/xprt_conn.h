@@ -27,9 +27,7 @@ DECLARE_EVENT_CLASS(xprt_conn_class,
 		XPRT_TRACE_CONN_ASSIGN(xprt, generation);
 	),
 
-	TP_printk(XPRT_TRACE_CONN_FORMAT " peer=%s",
-		  XPRT_TRACE_CONN_ARGS,
-		  __get_str(peer))
+	XPRT_TRACE_PRINTK(create)
 );
 
 DEFINE_EVENT(xprt_conn_class, xprt_conn_create,
@@ -67,10 +65,7 @@ TRACE_EVENT(xprt_conn_done,
 		__entry->status = status;
 	),
 
-	TP_printk(XPRT_TRACE_CONN_FORMAT " status=%d peer=%s",
-		  XPRT_TRACE_CONN_ARGS,
-		  __entry->status,
-		  __get_str(peer))
+	XPRT_TRACE_PRINTK(done)
 );
 
 TRACE_EVENT(xprt_conn_reconnect,
@@ -88,10 +83,7 @@ TRACE_EVENT(xprt_conn_reconnect,
 		__entry->gap_ns = gap_ns;
 	),
 
-	TP_printk(XPRT_TRACE_CONN_FORMAT " gap_ns=%lld peer=%s",
-		  XPRT_TRACE_CONN_ARGS,
-		  __entry->gap_ns,
-		  __get_str(peer))
+	XPRT_TRACE_PRINTK(reconnect)
 );
 
 TRACE_EVENT(xprt_conn_state,
@@ -109,10 +101,7 @@ TRACE_EVENT(xprt_conn_state,
 		__entry->connected = connected;
 	),
 
-	TP_printk(XPRT_TRACE_CONN_FORMAT " connected=%u peer=%s",
-		  XPRT_TRACE_CONN_ARGS,
-		  __entry->connected,
-		  __get_str(peer))
+	XPRT_TRACE_PRINTK(state)
 );
 
 TRACE_EVENT(xprt_conn_qp_event,
@@ -138,12 +127,7 @@ TRACE_EVENT(xprt_conn_qp_event,
 		__entry->vendor_err = vendor_err;
 	),
 
-	TP_printk(XPRT_TRACE_CONN_FORMAT
-		  " kind=%s code=%u status=%d vendor_err=%u peer=%s",
-		  XPRT_TRACE_CONN_ARGS,
-		  xprt_trace_show(__entry->kind, XPRT_TRACE_QP_KINDS),
-		  __entry->code, __entry->status, __entry->vendor_err,
-		  __get_str(peer))
+	XPRT_TRACE_PRINTK(qp_event)
 );
 
 #endif /* _TRACE_XPRT_CONN_H */

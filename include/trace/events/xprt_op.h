@@ -35,11 +35,7 @@ TRACE_EVENT(xprt_op_begin,
 		strscpy_pad(__entry->comm, current->comm, TASK_COMM_LEN);
 	),
 
-	TP_printk(XPRT_TRACE_TASK_FORMAT
-		  " program=%s version=%u proc=%s comm=%s",
-		  XPRT_TRACE_TASK_ARGS,
-		  __get_str(program), __entry->version, __get_str(proc),
-		  __entry->comm)
+	XPRT_TRACE_PRINTK(begin)
 );
 
 TRACE_EVENT(xprt_op_allocate,
@@ -61,10 +57,7 @@ TRACE_EVENT(xprt_op_allocate,
 		__entry->status = status;
 	),
 
-	TP_printk(XPRT_TRACE_TASK_FORMAT
-		  " call_size=%u reply_size=%u status=%d",
-		  XPRT_TRACE_TASK_ARGS,
-		  __entry->call_size, __entry->reply_size, __entry->status)
+	XPRT_TRACE_PRINTK(allocate)
 );
 
 TRACE_EVENT(xprt_op_send,
@@ -87,20 +80,15 @@ TRACE_EVENT(xprt_op_send,
 
 		XPRT_TRACE_TASK_ASSIGN(req->rq_task);
 		__entry->bytes = status ? 0 : xprt_trace_send_bytes(req);
-		__entry->send_ns = !status && xprt_trace_has_xtime(req) ?
+		__entry->send_ns = !status && xprt_trace_has_xtime(req->rq_task, req) ?
 			xprt_trace_since(req->rq_xtime) : -1;
-		__entry->attempt = xprt_trace_attempts(req);
+		__entry->attempt = xprt_trace_attempts(req->rq_task, req);
 		__entry->credits_used = xprt_trace_credits(xprt, xprt->cong);
 		__entry->credits_granted = xprt_trace_credits(xprt, xprt->cwnd);
 		__entry->status = status;
 	),
 
-	TP_printk(XPRT_TRACE_TASK_FORMAT
-		  " bytes=%u attempt=%u credits_used=%d credits_granted=%d"
-		  " status=%d send_ns=%lld",
-		  XPRT_TRACE_TASK_ARGS,
-		  __entry->bytes, __entry->attempt, __entry->credits_used,
-		  __entry->credits_granted, __entry->status, __entry->send_ns)
+	XPRT_TRACE_PRINTK(send)
 );
 
 TRACE_EVENT(xprt_op_reply,
@@ -123,9 +111,7 @@ TRACE_EVENT(xprt_op_reply,
 			xprt_trace_since(ktime_add(req->rq_xtime, req->rq_rtt));
 	),
 
-	TP_printk(XPRT_TRACE_TASK_FORMAT " bytes=%u rtt_ns=%lld reply_ns=%lld",
-		  XPRT_TRACE_TASK_ARGS,
-		  __entry->bytes, __entry->rtt_ns, __entry->reply_ns)
+	XPRT_TRACE_PRINTK(reply)
 );
 
 TRACE_EVENT(xprt_op_free,
@@ -170,21 +156,10 @@ TRACE_EVENT(xprt_op_free,
 		__entry->transport = xprt ? xprt_trace_transport(xprt) :
 					    XPRT_TRACE_TRANSPORT_OTHER;
 		__entry->final = final;
-		__entry->restart = !final && pass->execute_ns >= 0;
+		__entry->restart = xprt_trace_is_restart(pass, final);
 	),
 
-	TP_printk(XPRT_TRACE_TASK_FORMAT
-		  " program=%s version=%u proc=%s transport=%s final=%u"
-		  " restart=%u status=%d attempts=%u bytes_sent=%u"
-		  " bytes_received=%u queue_ns=%lld rtt_ns=%lld"
-		  " execute_ns=%lld total_ns=%lld",
-		  XPRT_TRACE_TASK_ARGS,
-		  __get_str(program), __entry->version, __get_str(proc),
-		  xprt_trace_show(__entry->transport, XPRT_TRACE_TRANSPORTS),
-		  __entry->final, __entry->restart, __entry->status,
-		  __entry->attempts, __entry->bytes_sent,
-		  __entry->bytes_received, __entry->queue_ns, __entry->rtt_ns,
-		  __entry->execute_ns, __entry->total_ns)
+	XPRT_TRACE_PRINTK(free)
 );
 
 DECLARE_EVENT_CLASS(xprt_op_class,
@@ -200,9 +175,7 @@ DECLARE_EVENT_CLASS(xprt_op_class,
 		XPRT_TRACE_CONN_ASSIGN(xprt, generation);
 	),
 
-	TP_printk(XPRT_TRACE_CONN_FORMAT " peer=%s",
-		  XPRT_TRACE_CONN_ARGS,
-		  __get_str(peer))
+	XPRT_TRACE_PRINTK(connect)
 );
 
 DEFINE_EVENT(xprt_op_class, xprt_op_connect,
@@ -235,13 +208,7 @@ TRACE_EVENT(xprt_op_close,
 		__entry->connected = connected;
 	),
 
-	TP_printk(XPRT_TRACE_CONN_FORMAT
-		  " connected=%u cause=%s detail=%d peer=%s",
-		  XPRT_TRACE_CONN_ARGS,
-		  __entry->connected,
-		  xprt_trace_show(__entry->cause, XPRT_TRACE_CAUSES),
-		  __entry->detail,
-		  __get_str(peer))
+	XPRT_TRACE_PRINTK(close)
 );
 
 TRACE_EVENT(xprt_op_destroy,
@@ -266,14 +233,7 @@ TRACE_EVENT(xprt_op_destroy,
 		__entry->failed_setup = failed_setup;
 	),
 
-	TP_printk(XPRT_TRACE_CONN_FORMAT
-		  " connected=%u cause=%s detail=%d failed_setup=%u peer=%s",
-		  XPRT_TRACE_CONN_ARGS,
-		  __entry->connected,
-		  xprt_trace_show(__entry->cause, XPRT_TRACE_CAUSES),
-		  __entry->detail,
-		  __entry->failed_setup,
-		  __get_str(peer))
+	XPRT_TRACE_PRINTK(destroy)
 );
 
 #endif /* _TRACE_XPRT_OP_H */

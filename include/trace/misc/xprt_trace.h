@@ -11,28 +11,7 @@
 #include <linux/tracepoint.h>
 
 #include "fields.h"
-
-#define XPRT_TRACE_TRANSPORTS(item, last)				\
-	item(XPRT_TRACE_TRANSPORT_OTHER,	"other")		\
-	item(XPRT_TRACE_TRANSPORT_RDMA,		"rdma")			\
-	item(XPRT_TRACE_TRANSPORT_TCP,		"tcp")			\
-	item(XPRT_TRACE_TRANSPORT_UDP,		"udp")			\
-	last(XPRT_TRACE_TRANSPORT_LOCAL,	"local")
-
-#define XPRT_TRACE_CAUSES(item, last)					\
-	item(XPRT_TRACE_CAUSE_UNKNOWN,		"unknown")		\
-	item(XPRT_TRACE_CAUSE_IDLE,		"idle")			\
-	item(XPRT_TRACE_CAUSE_UNMOUNT,		"unmount")		\
-	item(XPRT_TRACE_CAUSE_PEER,		"peer")			\
-	item(XPRT_TRACE_CAUSE_TIMEOUT,		"timeout")		\
-	item(XPRT_TRACE_CAUSE_COMPLETION_ERROR,	"completion_error")	\
-	item(XPRT_TRACE_CAUSE_DEVICE_REMOVAL,	"device_removal")	\
-	item(XPRT_TRACE_CAUSE_INJECTED,		"injected")		\
-	last(XPRT_TRACE_CAUSE_CONNECT_FAILED,	"connect_failed")
-
-#define XPRT_TRACE_QP_KINDS(item, last)					\
-	item(XPRT_TRACE_QP_CM,			"cm")			\
-	last(XPRT_TRACE_QP_COMPLETION,		"completion")
+#include "shared/events.h"
 
 #define XPRT_TRACE_DEFINE(value, name)		TRACE_DEFINE_ENUM(value);
 #define XPRT_TRACE_EXPORT(list)	list(XPRT_TRACE_DEFINE, XPRT_TRACE_DEFINE)
@@ -41,6 +20,27 @@
 #define XPRT_TRACE_LAST_SYMBOL(value, name)	{ value, name }
 #define xprt_trace_show(value, list)					\
 	__print_symbolic(value, list(XPRT_TRACE_SYMBOL, XPRT_TRACE_LAST_SYMBOL))
+
+/* The argument that prints a field of each type in shared/events.h. */
+#define XPRT_TRACE_ARG_INT(field)	__entry->field
+#define XPRT_TRACE_ARG_UINT(field)	__entry->field
+#define XPRT_TRACE_ARG_XID(field)	__entry->field
+#define XPRT_TRACE_ARG_NS(field)	__entry->field
+#define XPRT_TRACE_ARG_COMM(field)	__entry->field
+#define XPRT_TRACE_ARG_STRING(field)	__get_str(field)
+#define XPRT_TRACE_ARG_TRANSPORT(field)	xprt_trace_show(__entry->field, XPRT_TRACE_TRANSPORTS)
+#define XPRT_TRACE_ARG_CAUSE(field)	xprt_trace_show(__entry->field, XPRT_TRACE_CAUSES)
+#define XPRT_TRACE_ARG_QP_KIND(field)	xprt_trace_show(__entry->field, XPRT_TRACE_QP_KINDS)
+
+#define XPRT_TRACE_FIRST_FORMAT(event, type, field)	#field "=" XPRT_TRACE_PRINT_##type
+#define XPRT_TRACE_NEXT_FORMAT(event, type, field)	" " #field "=" XPRT_TRACE_PRINT_##type
+#define XPRT_TRACE_FIRST_ARG(event, type, field)	XPRT_TRACE_ARG_##type(field)
+#define XPRT_TRACE_NEXT_ARG(event, type, field)		, XPRT_TRACE_ARG_##type(field)
+
+/* Print each field of @event as NAME=VALUE. */
+#define XPRT_TRACE_PRINTK(event)						\
+	TP_printk(XPRT_TRACE_FIELDS(event, XPRT_TRACE_FIRST_FORMAT, XPRT_TRACE_NEXT_FORMAT), \
+		  XPRT_TRACE_FIELDS(event, XPRT_TRACE_FIRST_ARG, XPRT_TRACE_NEXT_ARG))
 
 /* Every request record starts with these. */
 #define XPRT_TRACE_TASK_FIELDS						\
@@ -64,14 +64,7 @@
 			be32_to_cpu(t->tk_rqstp->rq_xid) : 0;		\
 	} while (0)
 
-#define XPRT_TRACE_TASK_FORMAT						\
-	"xprt_id=%d generation=%u client_id=%d task_id=%u xid=0x%08x"
-
-#define XPRT_TRACE_TASK_ARGS						\
-	__entry->xprt_id, __entry->generation, __entry->client_id,	\
-	__entry->task_id, __entry->xid
-
-/* Every connection record starts with these. Its format prints peer last. */
+/* Every connection record starts with these. */
 #define XPRT_TRACE_CONN_FIELDS(xprt)					\
 	__field(s32, xprt_id)						\
 	__field(u32, generation)					\
@@ -88,11 +81,5 @@
 		xprt_trace_peer(x, __get_str(peer),			\
 				__get_dynamic_array_len(peer));		\
 	} while (0)
-
-#define XPRT_TRACE_CONN_FORMAT	"xprt_id=%d generation=%u transport=%s"
-
-#define XPRT_TRACE_CONN_ARGS						\
-	__entry->xprt_id, __entry->generation,				\
-	xprt_trace_show(__entry->transport, XPRT_TRACE_TRANSPORTS)
 
 #endif /* _TRACE_MISC_XPRT_TRACE_H */

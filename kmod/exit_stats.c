@@ -12,7 +12,7 @@
 #include <linux/cache.h>
 #include <linux/hash.h>
 
-#include "pass.h"
+#include "exit_stats.h"
 
 #define NOTE_BITS	10
 #define NR_NOTES	BIT(NOTE_BITS)
@@ -68,32 +68,6 @@ static bool take_note(const struct rpc_task *task, struct xprt_trace_pass *pass)
 	return found;
 }
 
-static void read_pass(const struct rpc_task *task, struct xprt_trace_pass *pass)
-{
-	const struct rpc_rqst *req = task->tk_rqstp;
-
-	*pass = (struct xprt_trace_pass) {
-		.queue_ns = -1,
-		.rtt_ns = -1,
-		.execute_ns = -1,
-		.status = task->tk_status,
-	};
-	if (!req)
-		return;
-
-	pass->attempts = xprt_trace_attempts(req);
-	if (xprt_trace_has_xtime(req))
-		pass->queue_ns = ktime_to_ns(ktime_sub(req->rq_xtime, task->tk_start));
-	/* A backchannel reply gets no answer and belongs to no mount. */
-	if (!task->tk_client)
-		return;
-
-	pass->bytes_sent = req->rq_xmit_bytes_sent;
-	pass->bytes_received = req->rq_reply_bytes_recvd;
-	if (pass->bytes_received)
-		pass->rtt_ns = ktime_to_ns(req->rq_rtt);
-}
-
 /**
  * xprt_trace_pass_counted - note that the kernel has counted a pass
  * @task: task in rpc_exit_task()
@@ -108,34 +82,23 @@ void xprt_trace_pass_counted(const struct rpc_task *task, ktime_t execute)
 		return;
 	}
 	note->start = task->tk_start;
-	read_pass(task, &note->pass);
+	xprt_trace_read_pass(task, &note->pass);
 	note->pass.execute_ns = ktime_to_ns(execute);
 }
 
 /**
  * xprt_trace_pass_released - describe the pass that a release ends
  * @task: task on entry to xprt_release()
- * @final: the task will not run again
  * @pass: filled in
  *
- * Return: false if there is nothing to record: the task goes on and held no
- * slot, or it cannot be told whether it goes on because of a restart.
+ * Return: false if there is nothing to record.
  */
-bool xprt_trace_pass_released(const struct rpc_task *task, bool final,
+bool xprt_trace_pass_released(const struct rpc_task *task,
 			      struct xprt_trace_pass *pass)
 {
 	if (task->tk_rqstp && take_note(task, pass))
 		return true;
-
-	read_pass(task, pass);
-	if (final)
-		return true;
-
-	/* In mid-pass the slot's counters are dropped without being added. */
-	pass->bytes_sent = 0;
-	pass->bytes_received = 0;
-	return task->tk_rqstp &&
-	       ktime_after(task->tk_start, READ_ONCE(blind_until));
+	return xprt_trace_uncounted_pass(task, READ_ONCE(blind_until), pass);
 }
 
 /* Called once both probes are attached. */
