@@ -3,7 +3,7 @@
 #ifndef OUTPUT_FINDINGS_H
 #define OUTPUT_FINDINGS_H
 
-#include "analysis/finding.h"
+#include "analysis/explain/explain.h"
 #include "output/output.h"
 
 /* Each sets *@overview to the place that it reads when the summary comes. */

@@ -100,7 +100,7 @@ static void write_cell(struct paragraph *p, const char *words)
 static void write_headline(struct paragraph *p, const struct output_config *config,
 			   const struct finding *f, bool timed)
 {
-	const char *kind = finding_kind_name(f->kind);
+	const char *kind = f->kind;
 	const char *link = f->depth ? "causes " : "";
 	char words[128];
 

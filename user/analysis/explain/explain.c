@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The stage: it samples what passes, and reports when the summary comes. */
-#include <string.h>
+#include "analysis/explain/explain.h"
 
 #include "analysis/explain/batch.h"
 #include "analysis/explain/rules.h"

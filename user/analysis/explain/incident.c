@@ -203,3 +203,28 @@ void incident_file(struct ledger *ledger, const struct incident *inc, s64 reach)
 	ledger->nr_incidents++;
 	thin_out(ledger, other);
 }
+
+const char *kind_name(enum finding_kind kind)
+{
+	static const char *const names[NR_FINDING_KINDS] = {
+		[FINDING_SLOW_RTT] = "slow_rtt",
+		[FINDING_SLOW_WIRE] = "slow_wire",
+		[FINDING_SLOW_SERVER] = "slow_server",
+		[FINDING_SERVER_THREADS] = "server_threads",
+		[FINDING_SESSION_SLOTS] = "session_slots",
+		[FINDING_CREDITS] = "credits",
+		[FINDING_BACKLOG] = "backlog",
+		[FINDING_RECONNECT] = "reconnect",
+		[FINDING_RECONNECT_STORM] = "reconnect_storm",
+		[FINDING_CONNECT_FAILED] = "connect_failed",
+		[FINDING_DEVICE_REMOVAL] = "device_removal",
+		[FINDING_COMPLETION_ERROR] = "completion_error",
+		[FINDING_STUCK] = "stuck",
+		[FINDING_RETRY_LOOP] = "retry_loop",
+		[FINDING_ERRORS] = "errors",
+		[FINDING_CLIENT_CPU] = "client_cpu",
+		[FINDING_LOST_EVENTS] = "lost_events",
+	};
+
+	return names[kind];
+}

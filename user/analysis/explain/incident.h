@@ -4,7 +4,30 @@
 #define ANALYSIS_EXPLAIN_INCIDENT_H
 
 #include "analysis/explain/sample.h"
-#include "analysis/finding.h"
+#include "model/finding.h"
+
+enum finding_kind {
+	FINDING_SLOW_RTT,
+	FINDING_SLOW_WIRE,
+	FINDING_SLOW_SERVER,
+	FINDING_SERVER_THREADS,
+	FINDING_SESSION_SLOTS,
+	FINDING_CREDITS,
+	FINDING_BACKLOG,
+	FINDING_RECONNECT,
+	FINDING_RECONNECT_STORM,
+	FINDING_CONNECT_FAILED,
+	FINDING_DEVICE_REMOVAL,
+	FINDING_COMPLETION_ERROR,
+	FINDING_STUCK,
+	FINDING_RETRY_LOOP,
+	FINDING_ERRORS,
+	FINDING_CLIENT_CPU,
+	FINDING_LOST_EVENTS,
+	NR_FINDING_KINDS,
+};
+
+const char *kind_name(enum finding_kind kind);
 
 /* Some requests, and what they have in common. A zeroed one is empty. */
 struct crowd {

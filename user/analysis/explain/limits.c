@@ -281,5 +281,5 @@ void describe_full_limit(struct finding *f, const struct incident *inc)
 	cite_number(f, "peak_demand", inc->tally[TALLY_DEMAND]);
 	cite_duration(f, "unloaded_rtt_ns", inc->peer->fastest);
 	cite_duration(f, "loaded_rtt_ns", incident_mean(inc, TALLY_TRIP_NS, TALLY_TRIPS));
-	cite_text(f, "slow_path", inc->path ? finding_kind_name(inc->path->kind) : NULL);
+	cite_text(f, "slow_path", inc->path ? kind_name(inc->path->kind) : NULL);
 }

@@ -180,7 +180,7 @@ const char *peer_name(const struct peer *peer)
 void finding_init(struct finding *f, enum finding_kind kind, const struct crowd *crowd)
 {
 	*f = (struct finding){
-		.kind = kind,
+		.kind = kind_name(kind),
 		.caused_by = NONE,
 		.time_ns = crowd->time_ns,
 		.start_ns = NONE,

@@ -89,7 +89,7 @@ static void write_finding(struct out *out, const struct report *report,
 		   "<article id=\"f%" PRId64 "\" class=\"finding depth%u\"><h3><b>F%" PRId64
 		   "</b> <code>%s</code> ",
 		   finding->id, MIN(finding->depth, MAX_INDENT), finding->id,
-		   finding_kind_name(finding->kind));
+		   finding->kind);
 	write_extent(out, report, finding);
 	out_string(out, "</h3>");
 	if (finding->summary)

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The stage that turns operations into findings. */
+#ifndef ANALYSIS_EXPLAIN_EXPLAIN_H
+#define ANALYSIS_EXPLAIN_EXPLAIN_H
+
+#include "model/finding.h"
+#include "model/sink.h"
+
+/*
+ * Passes everything on to @next. Just before the summary it gives @next the
+ * findings: the costliest root cause first, each followed by its consequences.
+ * The rules see hidden operations too, but a finding about those alone is left out.
+ */
+struct sink *explain_stage(struct sink *next);
+
+/* The same stage, which also fills @overview by the time that @next gets the summary. */
+struct sink *explain_stage_with(struct overview *overview, struct sink *next);
+
+#endif
