@@ -51,7 +51,8 @@ SYSTEMS = {
         "xprt_op_send": f"{OP}, u32 bytes, s64 send_ns, u32 attempt, s32 credits_used, "
                         "s32 credits_granted, int status",
         "xprt_op_reply": f"{OP}, u32 bytes, s64 rtt_ns, s64 reply_ns",
-        "xprt_op_free": f"{OP}, int status, s64 queue_ns, s64 rtt_ns, s64 total_ns, "
+        "xprt_op_free": f"{OP}, int status, s64 queue_ns, s64 rtt_ns, s64 execute_ns, "
+                        "s64 total_ns, "
                         f"u32 bytes_sent, u32 bytes_received, u32 attempts, {OP_PROC}, "
                         "u8 transport, u8 final, u8 restart",
         "xprt_op_connect xprt_op_inject_dsc": CONN,

@@ -136,8 +136,11 @@ class Rpc:
         self.stock("rpc_xdr_recvfrom", msg_len=REPLY_BYTES)
         return self
 
-    def end(self, status=0, restart_as=None):
-        """With restart_as, the task starts again under that XID."""
+    def end(self, status=0, restart_as=None, callback=0):
+        """With restart_as, the task starts again under that XID.
+
+        callback is how long the owner's callback runs between the task's end and its release.
+        """
         self.move("client" if self.rtt is None else "reply")
         queue = -1 if self.sent_at is None else self.sent_at - self.pass_start
         total = self.now - self.pass_start
@@ -145,7 +148,9 @@ class Rpc:
         self.stock("rpc_stats_latency", xid=self.xid, progname="nfs", version=self.version,
                    procname=self.proc, backlog=max(queue, 0) // US, rtt=(self.rtt or 0) // US,
                    execute=total // US, xprt_id=self.xprt)
-        self.module("free", status=status, queue_ns=queue, rtt_ns=self.rtt or -1, total_ns=total,
+        self.now += callback
+        self.module("free", status=status, queue_ns=queue, rtt_ns=self.rtt or -1,
+                    execute_ns=total, total_ns=total + callback,
                     bytes_sent=CALL_BYTES * self.attempts, attempts=self.attempts,
                     bytes_received=REPLY_BYTES if self.rtt else 0, program="nfs", proc=self.proc,
                     version=self.version, transport=1, final=restart_as is None,

@@ -25,13 +25,6 @@
 #define SOCKET_CLOSE 7
 #define SOCKET_CLOSE_WAIT 8
 
-/* In a task's flags: it has sent a message, in this pass or an earlier one. */
-#define TASK_HAS_SENT 0x800
-
-/* In its run state. Kernels before 4.20 have no queues of messages, and set neither. */
-#define TASK_NEEDS_SEND BIT(3)
-#define TASK_NEEDS_REPLY BIT(4)
-
 #define KERNEL_ERESTARTSYS 512
 
 /* Each returns NULL for a code that it does not know. @status is negative. */

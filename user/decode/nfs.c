@@ -33,3 +33,9 @@ static const struct text_pattern patterns[] = {
 /* clang-format on */
 
 const struct layer nfs_layer = { rules, patterns };
+
+bool proc_moves_data(const char *proc)
+{
+	return !proc || !strncmp(proc, "READ", 4) || !strcmp(proc, "WRITE") ||
+	       !strcmp(proc, "COMMIT");
+}

@@ -61,6 +61,9 @@ struct rule {
 /* The rules of all layers, in order. NULL past the last. */
 const struct rule *rule_at(size_t index);
 
+/* Whether nfs_initiate_* can come before a request of this name. True for NULL. */
+bool proc_moves_data(const char *proc);
+
 /* The callback service, which does not make a machine a server. */
 bool service_runs_on_clients(const char *service);
 

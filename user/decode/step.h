@@ -74,6 +74,11 @@ enum wait_queue {
 
 /* In a request step's @flags. */
 #define TASK_ASYNC BIT(0)
+#define TASK_HAS_SENT BIT(11) /* a message, in this pass or an earlier one */
+
+/* In a sleep step's @code. Kernels before 4.20 have no queues of messages, and set neither. */
+#define TASK_NEEDS_SEND BIT(3)
+#define TASK_NEEDS_REPLY BIT(4)
 
 /* In a stock transport step's @flags. */
 #define XPRT_CONNECTED BIT(1)

@@ -6,6 +6,9 @@
 #include <string.h>
 
 #include "decode/codes.h"
+#include "kmod/shared/names.h"
+
+#define WORD(value, word) [value] = (word),
 
 bool connection_failed(const struct connection *connection)
 {
@@ -16,17 +19,7 @@ bool connection_failed(const struct connection *connection)
 
 const char *cause_name(enum xprt_trace_cause cause)
 {
-	static const char *const names[NR_CLOSE_CAUSES] = {
-		[XPRT_TRACE_CAUSE_UNKNOWN] = "unknown",
-		[XPRT_TRACE_CAUSE_IDLE] = "idle",
-		[XPRT_TRACE_CAUSE_UNMOUNT] = "unmount",
-		[XPRT_TRACE_CAUSE_PEER] = "peer",
-		[XPRT_TRACE_CAUSE_TIMEOUT] = "timeout",
-		[XPRT_TRACE_CAUSE_COMPLETION_ERROR] = "completion_error",
-		[XPRT_TRACE_CAUSE_DEVICE_REMOVAL] = "device_removal",
-		[XPRT_TRACE_CAUSE_INJECTED] = "injected",
-		[XPRT_TRACE_CAUSE_CONNECT_FAILED] = "connect_failed",
-	};
+	static const char *const names[NR_CLOSE_CAUSES] = { XPRT_TRACE_CAUSES(WORD, WORD) };
 
 	return names[known_cause(cause)];
 }

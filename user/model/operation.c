@@ -2,8 +2,11 @@
 #include "model/operation.h"
 
 #include "decode/peer.h"
+#include "kmod/shared/names.h"
 #include "util/alloc.h"
 #include "util/span.h"
+
+#define WORD(value, word) [value] = (word),
 
 bool operation_is_local(const struct operation *op)
 {
@@ -19,14 +22,9 @@ const char *state_name(enum operation_state state)
 
 const char *transport_name(enum xprt_trace_transport transport)
 {
-	static const char *const names[] = {
-		[XPRT_TRACE_TRANSPORT_RDMA] = "rdma",
-		[XPRT_TRACE_TRANSPORT_TCP] = "tcp",
-		[XPRT_TRACE_TRANSPORT_UDP] = "udp",
-		[XPRT_TRACE_TRANSPORT_LOCAL] = "local",
-	};
+	static const char *const names[] = { XPRT_TRACE_TRANSPORTS(WORD, WORD) };
 
-	return transport < ARRAY_SIZE(names) ? names[transport] : NULL;
+	return transport && transport < ARRAY_SIZE(names) ? names[transport] : NULL;
 }
 
 void operation_keep(struct operation *op, struct source *src, const struct event *ev)

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Hands each step to the part that knows it. */
 #include "decode/codes.h"
-#include "timeline/internal.h"
+#include "timeline/connection/connection.h"
+#include "timeline/request/task.h"
 #include "util/alloc.h"
 
 #define MAX_TWINS 64
@@ -16,40 +17,6 @@ struct timeline *timeline_create(const struct timeline_config *config)
 	TAILQ_INIT(&tl->ended);
 	TAILQ_INIT(&tl->spare);
 	return tl;
-}
-
-struct thread *thread_of(struct timeline *tl, const struct step *step)
-{
-	/* Every CPU's idle task has pid 0. */
-	s32 id = step->event->pid > 0 ? step->event->pid : -2 - step->event->cpu;
-	struct thread *thread = &tl->threads[(u32)id % NR_THREAD_SLOTS];
-
-	if (unlikely(thread->id != id)) {
-		if (thread->ended)
-			thread->ended->ender = NULL;
-		*thread = (struct thread){
-			.id = id, .io_at = NONE, .connect_at = NONE, .fault_at = NONE
-		};
-	}
-	return thread;
-}
-
-void operation_init(struct timeline *tl, struct operation *op, enum phase phase, s64 ts)
-{
-	bool blind = in_gap(tl, ts);
-
-	op->id = ++*tl->config.last_id;
-	op->missing = MISSING_END | (blind ? MISSING_EVENTS : 0);
-	op->input = tl->config.input;
-	op->xprt = NONE;
-	op->generation = NONE;
-	path_start(&op->path, blind ? PHASE_UNKNOWN : phase, ts);
-}
-
-void operation_log(struct timeline *tl, struct operation *op, const struct step *step)
-{
-	if (tl->config.keep_events)
-		operation_keep(op, tl->config.source, step->event);
 }
 
 static void lose_events(struct timeline *tl, const struct event *ev)
@@ -82,7 +49,7 @@ static void prefer_module(struct timeline *tl, const struct step *step)
 	if (tl->module_has_connections || step->kind == STEP_FREE)
 		return;
 	tl->module_has_connections = true;
-	stock_links_discard(tl);
+	stock_conns_discard(tl);
 }
 
 static void other_step(struct timeline *tl, const struct step *step)
@@ -97,13 +64,13 @@ static void other_step(struct timeline *tl, const struct step *step)
 	case STEP_COMPLETION:
 		request_send_completed(tl, step);
 		if (step->n.code != WC_SUCCESS)
-			stock_link_step(tl, step);
+			stock_conn_step(tl, step);
 		break;
 	case STEP_CLIENT_NEW:
 		transport_new_client(tl, step);
 		break;
 	case STEP_SLICE:
-		span_take_slice(tl, step);
+		send_span_take_slice(tl, step);
 		break;
 	case STEP_LOSS:
 		lose_events(tl, step->event);
@@ -114,9 +81,9 @@ static void other_step(struct timeline *tl, const struct step *step)
 		break;
 	default:
 		if (step->from_module)
-			module_link_step(tl, step);
+			module_conn_step(tl, step);
 		else
-			stock_link_step(tl, step);
+			stock_conn_step(tl, step);
 	}
 }
 

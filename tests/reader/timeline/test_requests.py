@@ -39,6 +39,14 @@ def test_the_module_alone_says_queue_where_it_cannot_say_more(reader, save):
     assert request["phases"]["credit"] == pytest.approx(5 * MS, abs=3 * rpc.tick)
 
 
+@pytest.mark.parametrize("events", EVENTS)
+def test_the_callback_after_the_end_is_not_part_of_the_request(reader, save, events):
+    trace = Trace()
+    rpc = Rpc(trace, S, events=events).begin().prepare().send().reply(MS).end(callback=9 * MS)
+    (request,) = reader.json(save(trace)).requests
+    assert request["total_ns"] == rpc.total - 9 * MS
+
+
 def test_those_behind_the_starved_head_wait_for_credits_too(reader, save):
     trace = Trace()
     Rpc(trace, S, task=1, xid=1).call(rtt=MS)

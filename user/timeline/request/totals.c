@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A request's counts, from whichever events gave them, and its last corrections. */
-#include "timeline/internal.h"
+#include "decode/rules.h"
+#include "timeline/request/task.h"
 
 /* A stream transport sends this before each message, and the kernel counts it. */
 #define RECORD_MARKER_SIZE 4
@@ -16,8 +17,8 @@ s64 add_count(s64 sum, s64 value)
 
 static void total_up(struct timeline *tl, struct task *task)
 {
-	const struct tally *module = &task->seen[ORIGIN_MODULE];
-	const struct tally *stock = &task->seen[ORIGIN_STOCK];
+	const struct task_counts *module = &task->seen[ORIGIN_MODULE];
+	const struct task_counts *stock = &task->seen[ORIGIN_STOCK];
 	struct request *req = &task->req;
 	bool whole = !(req->op.missing & (MISSING_START | MISSING_EVENTS));
 
@@ -40,18 +41,12 @@ static void total_up(struct timeline *tl, struct task *task)
 		req->restarts = NONE;
 }
 
-static bool moves_data(const char *proc)
-{
-	return !proc || !strncmp(proc, "READ", 4) || !strcmp(proc, "WRITE") ||
-	       !strcmp(proc, "COMMIT");
-}
-
 void request_complete(struct timeline *tl, struct task *task)
 {
 	struct request *req = &task->req;
 
 	total_up(tl, task);
-	if (req->fileid != NONE && !moves_data(req->proc))
+	if (req->fileid != NONE && !proc_moves_data(req->proc))
 		req->fileid = req->offset = req->count = NONE;
 
 	/* One queue serves to wait for a connection and for a reply. */

@@ -6,7 +6,8 @@
  * looks the same until its next step: an ended task lingers until its thread
  * ends another, its key is reused, or enough time has passed.
  */
-#include "timeline/internal.h"
+#include "timeline/connection/connection.h"
+#include "timeline/request/task.h"
 #include "util/alloc.h"
 
 /* Live output cannot wait long for a restart that may never come. */
@@ -26,11 +27,11 @@ static struct task_list *list_of(struct timeline *tl, const struct task *task)
 
 static void move(struct timeline *tl, struct task *task, bool ended, bool blind)
 {
-	TAILQ_REMOVE(list_of(tl, task), task, link);
+	TAILQ_REMOVE(list_of(tl, task), task, table_entry);
 	tl->nr_ended += ended - task->ended;
 	task->ended = ended;
 	task->blind = blind;
-	TAILQ_INSERT_TAIL(list_of(tl, task), task, link);
+	TAILQ_INSERT_TAIL(list_of(tl, task), task, table_entry);
 }
 
 static void forget_ender(struct task *task)
@@ -85,7 +86,7 @@ static void retire(struct timeline *tl, struct task *task)
 	task_settle(tl, task);
 	transport_attach(task, NULL);
 	if (unlikely(tl->counters))
-		span_close(task, COUNT_UNREAD);
+		send_span_close(task, COUNT_UNREAD);
 	if (!made_no_call(tl, task)) {
 		/* After a loss, nothing says that it is still open. */
 		if (task->ended)
@@ -98,8 +99,8 @@ static void retire(struct timeline *tl, struct task *task)
 	task_set_xid(tl, task, NONE);
 	task_set_work(tl, task, 0);
 	operation_drop_log(op);
-	TAILQ_REMOVE(list_of(tl, task), task, link);
-	TAILQ_INSERT_HEAD(&tl->spare, task, link);
+	TAILQ_REMOVE(list_of(tl, task), task, table_entry);
+	TAILQ_INSERT_HEAD(&tl->spare, task, table_entry);
 	tl->nr_ended -= task->ended;
 	tl->nr_tasks--;
 }
@@ -197,7 +198,7 @@ struct task *task_create(struct timeline *tl, const struct step *step)
 	make_room(tl, key);
 	task = TAILQ_FIRST(&tl->spare);
 	if (task) {
-		TAILQ_REMOVE(&tl->spare, task, link);
+		TAILQ_REMOVE(&tl->spare, task, table_entry);
 		path = task->req.op.path;
 	} else {
 		task = xrealloc(NULL, 1, sizeof(*task));
@@ -206,7 +207,7 @@ struct task *task_create(struct timeline *tl, const struct step *step)
 	operation_init(tl, &task->req.op, PHASE_UNKNOWN, step->ts);
 	request_init(task, step);
 	task->same_key = map_put(&tl->tasks, key, task);
-	TAILQ_INSERT_TAIL(&tl->open, task, link);
+	TAILQ_INSERT_TAIL(&tl->open, task, table_entry);
 	tl->nr_tasks++;
 	return task;
 }
@@ -243,7 +244,7 @@ void task_regain_sight(struct timeline *tl, struct task *task, s64 ts)
 		return;
 	move(tl, task, false, false);
 	task->run = RUN_UNSEEN;
-	task->pass.wire = WIRE_UNSEEN;
+	task->pass.message = MESSAGE_UNSEEN;
 }
 
 void tasks_lose_events(struct timeline *tl, s64 ts)
@@ -258,7 +259,7 @@ void tasks_lose_events(struct timeline *tl, s64 ts)
 	}
 
 	/* An error may have been followed by a restart. */
-	TAILQ_FOREACH(task, &tl->ended, link) {
+	TAILQ_FOREACH(task, &tl->ended, table_entry) {
 		if (!task->settled && request_failed(&task->req) &&
 		    ts - task->last_ts < LINGER_LIVE)
 			task->req.op.missing |= MISSING_EVENTS;
@@ -290,9 +291,9 @@ void tasks_finish(struct timeline *tl)
 	while ((task = TAILQ_FIRST(&tl->ended)))
 		retire(tl, task);
 	open = xcalloc(tl->nr_tasks, sizeof(struct task *));
-	TAILQ_FOREACH(task, &tl->blind, link)
+	TAILQ_FOREACH(task, &tl->blind, table_entry)
 		open[nr_open++] = task;
-	TAILQ_FOREACH(task, &tl->open, link)
+	TAILQ_FOREACH(task, &tl->open, table_entry)
 		open[nr_open++] = task;
 	qsort(open, nr_open, sizeof(struct task *), by_id);
 	for (size_t i = 0; i < nr_open; i++)
@@ -300,11 +301,49 @@ void tasks_finish(struct timeline *tl)
 	free(open);
 
 	for (struct task *next = TAILQ_FIRST(&tl->spare); (task = next);) {
-		next = TAILQ_NEXT(task, link);
+		next = TAILQ_NEXT(task, table_entry);
 		path_free(&task->req.op.path);
 		free(task);
 	}
 	map_clear(&tl->tasks, NULL);
 	map_clear(&tl->xids, NULL);
 	map_clear(&tl->sends, NULL);
+}
+
+/* Stock events show no end for a task that makes no call, so there must be more than a step. */
+static bool is_at_work(const struct task *task)
+{
+	unsigned int missing = task->req.op.missing;
+
+	if (missing & MISSING_EVENTS)
+		return false;
+	return task->origins & BIT(ORIGIN_MODULE) || task->run == RUN_ASLEEP ||
+	       (task->named && !(missing & MISSING_START));
+}
+
+static void show(struct timeline *tl, const struct task *task, struct sink *sink)
+{
+	struct task copy = *task;
+	struct operation *op = &copy.req.op;
+	size_t size = op->path.capacity * sizeof(struct mark);
+
+	op->path.marks = memcpy(xrealloc(NULL, size, 1), op->path.marks, size);
+	if (task->transport)
+		transport_describe(task->transport, op);
+	path_finish(&op->path, tl->now);
+	request_complete(tl, &copy);
+	sink_call(sink, operation, op, 0);
+	path_free(&op->path);
+}
+
+void timeline_show_open(struct timeline *tl, s64 from, s64 until, struct sink *sink)
+{
+	const struct task *task;
+
+	TAILQ_FOREACH(task, &tl->open, table_entry) {
+		s64 began = path_begin(&task->req.op.path);
+
+		if (sink->operation && began >= from && began <= until && is_at_work(task))
+			show(tl, task, sink);
+	}
 }

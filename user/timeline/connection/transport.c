@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The transports, and which one each request uses. */
 #include "decode/peer.h"
-#include "timeline/internal.h"
+#include "timeline/connection/connection.h"
+#include "timeline/request/task.h"
 #include "util/alloc.h"
 
 #define LAST_TASK_ID 0xffff
@@ -20,7 +21,7 @@ static struct transport *transport_create(void)
 
 	transport->xprt = NONE;
 	transport->stock_xprt = NONE;
-	transport->last_link = NONE;
+	transport->last_conn = NONE;
 	transport->last_closed_at = NONE;
 	TAILQ_INIT(&transport->tasks);
 	TAILQ_INIT(&transport->awaiting_lock);
@@ -72,8 +73,8 @@ struct transport *transport_by_peer(struct timeline *tl, const char *peer)
 /* One of the module's, whose id may now be reused. */
 void transport_remove(struct timeline *tl, struct transport *transport)
 {
-	while (transport->nr_links)
-		link_abandon(tl, transport, transport->links[0], tl->now);
+	while (transport->nr_conns)
+		conn_abandon(tl, transport, transport->conns[0], tl->now);
 	map_remove(&tl->xprts, transport->xprt);
 	transport_free(transport);
 }
@@ -102,15 +103,15 @@ void transport_attach(struct task *task, struct transport *transport)
 		return;
 	if (old) {
 		if (task->awaits_lock)
-			TAILQ_REMOVE(&old->awaiting_lock, task, lock_link);
-		TAILQ_REMOVE(&old->tasks, task, transport_link);
+			TAILQ_REMOVE(&old->awaiting_lock, task, lock_entry);
+		TAILQ_REMOVE(&old->tasks, task, transport_entry);
 		if (!transport)
 			transport_describe(old, &task->req.op);
 	}
 	task->awaits_lock = false;
 	task->transport = transport;
 	if (transport)
-		TAILQ_INSERT_TAIL(&transport->tasks, task, transport_link);
+		TAILQ_INSERT_TAIL(&transport->tasks, task, transport_entry);
 }
 
 static struct client *client_by_id(struct timeline *tl, s64 id)
@@ -216,7 +217,7 @@ void transport_set_blocked(struct timeline *tl, struct transport *transport, s64
 	transport->blocked = true;
 	transport->watched = true;
 	while ((task = next)) {
-		next = TAILQ_NEXT(task, lock_link);
+		next = TAILQ_NEXT(task, lock_entry);
 		phase_update(tl, task, ts);
 	}
 }
@@ -228,10 +229,10 @@ void transport_set_down(struct timeline *tl, struct transport *transport, bool d
 	transport->down = down;
 	transport->blocked = false;
 	transport->watched = true;
-	TAILQ_FOREACH(task, &transport->tasks, transport_link) {
+	TAILQ_FOREACH(task, &transport->tasks, transport_entry) {
 		/* Without stock steps, nothing else says that its transmission is lost. */
-		if (down && task->run == RUN_UNSEEN && task->pass.wire == WIRE_IN_FLIGHT)
-			task->pass.wire = WIRE_UNSENT;
+		if (down && task->run == RUN_UNSEEN && task->pass.message == MESSAGE_IN_FLIGHT)
+			task->pass.message = MESSAGE_UNSENT;
 		task->pass.starved &= !down;
 		phase_update(tl, task, ts);
 	}
@@ -248,8 +249,8 @@ static void lose_events(struct map *map, s64 ts)
 		transport->nr_closings = 0;
 		transport->nr_dropped = 0;
 		transport->last_closed_at = NONE;
-		for (u32 i = 0; i < transport->nr_links; i++) {
-			struct operation *op = &transport->links[i]->conn.op;
+		for (u32 i = 0; i < transport->nr_conns; i++) {
+			struct operation *op = &transport->conns[i]->record.op;
 
 			op->missing |= MISSING_EVENTS;
 			path_enter(&op->path, PHASE_UNKNOWN, ts);
@@ -263,15 +264,15 @@ void transports_lose_events(struct timeline *tl, s64 ts)
 	lose_events(&tl->peers, ts);
 }
 
-struct open_link {
+struct open_conn {
 	struct transport *transport;
-	struct link *link;
+	struct conn *conn;
 };
 
 static int by_id(const void *a, const void *b)
 {
-	u64 left = ((const struct open_link *)a)->link->conn.op.id;
-	u64 right = ((const struct open_link *)b)->link->conn.op.id;
+	u64 left = ((const struct open_conn *)a)->conn->record.op.id;
+	u64 right = ((const struct open_conn *)b)->conn->record.op.id;
 
 	return (left > right) - (left < right);
 }
@@ -279,19 +280,19 @@ static int by_id(const void *a, const void *b)
 void transports_finish(struct timeline *tl)
 {
 	struct map *maps[] = { &tl->xprts, &tl->peers };
-	struct open_link *open = NULL;
+	struct open_conn *open = NULL;
 	struct transport *transport;
 	size_t nr_open = 0;
 
 	for (size_t map = 0; map < ARRAY_SIZE(maps); map++)
 		for (size_t pos = 0; (transport = map_next(maps[map], &pos));)
-			for (u32 i = 0; i < transport->nr_links; i++)
-				*APPEND(open, nr_open) = (struct open_link){ transport,
-									     transport->links[i] };
+			for (u32 i = 0; i < transport->nr_conns; i++)
+				*APPEND(open, nr_open) = (struct open_conn){ transport,
+									     transport->conns[i] };
 	if (open)
 		qsort(open, nr_open, sizeof(*open), by_id);
 	for (size_t i = 0; i < nr_open; i++)
-		link_abandon(tl, open[i].transport, open[i].link, tl->now);
+		conn_abandon(tl, open[i].transport, open[i].conn, tl->now);
 	free(open);
 
 	map_clear(&tl->clients, client_free);

@@ -4,7 +4,7 @@
  * its buffers to the end of its first transmission. Counters belong to a CPU,
  * so the span must have been read at both ends, and have had the CPU to itself.
  */
-#include "timeline/internal.h"
+#include "timeline/request/task.h"
 #include "util/alloc.h"
 
 struct counted_cpu {
@@ -24,7 +24,7 @@ static struct counted_cpu *cpu_of(struct timeline *tl, const struct step *step)
 	return cpu;
 }
 
-void span_close(struct task *task, enum count_state state)
+void send_span_close(struct task *task, enum count_state state)
 {
 	if (!task || !task->span_cpu)
 		return;
@@ -33,7 +33,7 @@ void span_close(struct task *task, enum count_state state)
 	task->span_cpu = NULL;
 }
 
-void span_take_slice(struct timeline *tl, const struct step *step)
+void send_span_take_slice(struct timeline *tl, const struct step *step)
 {
 	const struct slice *slice = step->event->slice;
 	struct counted_cpu *cpu = cpu_of(tl, step);
@@ -41,23 +41,23 @@ void span_take_slice(struct timeline *tl, const struct step *step)
 	tl->counters = slice->recorded;
 	cpu->read_at = slice->until;
 	if (slice->state != COUNT_CHARGED)
-		span_close(cpu->task, slice->state);
+		send_span_close(cpu->task, slice->state);
 	else if (slice->ends_in_switch)
-		span_close(cpu->task, COUNT_SWITCHED);
+		send_span_close(cpu->task, COUNT_SWITCHED);
 	else if (cpu->task)
 		counts_add(&cpu->task->req.send.counts, &slice->counts);
 	sink_call(tl->config.sink, slice, slice);
 }
 
-static void span_open(struct task *task, struct counted_cpu *cpu)
+static void send_span_open(struct task *task, struct counted_cpu *cpu)
 {
-	span_close(task, COUNT_UNREAD);
+	send_span_close(task, COUNT_UNREAD);
 	task->req.send = (struct send_span){ .state = COUNT_UNREAD };
 	task->span_cpu = cpu;
 	cpu->task = task;
 }
 
-void span_step(struct timeline *tl, struct task *task, const struct step *step)
+void send_span_step(struct timeline *tl, struct task *task, const struct step *step)
 {
 	struct counted_cpu *cpu = cpu_of(tl, step);
 	struct request *req = &task->req;
@@ -65,15 +65,15 @@ void span_step(struct timeline *tl, struct task *task, const struct step *step)
 
 	/* A worker can turn from one request to another without a context switch. */
 	if (cpu->task != task)
-		span_close(cpu->task, COUNT_SHARED);
+		send_span_close(cpu->task, COUNT_SHARED);
 	if (req->send.recorded || (step->n.status && step->n.status != NONE))
 		return;
 	if (step->kind == STEP_ALLOCATE && was_read && !task->has_flown) {
-		span_open(task, cpu);
+		send_span_open(task, cpu);
 	} else if (step->kind == STEP_SEND_DONE) {
 		if (task->span_cpu != cpu)
-			span_close(task, COUNT_SWITCHED);
-		span_close(task, was_read ? COUNT_CHARGED : COUNT_UNREAD);
+			send_span_close(task, COUNT_SWITCHED);
+		send_span_close(task, was_read ? COUNT_CHARGED : COUNT_UNREAD);
 		req->send.recorded = tl->counters;
 	}
 }

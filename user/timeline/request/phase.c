@@ -6,7 +6,8 @@
  * the device or socket, which no event marks exactly, and the reply can
  * overtake the event that reports the send.
  */
-#include "timeline/internal.h"
+#include "timeline/connection/connection.h"
+#include "timeline/request/task.h"
 
 static enum phase waiting_to_send(struct task *task)
 {
@@ -32,7 +33,7 @@ static enum phase sleeping(struct task *task, bool *awaits_lock)
 	case WAIT_BINDING:
 		return PHASE_CONNECT;
 	case WAIT_PENDING:
-		return task->pass.wire == WIRE_UNSEEN ? PHASE_UNKNOWN : PHASE_CONNECT;
+		return task->pass.message == MESSAGE_UNSEEN ? PHASE_UNKNOWN : PHASE_CONNECT;
 	case WAIT_DELAY:
 		return task->pass.connecting ? PHASE_CONNECT : PHASE_RETRY;
 	case WAIT_SENDING:
@@ -45,13 +46,13 @@ static enum phase sleeping(struct task *task, bool *awaits_lock)
 
 static inline enum phase current_phase(struct task *task, bool *awaits_lock)
 {
-	enum wire_state wire = task->pass.wire;
+	enum message_state message = task->pass.message;
 
-	if (wire == WIRE_SENDING)
+	if (message == MESSAGE_SENDING)
 		return PHASE_SEND;
-	if (wire == WIRE_IN_FLIGHT)
+	if (message == MESSAGE_IN_FLIGHT)
 		return PHASE_RTT;
-	if (wire == WIRE_REPLIED)
+	if (message == MESSAGE_REPLIED)
 		return task->run == RUN_RUNNABLE ? PHASE_SCHED : PHASE_REPLY;
 
 	if (task->run == RUN_RUNNING)
@@ -61,7 +62,7 @@ static inline enum phase current_phase(struct task *task, bool *awaits_lock)
 	if (task->run == RUN_ASLEEP)
 		return sleeping(task, awaits_lock);
 
-	if (wire == WIRE_UNSEEN)
+	if (message == MESSAGE_UNSEEN)
 		return PHASE_UNKNOWN;
 	if (!task->pass.allocated)
 		return task->pass.after_error ? PHASE_RETRY : PHASE_QUEUE;
@@ -75,9 +76,9 @@ static void list_for_lock(struct task *task, bool awaits_lock)
 	if (!task->transport)
 		return;
 	if (awaits_lock)
-		TAILQ_INSERT_TAIL(&task->transport->awaiting_lock, task, lock_link);
+		TAILQ_INSERT_TAIL(&task->transport->awaiting_lock, task, lock_entry);
 	else
-		TAILQ_REMOVE(&task->transport->awaiting_lock, task, lock_link);
+		TAILQ_REMOVE(&task->transport->awaiting_lock, task, lock_entry);
 	task->awaits_lock = awaits_lock;
 }
 
@@ -85,12 +86,12 @@ static void charge_connection(struct task *task)
 {
 	struct transport *transport = task->transport;
 
-	for (u32 i = 0; transport && i < transport->nr_links; i++) {
-		struct link *link = transport->links[i];
+	for (u32 i = 0; transport && i < transport->nr_conns; i++) {
+		struct conn *conn = transport->conns[i];
 
-		if (!link->conn.established &&
-		    (!transport->shared || link->conn.op.id == task->attempt)) {
-			link_delays(link, task);
+		if (!conn->record.established &&
+		    (!transport->shared || conn->record.op.id == task->attempt)) {
+			conn_delays(conn, task);
 			return;
 		}
 	}
@@ -125,7 +126,7 @@ static void paint(struct task *task, s64 from, s64 to, enum phase phase)
 void phase_send(struct task *task, s64 from, bool is_new)
 {
 	struct pass *pass = &task->pass;
-	bool replied = pass->wire == WIRE_REPLIED;
+	bool replied = pass->message == MESSAGE_REPLIED;
 
 	from = MAX(from, pass->ready_at);
 	if (is_new) {
@@ -137,7 +138,7 @@ void phase_send(struct task *task, s64 from, bool is_new)
 		pass->connecting = false;
 		pass->timed_out = false;
 		if (!replied) {
-			pass->wire = WIRE_IN_FLIGHT;
+			pass->message = MESSAGE_IN_FLIGHT;
 			pass->replied_at = NONE;
 			pass->fitted = false;
 		}
@@ -147,7 +148,7 @@ void phase_send(struct task *task, s64 from, bool is_new)
 	pass->sent_at = from;
 	if (replied && pass->replied_at != NONE)
 		paint(task, from, pass->replied_at, PHASE_RTT);
-	else if (pass->wire == WIRE_IN_FLIGHT)
+	else if (pass->message == MESSAGE_IN_FLIGHT)
 		paint(task, from, TIME_MAX, PHASE_RTT);
 }
 
@@ -156,12 +157,12 @@ void phase_reply(struct task *task, s64 at, s64 rtt_ns)
 {
 	struct pass *pass = &task->pass;
 
-	if (pass->wire == WIRE_SENDING || pass->sent_at == TIME_MAX) {
-		pass->wire = WIRE_IN_FLIGHT;
+	if (pass->message == MESSAGE_SENDING || pass->sent_at == TIME_MAX) {
+		pass->message = MESSAGE_IN_FLIGHT;
 		phase_send(task, at, true);
 	}
-	if (pass->wire != WIRE_REPLIED || pass->replied_at == NONE) {
-		pass->wire = WIRE_REPLIED;
+	if (pass->message != MESSAGE_REPLIED || pass->replied_at == NONE) {
+		pass->message = MESSAGE_REPLIED;
 		pass->replied_at = MAX(at, pass->sent_at);
 		paint(task, pass->replied_at, TIME_MAX, PHASE_REPLY);
 	} else if (rtt_ns == NONE) {
@@ -224,7 +225,7 @@ void phase_apply_stamps(struct task *task, const struct step *step)
 	}
 	if (!replied)
 		return;
-	if (pass->wire == WIRE_REPLIED && pass->replied_at != NONE) {
+	if (pass->message == MESSAGE_REPLIED && pass->replied_at != NONE) {
 		phase_send(task, pass->replied_at - n->rtt_ns, false);
 		correct_length(task, step);
 	} else if (!pass->fitted && n->queue_ns != NONE && n->total_ns != NONE) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A request's life: its begin, its passes and its end. */
-#include "timeline/internal.h"
+#include "timeline/connection/connection.h"
+#include "timeline/request/task.h"
 #include "util/intern.h"
 #include "util/span.h"
 
@@ -9,7 +10,7 @@
 
 void request_init(struct task *task, const struct step *step)
 {
-	static const struct tally nothing = { NONE, NONE, NONE };
+	static const struct task_counts nothing = { NONE, NONE, NONE };
 	struct request *req = &task->req;
 
 	req->op.missing |= MISSING_START;
@@ -20,7 +21,7 @@ void request_init(struct task *task, const struct step *step)
 	req->status = req->restart_status = NONE;
 	req->credits = req->send_ack_ns = req->connection = NONE;
 	task->seen[ORIGIN_STOCK] = task->seen[ORIGIN_MODULE] = task->freed = nothing;
-	pass_start(task, WIRE_UNSEEN);
+	pass_start(task, MESSAGE_UNSEEN);
 }
 
 /* The last name counts: NFSv4 may turn an OPEN into an OPEN_NOATTR once it has begun. */
@@ -39,7 +40,7 @@ static void on_begin(struct timeline *tl, struct task *task, const struct step *
 	struct request *req = &task->req;
 
 	task->begun |= BIT(origin_of(step));
-	task->pass.wire = WIRE_UNSENT;
+	task->pass.message = MESSAGE_UNSENT;
 	req->op.missing &= ~MISSING_START;
 	req->pid = step->event->pid;
 	learn_name(req, step);
@@ -63,26 +64,10 @@ static void on_end(struct timeline *tl, struct task *task, const struct step *st
 	struct path *path = &task->req.op.path;
 
 	/* No step showed it running, so the wait for a CPU cannot be told from decoding. */
-	if (task->pass.wire == WIRE_REPLIED && path_phase(path) == PHASE_SCHED)
+	if (task->pass.message == MESSAGE_REPLIED && path_phase(path) == PHASE_SCHED)
 		path_paint(path, path->marks[path->count - 1].start, TIME_MAX, PHASE_REPLY);
 	task->req.status = step->n.status;
 	tl->sees_ends = true;
-	task_end(tl, task, step);
-}
-
-/*
- * Before 5.3 the stamps come when the slot is released. By then a task that
- * restarts can be asleep, and before 5.1 nothing else marks a pass's end.
- */
-static void on_release(struct timeline *tl, struct task *task, const struct step *step)
-{
-	if (task->run == RUN_ASLEEP && (task->queue == WAIT_DELAY || task->queue == WAIT_OTHER)) {
-		task->restarts[ORIGIN_STOCK] += !tl->sees_ends && step->n.xid != NONE;
-		task->pass.has_xid = false;
-		return;
-	}
-	if (!(task->req.op.missing & MISSING_EVENTS))
-		task->req.status = task->pass.run_status;
 	task_end(tl, task, step);
 }
 
@@ -95,7 +80,7 @@ static void on_stamps(struct timeline *tl, struct task *task, const struct step 
 	task->pass.counted = true;
 	phase_apply_stamps(task, step);
 	if (!task->ended)
-		on_release(tl, task, step);
+		old_end_at_stamps(tl, task, step);
 	if (step->n.xprt == NONE)
 		return;
 	task->req.op.xprt = step->n.xprt;
@@ -117,7 +102,7 @@ static void restart(struct timeline *tl, struct task *task, enum origin origin)
 		task_resume(tl, task);
 	}
 	req->restart_status = req->status;
-	pass_start(task, WIRE_UNSENT);
+	pass_start(task, MESSAGE_UNSENT);
 	task->pass.after_error = request_failed(req);
 	req->status = NONE;
 }
@@ -125,7 +110,7 @@ static void restart(struct timeline *tl, struct task *task, enum origin origin)
 static void on_free(struct timeline *tl, struct task *task, const struct step *step)
 {
 	const struct step_numbers *n = &step->n;
-	struct tally *freed = &task->freed;
+	struct task_counts *freed = &task->freed;
 	bool final = n->final > 0;
 
 	/* Stock steps may have shown the restart already. */
@@ -137,7 +122,7 @@ static void on_free(struct timeline *tl, struct task *task, const struct step *s
 		freed->bytes_sent = add_count(freed->bytes_sent, n->bytes_sent);
 		freed->bytes_received = add_count(freed->bytes_received, n->bytes_received);
 	}
-	task->seen[ORIGIN_MODULE] = (struct tally){ NONE, NONE, NONE };
+	task->seen[ORIGIN_MODULE] = (struct task_counts){ NONE, NONE, NONE };
 	if (is_past) {
 		task->restarts[ORIGIN_MODULE]++;
 		task->pass.has_xid = false;
@@ -163,7 +148,7 @@ static void on_free(struct timeline *tl, struct task *task, const struct step *s
 		task->restarts[ORIGIN_STOCK] += task->ended;
 		restart(tl, task, ORIGIN_MODULE);
 	} else {
-		pass_start(task, WIRE_UNSENT);
+		pass_start(task, MESSAGE_UNSENT);
 	}
 }
 
@@ -224,7 +209,7 @@ static inline void apply_step(struct timeline *tl, struct task *task, const stru
 		learn_name(&task->req, step);
 		task->named = true;
 		task->run = RUN_RUNNING;
-		wire_step(tl, task, step);
+		transmission_step(tl, task, step);
 		break;
 	case STEP_END:
 		on_end(tl, task, step);
@@ -236,21 +221,21 @@ static inline void apply_step(struct timeline *tl, struct task *task, const stru
 		on_free(tl, task, step);
 		break;
 	default:
-		wire_step(tl, task, step);
+		transmission_step(tl, task, step);
 	}
 }
 
 void request_step(struct timeline *tl, const struct step *step)
 {
 	bool has_key = likely(step->n.task != NONE);
-	struct task *task = has_key ? task_for(tl, step) : task_of_transmission(tl, step);
+	struct task *task = has_key ? task_for(tl, step) : old_task_of_transmission(tl, step);
 
 	if (unlikely(tl->config.keep_events) && task)
 		operation_log(tl, &task->req.op, step);
 	if (unlikely(!task || step->kind == STEP_NOTE))
 		return;
 	if (unlikely(tl->counters))
-		span_step(tl, task, step);
+		send_span_step(tl, task, step);
 
 	/* Nearly half of a full capture's steps only say that a running task still runs. */
 	if (step->kind == STEP_RUN && task->run == RUN_RUNNING && !task->ended &&

@@ -7,41 +7,42 @@
 #include <errno.h>
 
 #include "decode/codes.h"
-#include "timeline/internal.h"
+#include "timeline/connection/stock.h"
+#include "timeline/request/task.h"
 
-struct link *stock_link_by_socket(const struct transport *transport, s64 socket)
+struct conn *stock_conn_by_socket(const struct transport *transport, s64 socket)
 {
-	for (u32 i = 0; socket != NONE && i < transport->nr_links; i++)
-		if (transport->links[i]->socket == socket)
-			return transport->links[i];
+	for (u32 i = 0; socket != NONE && i < transport->nr_conns; i++)
+		if (transport->conns[i]->socket == socket)
+			return transport->conns[i];
 	return NULL;
 }
 
-static struct link *link_by_id(const struct transport *transport, u64 id)
+static struct conn *conn_by_id(const struct transport *transport, u64 id)
 {
-	for (u32 i = 0; transport && i < transport->nr_links; i++)
-		if (transport->links[i]->conn.op.id == id)
-			return transport->links[i];
+	for (u32 i = 0; transport && i < transport->nr_conns; i++)
+		if (transport->conns[i]->record.op.id == id)
+			return transport->conns[i];
 	return NULL;
 }
 
-struct link *stock_pick_link(struct transport *transport, bool established, s64 socket)
+struct conn *stock_pick_conn(struct transport *transport, bool established, s64 socket)
 {
-	struct link *found = stock_link_by_socket(transport, socket);
+	struct conn *found = stock_conn_by_socket(transport, socket);
 
 	if (found)
-		return found->conn.established == established ? found : NULL;
-	for (u32 i = 0; i < transport->nr_links; i++) {
-		struct link *link = transport->links[i];
+		return found->record.established == established ? found : NULL;
+	for (u32 i = 0; i < transport->nr_conns; i++) {
+		struct conn *conn = transport->conns[i];
 
-		if (link->conn.established != established ||
-		    (socket != NONE && link->socket != NONE))
+		if (conn->record.established != established ||
+		    (socket != NONE && conn->socket != NONE))
 			continue;
 		if (found) {
-			found->conn.op.missing |= MISSING_EVENTS;
-			link->conn.op.missing |= MISSING_EVENTS;
+			found->record.op.missing |= MISSING_EVENTS;
+			conn->record.op.missing |= MISSING_EVENTS;
 		} else {
-			found = link;
+			found = conn;
 		}
 	}
 	if (found && socket != NONE)
@@ -49,22 +50,22 @@ struct link *stock_pick_link(struct transport *transport, bool established, s64 
 	return found;
 }
 
-static struct link *start_attempt(struct timeline *tl, struct transport *transport,
+static struct conn *start_attempt(struct timeline *tl, struct transport *transport,
 				  const struct step *step)
 {
-	struct link *link;
+	struct conn *conn;
 
 	/* One whose waiter has come back for another has failed. */
-	for (u32 i = transport->nr_links; i--;) {
-		link = transport->links[i];
-		if (!link->conn.established && link->waiter_woke_at != NONE)
-			link_fail(tl, transport, link, NONE, link->waiter_woke_at);
-		else if (link->conn.op.missing & MISSING_EVENTS && !transport->shared)
-			link_abandon(tl, transport, link, step->ts);
+	for (u32 i = transport->nr_conns; i--;) {
+		conn = transport->conns[i];
+		if (!conn->record.established && conn->waiter_woke_at != NONE)
+			conn_fail(tl, transport, conn, NONE, conn->waiter_woke_at);
+		else if (conn->record.op.missing & MISSING_EVENTS && !transport->shared)
+			conn_abandon(tl, transport, conn, step->ts);
 	}
-	link = link_open(tl, transport, PHASE_CONNECTING, step->ts);
-	operation_log(tl, &link->conn.op, step);
-	return link;
+	conn = conn_open(tl, transport, PHASE_CONNECTING, step->ts);
+	operation_log(tl, &conn->record.op, step);
+	return conn;
 }
 
 static void on_connect(struct timeline *tl, struct transport *transport, const struct step *step)
@@ -77,21 +78,21 @@ static void on_connect(struct timeline *tl, struct transport *transport, const s
 	thread->attempt = 0;
 	if (!tl->module_has_connections && step_flag(step, XPRT_BOUND) &&
 	    !step_flag(step, XPRT_CONNECTED | XPRT_CONNECTING | XPRT_CLOSE_WAIT)) {
-		struct link *link = start_attempt(tl, transport, step);
+		struct conn *conn = start_attempt(tl, transport, step);
 
-		link->asked_by = thread->id;
-		thread->attempt = link->conn.op.id;
+		conn->asked_by = thread->id;
+		thread->attempt = conn->record.op.id;
 	}
 }
 
 static void on_attempt(struct timeline *tl, struct transport *transport, const struct step *step)
 {
-	for (u32 i = 0; i < transport->nr_links; i++) {
-		struct link *link = transport->links[i];
+	for (u32 i = 0; i < transport->nr_conns; i++) {
+		struct conn *conn = transport->conns[i];
 
-		if (!link->conn.established && link->asked_by == thread_of(tl, step)->id) {
-			link->asked_by = 0;
-			operation_log(tl, &link->conn.op, step);
+		if (!conn->record.established && conn->asked_by == thread_of(tl, step)->id) {
+			conn->asked_by = 0;
+			operation_log(tl, &conn->record.op, step);
 			return;
 		}
 	}
@@ -101,19 +102,19 @@ static void on_attempt(struct timeline *tl, struct transport *transport, const s
 static void end_attempt(struct timeline *tl, struct transport *transport, const struct step *step,
 			s64 status)
 {
-	struct link *link = stock_pick_link(transport, false, step->n.socket);
+	struct conn *conn = stock_pick_conn(transport, false, step->n.socket);
 
-	if (!link && stock_link_by_socket(transport, step->n.socket))
+	if (!conn && stock_conn_by_socket(transport, step->n.socket))
 		return;
-	if (!link) {
-		link = link_open_late(tl, transport, PHASE_CONNECTING, step->ts);
-		link->socket = step->n.socket;
+	if (!conn) {
+		conn = conn_open_late(tl, transport, PHASE_CONNECTING, step->ts);
+		conn->socket = step->n.socket;
 	}
-	operation_log(tl, &link->conn.op, step);
+	operation_log(tl, &conn->record.op, step);
 	if (status)
-		link_fail(tl, transport, link, status, step->ts);
+		conn_fail(tl, transport, conn, status, step->ts);
 	else
-		link_establish(tl, transport, link, step->ts);
+		conn_establish(tl, transport, conn, step->ts);
 }
 
 static void on_socket(struct timeline *tl, struct transport *transport, const struct step *step)
@@ -124,11 +125,11 @@ static void on_socket(struct timeline *tl, struct transport *transport, const st
 
 	if (step->kind == STEP_SOCKET_CONNECT) {
 		if (status == -EINPROGRESS || status == -EALREADY)
-			stock_pick_link(transport, false, step->n.socket);
+			stock_pick_conn(transport, false, step->n.socket);
 		else
 			end_attempt(tl, transport, step, status);
 	} else if (step->kind == STEP_SOCKET_ERROR) {
-		if (state == SOCKET_SYN_SENT || stock_pick_link(transport, false, step->n.socket))
+		if (state == SOCKET_SYN_SENT || stock_pick_conn(transport, false, step->n.socket))
 			end_attempt(tl, transport, step, status);
 		else
 			stock_socket_lost(transport, step, status);
@@ -148,7 +149,7 @@ static void transport_step(struct timeline *tl, struct transport *transport,
 {
 	switch (step->kind) {
 	case STEP_CREATE:
-		transport->shared |= transport->nr_created++ || transport->nr_links;
+		transport->shared |= transport->nr_created++ || transport->nr_conns;
 		break;
 	case STEP_ATTEMPT:
 		on_attempt(tl, transport, step);
@@ -164,7 +165,7 @@ static void transport_step(struct timeline *tl, struct transport *transport,
 	}
 }
 
-void stock_link_step(struct timeline *tl, const struct step *step)
+void stock_conn_step(struct timeline *tl, const struct step *step)
 {
 	struct transport *transport;
 
@@ -183,40 +184,40 @@ void stock_link_step(struct timeline *tl, const struct step *step)
 	tl->sees_stock_states |= step->n.flags != NONE;
 	if (step->kind == STEP_CONNECT)
 		on_connect(tl, transport, step);
-	else if (!tl->module_has_connections && !old_link_step(tl, transport, step))
+	else if (!tl->module_has_connections && !old_conn_step(tl, transport, step))
 		transport_step(tl, transport, step);
 }
 
 /* Some failures, such as an address that does not resolve, show only in the waiter's status. */
-void stock_link_waiter_woke(struct timeline *tl, struct task *task, const struct step *step)
+void stock_conn_waiter_woke(struct timeline *tl, struct task *task, const struct step *step)
 {
-	struct link *link = link_by_id(task->transport, task->attempt);
+	struct conn *conn = conn_by_id(task->transport, task->attempt);
 	s64 status = step->n.status;
 
-	if (!link || link->conn.established || status == -ETIMEDOUT ||
+	if (!conn || conn->record.established || status == -ETIMEDOUT ||
 	    status == -KERNEL_ERESTARTSYS)
 		return;
 	if (status == NONE || status >= 0 || status == -EAGAIN || status == -ENOTCONN)
-		link->waiter_woke_at = step->ts;
+		conn->waiter_woke_at = step->ts;
 	else
-		link_fail(tl, task->transport, link, status, step->ts);
+		conn_fail(tl, task->transport, conn, status, step->ts);
 }
 
 /* A transmission shows that the transport is up, where no other step has. */
-void stock_link_sent(struct timeline *tl, struct task *task, s64 ts)
+void stock_conn_sent(struct timeline *tl, struct task *task, s64 ts)
 {
 	struct transport *transport = task->transport;
-	struct link *link = task->attempt ? link_by_id(transport, task->attempt) : NULL;
+	struct conn *conn = task->attempt ? conn_by_id(transport, task->attempt) : NULL;
 
 	transport->watched = true;
 	task->attempt = 0;
-	if (link && !link->conn.established) {
-		link_establish(tl, transport, link,
-			       link->waiter_woke_at != NONE ? link->waiter_woke_at : ts);
+	if (conn && !conn->record.established) {
+		conn_establish(tl, transport, conn,
+			       conn->waiter_woke_at != NONE ? conn->waiter_woke_at : ts);
 	} else if (transport->down) {
-		link = transport->nr_links ? transport->links[0] : NULL;
-		if (link && link->waiter_woke_at != NONE) {
-			link_establish(tl, transport, link, link->waiter_woke_at);
+		conn = transport->nr_conns ? transport->conns[0] : NULL;
+		if (conn && conn->waiter_woke_at != NONE) {
+			conn_establish(tl, transport, conn, conn->waiter_woke_at);
 			return;
 		}
 		transport->shared = true;
@@ -224,13 +225,13 @@ void stock_link_sent(struct timeline *tl, struct task *task, s64 ts)
 	}
 }
 
-void stock_links_discard(struct timeline *tl)
+void stock_conns_discard(struct timeline *tl)
 {
 	struct transport *transport;
 
 	for (size_t pos = 0; (transport = map_next(&tl->peers, &pos));) {
-		while (transport->nr_links)
-			link_discard(transport, transport->links[0]);
+		while (transport->nr_conns)
+			conn_discard(transport, transport->conns[0]);
 		transport->down = false;
 	}
 }

@@ -3,12 +3,13 @@
 #include <errno.h>
 
 #include "decode/codes.h"
-#include "timeline/internal.h"
+#include "timeline/connection/connection.h"
+#include "timeline/request/task.h"
 
-void pass_start(struct task *task, enum wire_state wire)
+void pass_start(struct task *task, enum message_state message)
 {
 	task->pass = (struct pass){
-		.wire = wire,
+		.message = message,
 		.ready_at = NONE,
 		.sent_at = TIME_MAX,
 		.replied_at = NONE,
@@ -20,13 +21,13 @@ void pass_start(struct task *task, enum wire_state wire)
 /* A step that only comes before a transmission. */
 static void before_send(struct task *task)
 {
-	if (task->pass.wire == WIRE_REPLIED) {
+	if (task->pass.message == MESSAGE_REPLIED) {
 		bool has_xid = task->pass.has_xid;
 
-		pass_start(task, WIRE_UNSENT);
+		pass_start(task, MESSAGE_UNSENT);
 		task->pass.has_xid = has_xid;
 	}
-	task->pass.wire = WIRE_UNSENT;
+	task->pass.message = MESSAGE_UNSENT;
 }
 
 static void on_allocate(struct task *task, const struct step *step)
@@ -43,9 +44,9 @@ static void on_send_start(struct task *task, const struct step *step)
 {
 	struct pass *pass = &task->pass;
 
-	if (pass->wire == WIRE_REPLIED)
+	if (pass->message == MESSAGE_REPLIED)
 		before_send(task);
-	pass->wire = WIRE_SENDING;
+	pass->message = MESSAGE_SENDING;
 	pass->reported = 0;
 	pass->connecting = false;
 	pass->ready_at = step->ts;
@@ -61,7 +62,7 @@ static u64 work_key(const struct step *step)
 
 static void on_post(struct timeline *tl, struct task *task, const struct step *step)
 {
-	if (task->pass.wire == WIRE_REPLIED)
+	if (task->pass.message == MESSAGE_REPLIED)
 		before_send(task);
 	task->pass.reported = 0;
 	task->posted_at = step->ts;
@@ -78,29 +79,30 @@ static void on_send_failed(struct timeline *tl, struct task *task, const struct 
 	bool starved = step->n.status == -EBADSLT || (step->n.status == -EAGAIN && transport &&
 						      transport->kind == XPRT_TRACE_TRANSPORT_TCP);
 
-	task->pass.wire = WIRE_UNSENT;
+	task->pass.message = MESSAGE_UNSENT;
 	task->pass.allocated = true;
 	task->pass.starved |= starved;
 	if (starved && transport)
 		transport_set_blocked(tl, transport, step->ts);
 }
 
-static void on_sent(struct timeline *tl, struct task *task, const struct step *step)
+void request_sent(struct timeline *tl, struct task *task, const struct step *step)
 {
-	struct tally *tally = &task->seen[origin_of(step)];
+	struct task_counts *counts = &task->seen[origin_of(step)];
 	struct pass *pass = &task->pass;
 	bool repeated = pass->reported & BIT(origin_of(step));
-	bool is_new = repeated || pass->wire < WIRE_IN_FLIGHT;
+	bool is_new = repeated || pass->message < MESSAGE_IN_FLIGHT;
 
 	/* The kernel also reports a transmission that it skipped, as the reply had come. */
-	if (step->from_module ? step->n.age_ns == NONE : repeated && pass->wire == WIRE_REPLIED)
+	if (step->from_module ? step->n.age_ns == NONE :
+				repeated && pass->message == MESSAGE_REPLIED)
 		return;
 	pass->reported = (is_new ? 0 : pass->reported) | BIT(origin_of(step));
 	pass->allocated = true;
 	tl->sees_send_ends = true;
-	tally->attempts = add_count(tally->attempts, 1);
-	tally->bytes_sent = add_count(tally->bytes_sent,
-				      step->from_module ? step->n.bytes_sent : pass->length);
+	counts->attempts = add_count(counts->attempts, 1);
+	counts->bytes_sent = add_count(counts->bytes_sent,
+				       step->from_module ? step->n.bytes_sent : pass->length);
 	if (step->n.credits != NONE)
 		task->req.credits = step->n.credits;
 	phase_send(task, step->from_module ? step->ts - step->n.age_ns : step->ts, is_new);
@@ -109,46 +111,9 @@ static void on_sent(struct timeline *tl, struct task *task, const struct step *s
 		return;
 	task->transport->blocked = false;
 	if (step->from_module)
-		module_link_sent(tl, task->transport, step);
+		module_conn_sent(tl, task->transport, step);
 	else if (task->transport->xprt == NONE)
-		stock_link_sent(tl, task, step->ts);
-}
-
-/* Before 4.20 a task sends only its own message, and then goes to sleep at once. */
-static bool claim_transmission(struct timeline *tl, struct task *task, const struct step *sleep)
-{
-	struct thread *thread = thread_of(tl, sleep);
-	const struct path *path = &task->req.op.path;
-	struct step sent = *sleep;
-
-	sent.ts = thread->sent_at;
-	thread->sent_at = 0;
-	if (!sent.ts || sent.ts < path->marks[path->count - 1].start ||
-	    map_get(&tl->xids, thread->sent_xid))
-		return false;
-	task_set_xid(tl, task, thread->sent_xid);
-	transport_learn_peer(tl, task, thread->sent_peer);
-	on_sent(tl, task, &sent);
-	return true;
-}
-
-/* One queue serves for replies and connections. With no send seen, the task's state tells which. */
-static void infer_transmission(struct timeline *tl, struct task *task, const struct step *step)
-{
-	bool needs_reply = step->n.code & TASK_NEEDS_REPLY;
-
-	if (!step_flag(step, TASK_HAS_SENT) || step->n.code == NONE ||
-	    step->n.code & TASK_NEEDS_SEND)
-		return;
-	if ((!needs_reply && claim_transmission(tl, task, step)) || tl->sees_sends)
-		return;
-	tl->infers_sends = true;
-	if (task->transport)
-		task->transport->hides_stalls = true;
-	if (needs_reply || (!task->has_flown && task->begun))
-		phase_send(task, step->ts, true);
-	else
-		task->pass.wire = WIRE_UNSEEN;
+		stock_conn_sent(tl, task, step->ts);
 }
 
 /* The thread that has just asked for a connection names the sleeper's peer. */
@@ -160,14 +125,14 @@ static void await_connection(struct timeline *tl, struct task *task, const struc
 	    thread->connect_at >= path_begin(&task->req.op.path)) {
 		transport_learn_peer(tl, task, thread->connect_peer);
 		task->attempt = thread->attempt;
-		task->pass.wire = WIRE_UNSENT;
+		task->pass.message = MESSAGE_UNSENT;
 	} else if (tl->sees_connects && !tl->sees_sends) {
-		task->pass.wire = WIRE_UNSEEN;
-	} else if (task->pass.wire == WIRE_UNSENT) {
-		infer_transmission(tl, task, step);
+		task->pass.message = MESSAGE_UNSEEN;
+	} else if (task->pass.message == MESSAGE_UNSENT) {
+		old_infer_transmission(tl, task, step);
 	}
 	thread->connect_at = NONE;
-	task->pass.connecting = task->pass.wire == WIRE_UNSENT;
+	task->pass.connecting = task->pass.message == MESSAGE_UNSENT;
 }
 
 static void on_sleep(struct timeline *tl, struct task *task, const struct step *step)
@@ -175,14 +140,14 @@ static void on_sleep(struct timeline *tl, struct task *task, const struct step *
 	struct pass *pass = &task->pass;
 	bool woke_unseen = task->run == RUN_ASLEEP && task->queue == WAIT_PENDING &&
 			   step->n.queue == WAIT_SENDING;
-	bool unsent = pass->wire <= WIRE_UNSENT || pass->timed_out || woke_unseen;
+	bool unsent = pass->message <= MESSAGE_UNSENT || pass->timed_out || woke_unseen;
 
 	tl->sees_sleeps = true;
 	task->run = RUN_ASLEEP;
 	task->queue = step->n.queue == NONE ? WAIT_OTHER : step->n.queue;
 
 	/* Another task can send this one's message while it is on its way to either queue. */
-	if (task->queue == WAIT_PENDING && pass->wire == WIRE_SENDING && !tl->sees_send_ends)
+	if (task->queue == WAIT_PENDING && pass->message == MESSAGE_SENDING && !tl->sees_send_ends)
 		phase_send(task, step->ts, true);
 	else if (task->queue == WAIT_PENDING && unsent)
 		await_connection(tl, task, step);
@@ -197,37 +162,37 @@ static void on_wake(struct timeline *tl, struct task *task, const struct step *s
 	if (step->n.queue != WAIT_PENDING)
 		return;
 	if (task->attempt)
-		stock_link_waiter_woke(tl, task, step);
-	if (task->pass.wire != WIRE_IN_FLIGHT)
+		stock_conn_waiter_woke(tl, task, step);
+	if (task->pass.message != MESSAGE_IN_FLIGHT)
 		return;
 
 	/* After a time-out, NFSv4 goes on waiting for the same transmission. */
 	if (step->n.status == -ETIMEDOUT)
 		task->pass.timed_out = true;
 	else if (step->n.status >= 0)
-		task->pass.wire = WIRE_REPLIED;
+		task->pass.message = MESSAGE_REPLIED;
 	else
-		task->pass.wire = WIRE_UNSENT;
+		task->pass.message = MESSAGE_UNSENT;
 }
 
 static void on_reply(struct task *task, const struct step *step)
 {
-	struct tally *tally = &task->seen[ORIGIN_MODULE];
+	struct task_counts *counts = &task->seen[ORIGIN_MODULE];
 
-	tally->bytes_received = add_count(NONE, step->n.bytes_received);
+	counts->bytes_received = add_count(NONE, step->n.bytes_received);
 	phase_reply(task, step->ts - MAX(step->n.age_ns, 0), MAX(step->n.rtt_ns, 0));
 }
 
 static void on_decode(struct task *task, const struct step *step)
 {
-	struct tally *tally = &task->seen[ORIGIN_STOCK];
+	struct task_counts *counts = &task->seen[ORIGIN_STOCK];
 
 	task->run = RUN_RUNNING;
-	task->pass.wire = WIRE_REPLIED;
-	tally->bytes_received = add_count(tally->bytes_received, step->n.bytes_received);
+	task->pass.message = MESSAGE_REPLIED;
+	counts->bytes_received = add_count(counts->bytes_received, step->n.bytes_received);
 }
 
-void wire_step(struct timeline *tl, struct task *task, const struct step *step)
+void transmission_step(struct timeline *tl, struct task *task, const struct step *step)
 {
 	switch (step->kind) {
 	case STEP_NAME:
@@ -257,7 +222,7 @@ void wire_step(struct timeline *tl, struct task *task, const struct step *step)
 		if (step->n.status && step->n.status != NONE)
 			on_send_failed(tl, task, step);
 		else
-			on_sent(tl, task, step);
+			request_sent(tl, task, step);
 		break;
 	case STEP_REPLY:
 		on_reply(task, step);
@@ -271,24 +236,6 @@ void wire_step(struct timeline *tl, struct task *task, const struct step *step)
 	default:
 		break;
 	}
-}
-
-/* Before 5.1 a transmission names its peer and XID, but no task. */
-struct task *task_of_transmission(struct timeline *tl, const struct step *step)
-{
-	struct transport *transport = transport_by_peer(tl, step->peer);
-	struct task *task = task_by_xid(tl, step->n.xid, step->peer);
-	struct thread *thread = thread_of(tl, step);
-
-	tl->infers_sends = true;
-	if (transport)
-		transport->hides_stalls = true;
-	thread->sent_at = task || step->n.status ? 0 : step->ts;
-	thread->sent_xid = step->n.xid;
-	thread->sent_peer = step->peer;
-	if (task)
-		task_regain_sight(tl, task, step->ts);
-	return task;
 }
 
 void request_lookup(struct timeline *tl, const struct step *step)

@@ -6,7 +6,7 @@
 #include <errno.h>
 
 #include "decode/codes.h"
-#include "timeline/internal.h"
+#include "timeline/connection/stock.h"
 #include "util/alloc.h"
 
 /* A handler forces the close at once; a fault that is older had no such effect. */
@@ -17,8 +17,8 @@ struct closing *stock_start_closing(struct transport *transport, struct close_re
 	struct closing *closing;
 
 	if (!transport->closings)
-		transport->closings = xcalloc(TRANSPORT_MAX_LINKS, sizeof(*closing));
-	if (transport->nr_closings == TRANSPORT_MAX_LINKS)
+		transport->closings = xcalloc(TRANSPORT_MAX_CONNS, sizeof(*closing));
+	if (transport->nr_closings == TRANSPORT_MAX_CONNS)
 		transport->nr_closings = 0;
 	closing = &transport->closings[transport->nr_closings++];
 	*closing = (struct closing){
@@ -47,16 +47,16 @@ struct closing *stock_closing_of(const struct transport *transport, s64 socket)
 void stock_finish_closing(struct timeline *tl, struct transport *transport, struct closing *closing,
 			  const struct step *step)
 {
-	struct link *link = stock_pick_link(transport, true, closing->socket);
+	struct conn *conn = stock_pick_conn(transport, true, closing->socket);
 	struct closing *end = transport->closings + --transport->nr_closings;
 
-	if (!link)
-		link = link_open_late(tl, transport, PHASE_CLOSING, closing->since);
-	link->conn.reason = closing->reason;
-	link_enter(tl, link, PHASE_CLOSING, closing->since);
+	if (!conn)
+		conn = conn_open_late(tl, transport, PHASE_CLOSING, closing->since);
+	conn->record.reason = closing->reason;
+	conn_enter(tl, conn, PHASE_CLOSING, closing->since);
 	memmove(closing, closing + 1, (end - closing) * sizeof(*closing));
-	operation_log(tl, &link->conn.op, step);
-	link_close(tl, transport, link, step->ts);
+	operation_log(tl, &conn->record.op, step);
+	conn_close(tl, transport, conn, step->ts);
 }
 
 static void note_fault(struct timeline *tl, const struct step *step, struct close_reason reason)
@@ -86,10 +86,10 @@ void stock_cm_event(struct timeline *tl, const struct step *step)
 	struct transport *transport = map_get(&tl->peers, (uintptr_t)step->peer);
 	struct close_reason reason = reason_for(XPRT_TRACE_CAUSE_PEER);
 
-	for (u32 i = 0; transport && i < transport->nr_links; i++) {
-		if (transport->links[i]->conn.reason.cm_event == NONE &&
-		    link_note_cm_failure(transport->links[i], step)) {
-			operation_log(tl, &transport->links[i]->conn.op, step);
+	for (u32 i = 0; transport && i < transport->nr_conns; i++) {
+		if (transport->conns[i]->record.reason.cm_event == NONE &&
+		    conn_note_cm_failure(transport->conns[i], step)) {
+			operation_log(tl, &transport->conns[i]->record.op, step);
 			return;
 		}
 	}
@@ -148,19 +148,19 @@ static void on_close_start(struct timeline *tl, struct transport *transport,
 
 static void on_destroy(struct timeline *tl, struct transport *transport, const struct step *step)
 {
-	struct link *link = step_flag(step, XPRT_CONNECTING) ?
-				    stock_pick_link(transport, false, NONE) :
+	struct conn *conn = step_flag(step, XPRT_CONNECTING) ?
+				    stock_pick_conn(transport, false, NONE) :
 				    NULL;
 
-	if (link) {
-		link->conn.reason.cause = XPRT_TRACE_CAUSE_UNMOUNT;
-		link_close(tl, transport, link, step->ts);
+	if (conn) {
+		conn->record.reason.cause = XPRT_TRACE_CAUSE_UNMOUNT;
+		conn_close(tl, transport, conn, step->ts);
 	}
 	on_close_start(tl, transport, step);
 	transport->stock_xprt = NONE;
 	if (transport->nr_dropped && !step_flag(step, XPRT_CONNECTED))
 		transport->nr_dropped--;
-	if (transport->nr_created && !--transport->nr_created && transport->nr_links <= 1)
+	if (transport->nr_created && !--transport->nr_created && transport->nr_conns <= 1)
 		transport->shared = false;
 
 	/* Without the transport's own events, no further step comes. */

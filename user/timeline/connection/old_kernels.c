@@ -5,33 +5,33 @@
  * for a socket. TCP has only the events of the socket itself.
  */
 #include "decode/codes.h"
-#include "timeline/internal.h"
+#include "timeline/connection/stock.h"
 
-static bool is_whole(const struct link *link)
+static bool is_whole(const struct conn *conn)
 {
-	return !(link->conn.op.missing & MISSING_EVENTS);
+	return !(conn->record.op.missing & MISSING_EVENTS);
 }
 
 /* Only its outcome shows that an attempt did not succeed long ago, unseen. */
-static void confirm_attempt(struct link *link)
+static void confirm_attempt(struct conn *conn)
 {
-	if (is_whole(link))
-		path_rename(&link->conn.op.path, PHASE_UNKNOWN, PHASE_CONNECTING);
+	if (is_whole(conn))
+		path_rename(&conn->record.op.path, PHASE_UNKNOWN, PHASE_CONNECTING);
 }
 
 /* A close can be of a connection that was there before tracing, but only the first one. */
 static struct closing *begin_close(struct timeline *tl, struct transport *transport,
 				   const struct step *step, struct close_reason reason)
 {
-	struct link *link = stock_link_by_socket(transport, step->n.socket);
+	struct conn *conn = stock_conn_by_socket(transport, step->n.socket);
 	struct closing *closing = stock_closing_of(transport, step->n.socket);
 
-	if (closing || (link ? !link->conn.established : transport->last_link != NONE))
+	if (closing || (conn ? !conn->record.established : transport->last_conn != NONE))
 		return closing;
 	closing = stock_start_closing(transport, reason, step->ts);
 	closing->socket = step->n.socket;
-	if (link)
-		link_enter(tl, link, PHASE_CLOSING, step->ts);
+	if (conn)
+		conn_enter(tl, conn, PHASE_CLOSING, step->ts);
 	return closing;
 }
 
@@ -40,61 +40,61 @@ static void on_close(struct timeline *tl, struct transport *transport, const str
 	bool is_destroyed = step->kind == STEP_DESTROY;
 	struct close_reason reason = reason_for(is_destroyed ? XPRT_TRACE_CAUSE_UNMOUNT :
 							       XPRT_TRACE_CAUSE_UNKNOWN);
-	struct link *link = stock_link_by_socket(transport, step->n.socket);
+	struct conn *conn = stock_conn_by_socket(transport, step->n.socket);
 	struct closing *closing = stock_closing_of(transport, step->n.socket);
 
-	if (link && !link->conn.established) {
+	if (conn && !conn->record.established) {
 		/* An attempt starts by taking down what is left of the last connection. */
 		if (step->kind == STEP_TEARDOWN)
 			return;
-		link->conn.reason = reason;
-		operation_log(tl, &link->conn.op, step);
-		link_close(tl, transport, link, step->ts);
-	} else if (link || closing) {
+		conn->record.reason = reason;
+		operation_log(tl, &conn->record.op, step);
+		conn_close(tl, transport, conn, step->ts);
+	} else if (conn || closing) {
 		stock_finish_closing(tl, transport, begin_close(tl, transport, step, reason), step);
 	}
 }
 
 static void on_attempt(struct timeline *tl, struct transport *transport, const struct step *step)
 {
-	struct link *link = stock_link_by_socket(transport, step->n.socket);
+	struct conn *conn = stock_conn_by_socket(transport, step->n.socket);
 
-	if (!link || link->conn.established) {
+	if (!conn || conn->record.established) {
 		on_close(tl, transport, step);
-		link = link_open(tl, transport, PHASE_UNKNOWN, step->ts);
-		link->socket = step->n.socket;
+		conn = conn_open(tl, transport, PHASE_UNKNOWN, step->ts);
+		conn->socket = step->n.socket;
 		if (tl->sees_endpoint_events)
-			confirm_attempt(link);
+			confirm_attempt(conn);
 	}
-	operation_log(tl, &link->conn.op, step);
+	operation_log(tl, &conn->record.op, step);
 }
 
-static void on_established(struct timeline *tl, struct transport *transport, struct link *link,
+static void on_established(struct timeline *tl, struct transport *transport, struct conn *conn,
 			   const struct step *step)
 {
-	if (link && link->conn.established)
+	if (conn && conn->record.established)
 		return;
-	if (!link) {
-		link = link_open_late(tl, transport, PHASE_CONNECTING, step->ts);
-		link->socket = step->n.socket;
+	if (!conn) {
+		conn = conn_open_late(tl, transport, PHASE_CONNECTING, step->ts);
+		conn->socket = step->n.socket;
 	}
-	operation_log(tl, &link->conn.op, step);
-	link_establish(tl, transport, link, step->ts);
+	operation_log(tl, &conn->record.op, step);
+	conn_establish(tl, transport, conn, step->ts);
 }
 
 static void on_cm_event(struct timeline *tl, struct transport *transport, const struct step *step)
 {
-	struct link *link = stock_link_by_socket(transport, step->n.socket);
+	struct conn *conn = stock_conn_by_socket(transport, step->n.socket);
 	struct close_reason reason = reason_for(XPRT_TRACE_CAUSE_PEER);
 
 	tl->sees_endpoint_events = true;
-	if (link && !link->conn.established)
-		confirm_attempt(link);
+	if (conn && !conn->record.established)
+		confirm_attempt(conn);
 	if (step->n.code == CM_ESTABLISHED) {
-		on_established(tl, transport, link, step);
-	} else if (link && link_note_cm_failure(link, step)) {
-		operation_log(tl, &link->conn.op, step);
-		link_fail(tl, transport, link, NONE, step->ts);
+		on_established(tl, transport, conn, step);
+	} else if (conn && conn_note_cm_failure(conn, step)) {
+		operation_log(tl, &conn->record.op, step);
+		conn_fail(tl, transport, conn, NONE, step->ts);
 	} else if (step->n.code == CM_DISCONNECTED) {
 		reason.cm_event = step->n.code;
 		begin_close(tl, transport, step, reason);
@@ -143,22 +143,22 @@ static void finish_closed_sockets(struct timeline *tl, struct transport *transpo
 
 static void note_socket(struct timeline *tl, struct transport *transport, const struct step *step)
 {
-	struct link *link = stock_link_by_socket(transport, step->n.socket);
+	struct conn *conn = stock_conn_by_socket(transport, step->n.socket);
 	struct closing *closing;
 
 	if (step->kind == STEP_SOCKET_CONNECT || step->n.code == SOCKET_ESTABLISHED) {
 		finish_closed_sockets(tl, transport, step);
 	} else if (step->kind == STEP_SOCKET_STATE && step->n.code == SOCKET_CLOSE &&
-		   (link || stock_closing_of(transport, step->n.socket))) {
+		   (conn || stock_closing_of(transport, step->n.socket))) {
 		closing = begin_close(tl, transport, step, reason_for(XPRT_TRACE_CAUSE_UNKNOWN));
 		if (closing)
 			closing->closed_at = step->ts;
-		if (closing && link)
-			link_enter(tl, link, PHASE_CLOSING, closing->since);
+		if (closing && conn)
+			conn_enter(tl, conn, PHASE_CLOSING, closing->since);
 	}
 }
 
-bool old_link_step(struct timeline *tl, struct transport *transport, const struct step *step)
+bool old_conn_step(struct timeline *tl, struct transport *transport, const struct step *step)
 {
 	if (tl->sees_stock_states)
 		return false;
@@ -169,9 +169,9 @@ bool old_link_step(struct timeline *tl, struct transport *transport, const struc
 
 	/* The connection manager has told the same outcome already. */
 	if (step->kind == STEP_ATTEMPT_DONE) {
-		for (u32 i = 0; i < transport->nr_links; i++) {
-			if (!transport->links[i]->conn.established) {
-				confirm_attempt(transport->links[i]);
+		for (u32 i = 0; i < transport->nr_conns; i++) {
+			if (!transport->conns[i]->record.established) {
+				confirm_attempt(transport->conns[i]);
 				return false;
 			}
 		}

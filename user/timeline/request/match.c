@@ -5,7 +5,8 @@
  * A request's key is its client and task id. Client ids are reused and task
  * ids wrap at 16 bits, so a request that hangs can share its key with newer ones.
  */
-#include "timeline/internal.h"
+#include "timeline/connection/connection.h"
+#include "timeline/request/task.h"
 
 void task_set_xid(struct timeline *tl, struct task *task, s64 xid)
 {
@@ -33,7 +34,8 @@ static bool awaits_reply(const struct task *task, const char *peer)
 {
 	const char *known = task->transport ? task->transport->peer : NULL;
 
-	return !task->ended && task->pass.wire != WIRE_UNSENT && (!known || !peer || known == peer);
+	return !task->ended && task->pass.message != MESSAGE_UNSENT &&
+	       (!known || !peer || known == peer);
 }
 
 /* Each transport counts its own XIDs, so two requests can have the same. */
@@ -70,7 +72,7 @@ static bool xid_may_change(const struct task *task, const struct step *step)
 {
 	if (task->blind || task->req.op.missing & MISSING_EVENTS)
 		return false;
-	return step->kind == STEP_RESERVE || task->ended || task->pass.wire == WIRE_REPLIED;
+	return step->kind == STEP_RESERVE || task->ended || task->pass.message == MESSAGE_REPLIED;
 }
 
 static bool xid_fits(const struct task *task, const struct step *step)
@@ -93,13 +95,13 @@ static int suitability(const struct task *task, const struct step *step)
 	switch (step->kind) {
 	case STEP_WAKE:
 		return (asleep && task->queue == step->n.queue) * 4 +
-		       (task->pass.wire == WIRE_REPLIED) * 2;
+		       (task->pass.message == MESSAGE_REPLIED) * 2;
 	case STEP_SEND_START:
-		return (task->pass.wire == WIRE_UNSENT) * 4 + !asleep;
+		return (task->pass.message == MESSAGE_UNSENT) * 4 + !asleep;
 	case STEP_POST:
-		return (task->pass.wire == WIRE_SENDING) * 4;
+		return (task->pass.message == MESSAGE_SENDING) * 4;
 	case STEP_CREDITS:
-		return (task->pass.wire == WIRE_REPLIED) * 4 + same_thread;
+		return (task->pass.message == MESSAGE_REPLIED) * 4 + same_thread;
 	default:
 		return !asleep * 4 + !task->ended * 2 + same_thread;
 	}

@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the client's state machines share: the time, lost events, and hints from threads. */
+#ifndef TIMELINE_STATE_H
+#define TIMELINE_STATE_H
+
+#include <sys/queue.h>
+
+#include "timeline/timeline.h"
+#include "util/map.h"
+
+/* The module and the stock events can both report one fact, so each is counted apart. */
+enum origin {
+	ORIGIN_STOCK,
+	ORIGIN_MODULE,
+	NR_ORIGINS,
+};
+
+TAILQ_HEAD(task_list, task);
+
+/* What a thread's last steps mean for its next. */
+struct thread {
+	s32 id;
+	struct task *ended;
+	s64 io_at, fileid, offset, count;
+	s64 connect_at;
+	const char *connect_peer;
+	u64 attempt;
+	s64 sent_at; /* of a transmission that no task has claimed; 0 if none */
+	u32 sent_xid;
+	const char *sent_peer;
+	s64 fault_at;
+	const char *fault_peer;
+	struct close_reason fault;
+};
+
+/* A hint is used within microseconds, so two threads can share a slot without harm. */
+#define NR_THREAD_SLOTS 2048
+
+/* A request that has failed while another thread may still be sending it or taking its reply. */
+struct abandoned {
+	u64 key;
+	s64 xid;
+	bool valid;
+};
+
+/* Enough entries: that other thread finishes long before 1024 more tasks start. */
+#define NR_ABANDONED 1024
+
+struct timeline {
+	struct timeline_config config;
+	s64 now;
+	s64 gap_until;
+	s64 last_done_start; /* the latest start of any request that has ended */
+	bool overflowed;
+	bool sees_sleeps;
+	bool sees_xids;
+	bool sees_sends; /* any step of a transmission */
+	bool sees_send_ends;
+	bool sees_connects;
+	bool infers_sends; /* from the state of tasks */
+	bool sees_ends;
+	bool sees_attempt_ends;
+	bool sees_stock_states;
+	bool sees_endpoint_events;
+	bool module_has_connections;
+	u32 counters; /* those that the capture has */
+
+	struct map tasks; /* by client and task id */
+	struct map xids;
+	struct map sends; /* by completion queue and work id */
+	struct task *recent; /* a task's steps come in runs */
+	struct task_list open;
+	struct task_list blind;
+	struct task_list ended;
+	struct task_list spare;
+	size_t nr_tasks;
+	size_t nr_ended;
+
+	struct map xprts; /* by the module's id */
+	struct map peers;
+	struct map clients;
+	struct map counted_cpus;
+	struct thread threads[NR_THREAD_SLOTS];
+	struct abandoned abandoned[NR_ABANDONED]; /* by task id */
+};
+
+static inline bool in_gap(const struct timeline *tl, s64 ts)
+{
+	return ts < tl->gap_until;
+}
+
+static inline enum origin origin_of(const struct step *step)
+{
+	return step->from_module ? ORIGIN_MODULE : ORIGIN_STOCK;
+}
+
+static inline bool step_flag(const struct step *step, unsigned int flag)
+{
+	return step->n.flags != NONE && step->n.flags & flag;
+}
+
+struct thread *thread_of(struct timeline *tl, const struct step *step);
+void operation_init(struct timeline *tl, struct operation *op, enum phase phase, s64 ts);
+void operation_log(struct timeline *tl, struct operation *op, const struct step *step);
+
+#endif
