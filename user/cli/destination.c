@@ -3,11 +3,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "cli/replace.h"
 #include "util/alloc.h"
+#include "util/span.h"
 
 static const char *path_of(const struct options *options)
 {
@@ -111,4 +115,34 @@ int destination_close(struct output_config *config, const struct options *option
 		return fail(err, "%s: cannot write it: %s", path ? path : "standard output",
 			    strerror(error));
 	return 0;
+}
+
+static const char *directory_of(const char *path, char copy[PATH_MAX])
+{
+	span_copy(copy, PATH_MAX, span_of(path));
+	return dirname(copy);
+}
+
+int destination_check_capture(const char *path, bool may_exist, struct error *err)
+{
+	char copy[PATH_MAX];
+	struct stat st;
+
+	if (!stat(path, &st) && !S_ISREG(st.st_mode))
+		return fail(err, "%s: a capture can only be written to a regular file", path);
+	if (!lstat(path, &st) && !may_exist)
+		return fail(err, "%s: it exists; add --force to replace it", path);
+	if (access(directory_of(path, copy), W_OK | X_OK))
+		return fail(err, "%s: cannot create it: %s", path, strerror(errno));
+	return 0;
+}
+
+void destination_warn_of_nfs(const char *path)
+{
+	char copy[PATH_MAX];
+	struct statfs fs;
+
+	if (!statfs(directory_of(path, copy), &fs) && fs.f_type == NFS_SUPER_MAGIC)
+		message("%s is on NFS, so the recorder will trace its own writes, and can hang with them",
+			path);
 }

@@ -19,4 +19,10 @@ int destination_open(struct output_config *config, const struct options *options
 int destination_close(struct output_config *config, const struct options *options,
 		      struct error *err);
 
+/* For record: fails if a capture clearly cannot be created at @path. */
+int destination_check_capture(const char *path, bool may_exist, struct error *err);
+
+/* Warn if writing to @path would be traced itself, and would hang when the mount does. */
+void destination_warn_of_nfs(const char *path);
+
 #endif

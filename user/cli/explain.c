@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cli/timelines.h"
+#include "cli/session.h"
 #include "output/findings.h"
 
 static struct sink *make_sink(struct session *session)
@@ -14,7 +14,7 @@ static struct sink *make_sink(struct session *session)
 
 static int run(const struct options *options)
 {
-	return timelines_run(options, make_sink);
+	return session_run_timelines(options, make_sink);
 }
 
 const struct command explain_command = {

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli/live.h"
 
-#include "decode/decode.h"
+#include <stdio.h>
+
+#include "cli/signals.h"
 #include "source/bpf/bpf.h"
 #include "source/tracefs.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/intern.h"
+#include "util/units.h"
 
 #define STOCK_GROUPS (GROUP_RPC | GROUP_RDMA | GROUP_NFS)
 #define BPF_HINT "; where no module may be loaded, use --source bpf"
@@ -140,4 +144,47 @@ int live_choose_events(const struct options *options, struct live_events *events
 	if (options->event_glob && !live_events_matching(options->event_glob, add_event, events))
 		return live_no_match(options->event_glob, err);
 	return 0;
+}
+
+source_opener *live_source_opener(enum live_source kind)
+{
+	static source_opener *const openers[NR_LIVE_SOURCES] = {
+		[LIVE_FTRACE] = source_open_ftrace,
+		[LIVE_PERF] = source_open_perf,
+		[LIVE_BPF] = source_open_bpf,
+	};
+
+	return openers[kind];
+}
+
+struct source_config live_source_config(const struct options *options,
+					const struct live_events *events)
+{
+	return (struct source_config){
+		.events = events->at,
+		.nr_events = events->count,
+		.buffer_kb = options->buffer_kb,
+	};
+}
+
+void live_announce(const struct options *options, const struct live_events *events, const char *job)
+{
+	char groups[64] = "";
+	char until[128] = "; stop with Ctrl-C";
+	char *end = groups;
+
+	for (unsigned int left = events->groups; left; left &= left - 1)
+		end = stpcpy(stpcpy(end, end == groups ? "" : ","), group_name(left & -left));
+	if (options->duration_ns != NONE)
+		snprintf(until, sizeof(until), " for %s", DURATION(options->duration_ns));
+	else if (job)
+		snprintf(until, sizeof(until), " until %s ends", job);
+	message("tracing %s%s%s%s", groups, *groups && options->event_glob ? "," : "",
+		options->event_glob ? options->event_glob : "", until);
+}
+
+bool live_should_stop(const struct options *options, const struct source *src)
+{
+	return signals_want_stop() || (options->duration_ns != NONE &&
+				       monotonic_ns() - src->info.base_ns >= options->duration_ns);
 }

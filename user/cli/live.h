@@ -4,6 +4,7 @@
 #define CLI_LIVE_H
 
 #include "cli/cli.h"
+#include "engine/engine.h"
 
 #define LOAD_MODULE_COMMAND "sudo modprobe xprt_trace (or: sudo insmod xprt_trace.ko)"
 
@@ -16,6 +17,18 @@ struct live_events {
 /* The events that @options ask for, or else the best that this kernel has. */
 int live_choose_events(const struct options *options, struct live_events *events,
 		       struct error *err);
+
+/* How to open the source that @options name, for @events. The caller adds the binder. */
+source_opener *live_source_opener(enum live_source kind);
+struct source_config live_source_config(const struct options *options,
+					const struct live_events *events);
+
+/* Say what is being traced, and until when. @job may be NULL. */
+void live_announce(const struct options *options, const struct live_events *events,
+		   const char *job);
+
+/* Whether a signal has asked for the end, or the --duration is over. */
+bool live_should_stop(const struct options *options, const struct source *src);
 
 /* Whether the kernel has @group's events, and what loads them. */
 bool live_has_group(unsigned int group);

@@ -1,76 +1,37 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the commands that read a trace share: its sources, its output, and when to stop. */
+/* Runs the engine for a command: its inputs from the options, its output, and its messages. */
 #ifndef CLI_SESSION_H
 #define CLI_SESSION_H
 
-#include "cli/live.h"
+#include "cli/cli.h"
+#include "engine/engine.h"
 #include "output/output.h"
 
 struct session {
+	struct engine engine;
 	const struct options *options;
-	const struct reader *reader;
 	struct output_config output;
-	struct sink *sink; /* the first stage */
-	struct summary summary;
-	struct live_events live;
-	u64 passed; /* the filter's count */
-	u64 last_id;
-	int status;
-	bool has_header;
-	bool was_quiet;
+	struct sink *(*make_sink)(struct session *session);
+	bool lists_events;
 	bool shows_progress;
 	s64 progress_at;
-	u32 countdown;
+	int status;
 };
 
-/* How a command reads one source. */
-struct reader {
-	/* The stages behind the filter. NULL for the plain output. */
-	struct sink *(*make_sink)(struct session *session);
-	struct binder (*make_binder)(struct session *session, void *context);
-	/* Takes events from session_next() until it returns NULL. */
-	void (*read)(struct session *session, struct source *src, void *context);
-};
+/*
+ * Read the files, or else the running kernel, and return the exit status. The
+ * operations go to the stages that @make_sink builds, or to format_output() if it is NULL.
+ */
+int session_run_timelines(const struct options *options,
+			  struct sink *(*make_sink)(struct session *session));
 
-/* Read each file, or else the running kernel. Returns the exit status. */
-int session_run(const struct options *options, const struct reader *reader, void *context);
+/* The same for the events that @binder accepts. */
+int session_run_events(const struct options *options, struct binder binder);
 
-/* The same, but @read opens and reads the files, and @reader only makes the sink. */
-int session_run_together(const struct options *options, const struct reader *reader,
-			 void (*read)(struct session *session));
+/* The sink that writes operations or events in the --format. */
+struct sink *format_output(struct session *session);
 
-/* @path is NULL for the running kernel. Opens the output too. NULL after session_fail(). */
-struct source *session_open(struct session *session, const char *path, struct binder binder);
-
-/* Count @src's events, and tell of its damage. */
-void session_report(struct session *session, const struct source *src);
+/* Print @err, and make the exit status a failure. */
 void session_fail(struct session *session, const struct error *err);
-
-struct source *live_source_open(enum live_source kind, const struct source_config *config,
-				struct error *err);
-
-/* Say what is being traced, and until when. @job may be NULL. */
-void live_announce(const struct options *options, const struct live_events *events,
-		   const char *job);
-
-/* The sink for the --format. */
-struct sink *session_output(struct session *session);
-
-/* Does what is due at intervals. False if the reading should stop. */
-bool session_attend(struct session *session, struct source *src);
-
-static inline const struct event *session_next(struct session *session, struct source *src)
-{
-	const struct event *ev;
-
-	/* What a quiet spell has released must be written before the source waits again. */
-	if (unlikely(session->was_quiet) && !session_attend(session, src))
-		return NULL;
-	ev = source_next(src);
-	session->was_quiet = ev && ev->kind == EVENT_QUIET;
-	if (likely(ev && --session->countdown))
-		return ev;
-	return session_attend(session, src) ? ev : NULL;
-}
 
 #endif

@@ -2,7 +2,7 @@
 #include "output/stats/stats.h"
 
 #include "cli/metrics.h"
-#include "cli/timelines.h"
+#include "cli/session.h"
 
 static struct stats_sink *make_output(const struct session *session, const struct stats_by *by)
 {
@@ -31,7 +31,7 @@ static int run(const struct options *options)
 {
 	if (options->histograms && options->format != FORMAT_TEXT)
 		return usage_error("--histogram applies only to --format text");
-	return timelines_run(options, make_sink);
+	return session_run_timelines(options, make_sink);
 }
 
 const struct command stats_command = {

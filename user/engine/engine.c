@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "engine/engine.h"
+
+#include "engine/several.h"
+
+#define EVENTS_BETWEEN_CHECKS 4096
+
+void engine_send_header(struct engine *engine, const struct trace_info *info)
+{
+	if (!engine->has_header)
+		sink_call(engine->sink, header, info);
+	engine->has_header = true;
+}
+
+void engine_fail(struct engine *engine, const struct error *err)
+{
+	if (engine->ops->failed)
+		engine->ops->failed(engine, err);
+}
+
+void engine_finish(struct engine *engine)
+{
+	if (!engine->sink)
+		return;
+	sink_call(engine->sink, summary, &engine->summary);
+	sink_call(engine->sink, destroy);
+	engine->sink = NULL;
+}
+
+static int make_sink(struct engine *engine, struct source *src, struct error *err)
+{
+	const struct filter *filter = engine->filter;
+	struct sink *sink = engine->ops->make_sink(engine, err);
+
+	if (!sink)
+		return -1;
+	if (filter && filter->slower_than != NONE && src->ops->discard_faster &&
+	    !sink->needs_hidden)
+		src->ops->discard_faster(src, filter->slower_than);
+	engine->sink = filter ? filter_stage(filter, &engine->passed, sink) : sink;
+	return 0;
+}
+
+struct binder reading_init(struct reading *reading, struct engine *engine)
+{
+	*reading = (struct reading){
+		.engine = engine,
+		.decoder.groups = engine->groups ? engine->groups : GROUP_ALL,
+		.decoder.notes = engine->keep_events,
+	};
+	return decoder_binder(&reading->decoder);
+}
+
+static bool give_up(struct reading *reading, const struct error *err)
+{
+	reading_close(reading);
+	engine_fail(reading->engine, err);
+	return false;
+}
+
+bool reading_use(struct reading *reading, struct source *src)
+{
+	struct error err = { 0 };
+
+	reading->source = src;
+	if (!reading->engine->sink && make_sink(reading->engine, src, &err))
+		return give_up(reading, &err);
+	return true;
+}
+
+bool reading_open(struct reading *reading, const char *path, struct binder binder)
+{
+	struct source_config config = {
+		.binder = binder,
+		.formats = reading->engine->formats,
+		.text_patterns = text_patterns,
+	};
+	struct error err = { 0 };
+	struct source *src = source_open_file(path, &config, &err);
+
+	return src ? reading_use(reading, src) : give_up(reading, &err);
+}
+
+void reading_close(struct reading *reading)
+{
+	if (reading->source)
+		source_close(reading->source);
+	reading->source = NULL;
+	reading->next = NULL;
+	decoder_clear(&reading->decoder);
+}
+
+/* Does what is due at intervals. False if the reading should stop. */
+static bool check(struct reading *reading)
+{
+	struct engine *engine = reading->engine;
+	struct source *src = reading->source;
+
+	reading->events_until_check = EVENTS_BETWEEN_CHECKS;
+	if (!engine)
+		return true;
+	if (!src->info.timed && engine->filter && filter_uses_time(engine->filter)) {
+		error_set(&src->damage, "%s: --slower-than, --since and --until need times",
+			  src->name);
+		return false;
+	}
+	engine_send_header(engine, &src->info);
+	if (engine->ops->attend && !engine->ops->attend(engine, src, reading->was_quiet))
+		engine->is_stopped = true;
+	return !engine->is_stopped;
+}
+
+static inline const struct event *next_event(struct reading *reading)
+{
+	const struct event *ev;
+
+	/* Operations that ended in a quiet spell must be written before the source waits again. */
+	if (unlikely(reading->was_quiet) && !check(reading))
+		return NULL;
+	ev = source_next(reading->source);
+	reading->was_quiet = ev && ev->kind == EVENT_QUIET;
+	if (likely(ev && --reading->events_until_check))
+		return ev;
+	return check(reading) ? ev : NULL;
+}
+
+const struct step *reading_decode(struct reading *reading, const struct event *ev)
+{
+	const struct step *step = decode(&reading->decoder, reading->source, ev);
+
+	if (step)
+		stages_step(&reading->stages, step);
+	return step;
+}
+
+void reading_begin(struct reading *reading)
+{
+	reading->events_until_check = 1;
+	reading->next = next_event(reading);
+}
+
+void reading_advance(struct reading *reading, s64 until)
+{
+	const struct event *ev;
+
+	for (ev = reading->next; ev && ev->ts <= until; ev = next_event(reading)) {
+		if (reading->tap)
+			reading->tap(reading, ev);
+		else
+			reading_decode(reading, ev);
+	}
+	reading->next = ev;
+}
+
+void reading_drain(struct reading *reading)
+{
+	reading_begin(reading);
+	reading_advance(reading, INT64_MAX);
+}
+
+void reading_report(struct reading *reading)
+{
+	struct engine *engine = reading->engine;
+	const struct source *src = reading->source;
+
+	engine->summary.events += src->events;
+	engine->summary.requests += src->requests_discarded;
+	engine->summary.unparsed += src->unparsed;
+	reading->found += src->requests_discarded;
+	if (engine->ops->finished)
+		engine->ops->finished(engine, reading);
+}
+
+/* Read one source alone, with stages for @groups, or with none if it is 0. */
+static void run(struct reading *reading, unsigned int groups)
+{
+	struct engine *engine = reading->engine;
+	u64 passed = engine->passed;
+
+	sink_call(engine->sink, use_source, reading->source);
+	if (groups)
+		stages_open_alone(reading, groups);
+	reading_drain(reading);
+	if (groups)
+		stages_finish_alone(reading);
+	reading->showed_nothing = engine->passed == passed;
+	reading_report(reading);
+	sink_call(engine->sink, use_source, NULL);
+	reading_close(reading);
+}
+
+void reading_run_timelines(struct reading *reading, unsigned int groups)
+{
+	run(reading, groups ? groups : GROUP_ALL);
+}
+
+static void pass_event(struct reading *reading, const struct event *ev)
+{
+	struct engine *engine = reading->engine;
+
+	if (ev->kind == EVENT_RECORD) {
+		sink_call(engine->sink, event, ev, source_comm(reading->source, ev));
+	} else if (ev->kind == EVENT_LOSS) {
+		struct loss loss = loss_from_event(ev);
+
+		summary_add_loss(&engine->summary, loss.count);
+		sink_call(engine->sink, loss, &loss);
+	}
+}
+
+void reading_run_events(struct reading *reading)
+{
+	reading->tap = pass_event;
+	run(reading, 0);
+}
+
+void engine_read_captures(struct engine *engine, char **paths, size_t count)
+{
+	struct reading reading;
+
+	if (count > 1)
+		read_several(engine, paths, count);
+	else if (reading_open(&reading, paths[0], reading_init(&reading, engine)))
+		reading_run_timelines(&reading, engine->groups);
+}

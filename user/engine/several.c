@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "engine/several.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "source/input.h"
+#include "util/alloc.h"
+
+/* Servers are read this far ahead of their clients. */
+#define SERVER_LEAD (20 * NS_PER_MS)
+
+/* An input keeps its turn this long after another's is due. */
+#define TURN_LENGTH (SERVER_LEAD / 4)
+
+struct capture {
+	const char *path;
+	int copy; /* of a pipe; -1 if there is none */
+	char copy_path[32];
+	struct reading reading;
+	s64 due; /* of its next event, on the group's clock */
+};
+
+static bool can_reread(const char *path)
+{
+	struct stat st;
+
+	return strcmp(path, "-") != 0 &&
+	       (stat(path, &st) || S_ISDIR(st.st_mode) || (S_ISREG(st.st_mode) && st.st_size));
+}
+
+static int make_rereadable(struct capture *capture, struct error *err)
+{
+	struct input in;
+
+	if (can_reread(capture->path))
+		return 0;
+	if (input_open(&in, capture->path, err))
+		return -1;
+	if (input_make_seekable(&in, err)) {
+		input_close(&in);
+		return -1;
+	}
+	capture->copy = in.fd;
+	snprintf(capture->copy_path, sizeof(capture->copy_path), "/proc/self/fd/%d", in.fd);
+	return 0;
+}
+
+static bool capture_open(struct engine *engine, struct capture *capture, unsigned int groups)
+{
+	struct reading *reading = &capture->reading;
+	struct binder binder = reading_init(reading, engine);
+	const char *path = capture->path;
+
+	if (capture->copy >= 0) {
+		lseek(capture->copy, 0, SEEK_SET);
+		if (strcmp(path, "-") != 0 || dup2(capture->copy, STDIN_FILENO) < 0)
+			path = capture->copy_path;
+	}
+	reading->decoder.groups &= groups;
+	if (!reading_open(reading, path, binder))
+		return false;
+	if (path != capture->path)
+		reading->source->name = capture->path;
+	return true;
+}
+
+static bool survey_capture(struct engine *engine, struct capture *capture, struct survey *survey,
+			   const struct map *wanted)
+{
+	struct reading *reading = &capture->reading;
+
+	if (!capture_open(engine, capture, GROUP_ALL))
+		return false;
+	survey_start(survey, reading->source, wanted);
+	reading->stages = (struct stages){ .timeline = survey->timeline, .survey = survey };
+	reading_drain(reading);
+	survey_finish(survey, reading->source);
+	reading_close(reading);
+	return true;
+}
+
+static void survey_all(struct engine *engine, struct join *join, char **paths, struct capture *captures)
+{
+	for (size_t i = 0; i < join->nr_inputs; i++) {
+		struct join_input *input = &join->inputs[i];
+		struct error err = { 0 };
+
+		captures[i] = (struct capture){ .path = paths[i], .copy = -1 };
+		input->name = strcmp(captures[i].path, "-") ? captures[i].path : "standard input";
+		if (make_rereadable(&captures[i], &err))
+			engine_fail(engine, &err);
+		else
+			input->is_usable = survey_capture(engine, &captures[i], &input->survey,
+							  NULL);
+	}
+	for (size_t i = 0; i < join->nr_inputs; i++) {
+		struct map wanted = join_wanted(&join->inputs[i]);
+
+		if (wanted.count)
+			survey_capture(engine, &captures[i], &join->inputs[i].resurvey, &wanted);
+		map_clear(&wanted, NULL);
+	}
+}
+
+static void schedule(const struct join_input *input, struct capture *capture)
+{
+	s64 ts = capture->reading.next ? capture->reading.next->ts : 0;
+	s64 lead = (input->is_server - input->is_client) * SERVER_LEAD;
+
+	capture->due = time_add(time_add(ts, join_shift(input, ts)), -lead);
+}
+
+/* Feed @input's events until those of another, which is due at @others_due, should go first. */
+static void take_turn(struct join_input *input, struct capture *capture, s64 others_due)
+{
+	s64 slack = input->is_client && input->is_server ? 0 : TURN_LENGTH;
+	s64 ahead = MIN(time_add(others_due, -capture->due), NS_PER_S);
+
+	reading_advance(&capture->reading, capture->reading.next->ts + ahead + slack);
+	schedule(input, capture);
+}
+
+static void merge(struct engine *engine, struct join *join, struct capture *captures)
+{
+	while (!engine->is_stopped) {
+		struct capture *first = NULL;
+		s64 others_due = TIME_MAX;
+
+		for (struct capture *at = captures; at < captures + join->nr_inputs; at++) {
+			if (!at->reading.next)
+				continue;
+			if (first)
+				others_due = MIN(others_due, MAX(first->due, at->due));
+			if (!first || at->due < first->due)
+				first = at;
+		}
+		if (!first)
+			break;
+		take_turn(&join->inputs[first - captures], first, others_due);
+	}
+}
+
+/* Where the clients are the subject, a server's callbacks are not. */
+static bool is_subject(const struct join_input *input)
+{
+	return input->is_client || !input->join->has_clients;
+}
+
+static void start(struct engine *engine, struct join_input *input, struct capture *capture)
+{
+	if (!capture_open(engine, capture, is_subject(input) ? GROUP_ALL : GROUP_SERVER))
+		return;
+	stages_open(&capture->reading, input);
+	reading_begin(&capture->reading);
+	schedule(input, capture);
+}
+
+static void read_group(struct engine *engine, const struct join_input *root,
+		       struct capture *captures)
+{
+	struct join *join = root->join;
+	u64 passed = engine->passed;
+
+	for (size_t i = 0; i < join->nr_inputs; i++)
+		if (join->inputs[i].root == root)
+			start(engine, &join->inputs[i], &captures[i]);
+	merge(engine, join, captures);
+	for (size_t i = 0; i < join->nr_inputs; i++)
+		if (captures[i].reading.source)
+			stages_check_limit(&captures[i].reading);
+	join_finish(join, root);
+	sink_call(engine->sink, use_source, NULL);
+
+	for (size_t i = 0; i < join->nr_inputs; i++) {
+		const struct join_input *input = &join->inputs[i];
+		struct reading *reading = &captures[i].reading;
+
+		if (!reading->source)
+			continue;
+		reading->found = input->found;
+		reading->showed_nothing = passed == engine->passed && is_subject(input);
+		reading_report(reading);
+		reading_close(reading);
+	}
+}
+
+static void refuse_other_clocks(struct engine *engine, const struct join *join)
+{
+	for (const struct join_input *input = join->inputs; input < join->end; input++) {
+		struct error err = { 0 };
+
+		if (!input->is_usable || input->root)
+			continue;
+		error_set(&err,
+			  "%s: left out, because only one of it and %s has a clock that counts "
+			  "nanoseconds; record with: trace-cmd record -C mono",
+			  input->name, join->reference->name);
+		engine_fail(engine, &err);
+	}
+}
+
+void read_several(struct engine *engine, char **paths, size_t count)
+{
+	struct join *join = join_create(count);
+	struct capture *captures = xcalloc(join->nr_inputs, sizeof(*captures));
+
+	/* The header is for the input whose clock the output is on, which the survey decides. */
+	engine->has_header = true;
+	survey_all(engine, join, paths, captures);
+	join_plan(join);
+	if (join->reference) {
+		refuse_other_clocks(engine, join);
+		join->config = stages_join_config(engine);
+		sink_call(engine->sink, header, &join->reference->survey.info);
+		for (const struct join_input *input = join->inputs; input < join->end; input++)
+			if (input->root == input)
+				read_group(engine, input, captures);
+		join_report(join);
+	}
+	for (size_t i = 0; i < join->nr_inputs; i++)
+		if (captures[i].copy >= 0)
+			close(captures[i].copy);
+	free(captures);
+	join_destroy(join);
+}

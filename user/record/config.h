@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the recorder's caller asks for, and what it is told. */
+#ifndef RECORD_CONFIG_H
+#define RECORD_CONFIG_H
+
+#include "analysis/traffic.h"
+#include "analysis/trigger.h"
+#include "engine/engine.h"
+#include "record/tracedat/capture.h"
+
+struct snapshot {
+	const char *path;
+	const char *report_path;
+	bool replace;
+	u64 max_bytes;
+	const char *reason;
+	s64 previous_until;
+
+	/* Known once it is written. If @result.full is set, it was too large and was deleted. */
+	s64 from;
+	s64 until;
+	bool has_wrapped;
+	struct capture_result result;
+};
+
+/* All are required, and get record_config.context. */
+struct record_ops {
+	/* Tracing has begun. False cancels the recording, and deletes its capture. */
+	bool (*started)(void *context);
+	bool (*wants_stop)(void *context, const struct source *src);
+	bool (*wants_snapshot)(void *context);
+	void (*snapshot_taken)(void *context, const struct snapshot *snapshot);
+	void (*log_failed)(void *context, const char *path, const char *cause);
+	void (*failed)(void *context, const struct error *err);
+};
+
+struct record_config {
+	const struct record_ops *ops;
+	void *context;
+
+	source_opener *open_source;
+	struct source_config source; /* the recorder adds the binder */
+	unsigned int groups; /* of @source's events */
+
+	const char *path;
+	bool replace; /* files that exist */
+	s64 max_bytes; /* of all files but the logs */
+
+	/* A flight recorder's. @ring_bytes is 0 for a plain recording. */
+	s64 ring_bytes;
+	struct triggers triggers;
+	s64 max_snapshots; /* 0 for no limit */
+	bool counts_traffic; /* even if no trigger needs the requests */
+
+	const char *const *logs;
+	size_t nr_logs;
+	const struct filter *log_filter;
+};
+
+struct record_result {
+	struct capture_result capture; /* of a plain recording */
+	bool capture_failed; /* it holds @capture.events all the same */
+	struct traffic traffic;
+	struct summary summary;
+	struct error source_notice;
+	bool source_failed;
+	bool was_triggered;
+	bool ran_out_of_room; /* for snapshots */
+};
+
+#endif

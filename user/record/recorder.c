@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "record/recorder.h"
+
+#include <unistd.h>
+
+#include "analysis/explain/explain.h"
+#include "record/flight_recorder.h"
+#include "record/new_capture.h"
+#include "util/alloc.h"
+
+/* Together these keep the file less than a second behind. */
+#define POLL_PERIOD (100 * NS_PER_MS)
+#define FLUSH_PERIOD (400 * NS_PER_MS)
+
+#define CONNECTIONS_BUFFER_KB 256
+
+struct recorder {
+	const struct record_config *config;
+	struct record_result *result;
+	struct engine engine;
+	struct reading reading;
+	struct event_name *watched;
+	struct logs logs;
+	struct capture *capture; /* or */
+	struct flight_recorder *flight;
+	s64 flushed_at;
+	bool is_stopping;
+	bool is_cancelled;
+};
+
+/* The binding of the events that are stored although no timeline needs them. */
+static char undecoded;
+
+static void *bind_undecoded(void *context UNUSED, const struct event_type *type UNUSED)
+{
+	return &undecoded;
+}
+
+static void *bind_all(void *context, const struct event_type *type)
+{
+	struct binder decoder = decoder_binder(context);
+	void *binding = decoder.bind(decoder.context, type);
+
+	return binding ? binding : &undecoded;
+}
+
+/* A stall needs every event: its report shows the request, which the ring may have overwritten. */
+static enum event_role watched_role(const struct record_config *config)
+{
+	unsigned int needs_no_requests = config->groups & GROUPS_OF_MODULE ?
+						 BIT(TRIGGER_DISCONNECT) :
+						 0;
+
+	if (triggers_want(&config->triggers, TRIGGER_STALL))
+		return ROLE_DETAIL;
+	return config->counts_traffic || config->triggers.wanted & ~needs_no_requests ?
+		       ROLE_OUTLINE :
+		       ROLE_CONNECTION;
+}
+
+/* Start the ring with @source's events, and leave in @source those for the watch. */
+static int open_flight(struct recorder *rec, struct source_config *source, struct error *err)
+{
+	struct source_config ring = *source;
+	enum event_role role = watched_role(rec->config);
+
+	ring.binder = (struct binder){ bind_undecoded, NULL };
+	rec->flight = flight_open(rec->config, ring, &rec->logs, rec->result, err);
+	if (!rec->flight)
+		return -1;
+	source->nr_events = 0;
+	for (size_t i = 0; i < ring.nr_events; i++)
+		if (event_role(ring.events[i].name) <= role)
+			*APPEND(rec->watched, source->nr_events) = ring.events[i];
+	source->events = rec->watched;
+	if (role == ROLE_CONNECTION && !source->buffer_kb)
+		source->buffer_kb = CONNECTIONS_BUFFER_KB;
+	return 0;
+}
+
+static int set_up(struct recorder *rec, struct error *err)
+{
+	const struct record_config *config = rec->config;
+	struct source_config source = config->source;
+	struct source *src;
+
+	source.binder = (struct binder){ bind_all, &rec->reading.decoder };
+	source.poll_ns = POLL_PERIOD;
+	if (config->ring_bytes && open_flight(rec, &source, err))
+		return -1;
+	src = rec->reading.source = config->open_source(&source, err);
+	if (src && !rec->flight)
+		rec->capture = create_capture(config->path, config->replace, config->max_bytes, src,
+					      src->info.base_ns, err);
+	return src && (rec->flight || rec->capture) ? 0 : -1;
+}
+
+static struct sink *make_sink(struct engine *engine, struct error *err UNUSED)
+{
+	struct recorder *rec = container_of(engine, struct recorder, engine);
+	static struct sink nothing;
+	struct sink *sink = &nothing;
+
+	if (rec->flight)
+		sink = flight_sink(rec->flight);
+	else if (rec->config->nr_logs)
+		sink = explain_stage(logs_stage(&rec->logs, sink));
+	return traffic_stage(&rec->result->traffic, sink);
+}
+
+struct open_request_finder {
+	struct sink sink;
+	bool found;
+};
+
+static void see_open_request(struct sink *sink, const struct operation *op UNUSED,
+			     unsigned int flags UNUSED)
+{
+	container_of(sink, struct open_request_finder, sink)->found = true;
+}
+
+/* If the recorder is killed during a hang, only these notes show how long the hang had lasted. */
+static void mark_time(struct recorder *rec, s64 now)
+{
+	struct open_request_finder finder = { .sink.operation = see_open_request };
+
+	if (rec->reading.stages.timeline)
+		timeline_show_open(rec->reading.stages.timeline, 0, now, &finder.sink);
+	if (finder.found)
+		capture_note(rec->capture, "no event since the last; a request is open");
+}
+
+static bool flush(struct recorder *rec, s64 now)
+{
+	rec->flushed_at = now;
+	if (capture_is_idle(rec->capture))
+		mark_time(rec, now);
+	if (!capture_flush(rec->capture))
+		return false;
+	logs_flush(&rec->logs);
+	return true;
+}
+
+/* False when the recording should end. */
+static bool attend(struct recorder *rec, s64 now)
+{
+	if (rec->flight && !flight_attend(rec->flight, rec->reading.stages.timeline, now))
+		return false;
+	if (rec->capture && now - rec->flushed_at >= FLUSH_PERIOD && !flush(rec, now))
+		return false;
+	return !rec->config->ops->wants_stop(rec->config->context, rec->reading.source);
+}
+
+static void stop(struct recorder *rec)
+{
+	rec->is_stopping = true;
+	rec->reading.source->ops->stop(rec->reading.source);
+}
+
+static void take_event(struct reading *reading, const struct event *ev)
+{
+	struct recorder *rec = container_of(reading, struct recorder, reading);
+	const struct step *step = NULL;
+
+	if (rec->capture)
+		capture_add(rec->capture, ev);
+	if (ev->kind != EVENT_RECORD || ev->type->binding != &undecoded)
+		step = reading_decode(reading, ev);
+	if (step && rec->flight)
+		flight_step(rec->flight, step);
+	if (ev->kind == EVENT_QUIET && !rec->is_stopping && !attend(rec, ev->ts))
+		stop(rec);
+}
+
+/* The capture refers to its source, so it ends before that closes. */
+static void end_capture(struct recorder *rec)
+{
+	struct record_result *result = rec->result;
+	struct error err = { 0 };
+
+	capture_note(rec->capture, "end");
+	result->capture_failed = capture_end(rec->capture, &result->capture, &err);
+	if (result->capture_failed)
+		rec->config->ops->failed(rec->config->context, &err);
+
+	/* A capture of nothing would only make the next attempt refuse to overwrite it. */
+	if (rec->is_cancelled || !result->capture.events)
+		unlink(rec->config->path);
+}
+
+static void finished(struct engine *engine, const struct reading *reading)
+{
+	struct recorder *rec = container_of(engine, struct recorder, engine);
+	const struct source *src = reading->source;
+
+	rec->result->source_notice = src->notice;
+	rec->result->source_failed = error_is_set(&src->damage);
+	if (rec->result->source_failed)
+		rec->config->ops->failed(rec->config->context, &src->damage);
+	if (rec->capture)
+		end_capture(rec);
+}
+
+static void trace(struct recorder *rec)
+{
+	const struct record_config *config = rec->config;
+	struct source *src = rec->reading.source;
+
+	reading_use(&rec->reading, src);
+	engine_send_header(&rec->engine, &src->info);
+	if (rec->capture && !flush(rec, src->info.base_ns))
+		stop(rec);
+	else
+		rec->is_cancelled = !config->ops->started(config->context);
+	if (rec->is_cancelled)
+		stop(rec);
+	rec->reading.tap = take_event;
+	reading_run_timelines(&rec->reading, config->groups);
+	engine_finish(&rec->engine);
+}
+
+void recorder_run(const struct record_config *config, struct record_result *result)
+{
+	static const struct engine_ops ops = { .make_sink = make_sink, .finished = finished };
+	struct recorder rec = { config, result, .engine = { &ops, .groups = config->groups } };
+	struct error err = { 0 };
+
+	*result = (struct record_result){ 0 };
+	reading_init(&rec.reading, &rec.engine);
+	if (set_up(&rec, &err)) {
+		config->ops->failed(config->context, &err);
+		reading_close(&rec.reading);
+	} else {
+		logs_open(&rec.logs, config);
+		trace(&rec);
+	}
+	if (rec.flight)
+		flight_close(rec.flight);
+	if (rec.logs.config)
+		logs_close(&rec.logs);
+	result->summary = rec.engine.summary;
+	free(rec.watched);
+}
