@@ -43,6 +43,9 @@ void report_recording(const struct record_config *config, const struct record_re
 	report_notice(&result->source_notice);
 	if (result->capture.events)
 		report_capture(config->path, result);
+	if (result->room_taken_up_to)
+		message("%s and the snapshots before it take up the %s of --max-disk",
+			result->room_taken_up_to, BYTES(config->max_bytes));
 	if (result->ran_out_of_room)
 		message("--max-disk leaves no room for another snapshot");
 	if (summary->losses && !result->source_failed)

@@ -66,6 +66,7 @@ struct record_result {
 	bool source_failed;
 	bool was_triggered;
 	bool ran_out_of_room; /* for snapshots */
+	const char *room_taken_up_to; /* the last old snapshot, if those left no room to start */
 };
 
 #endif

@@ -10,6 +10,7 @@
 #include "record/snapshot_names.h"
 #include "source/ftrace.h"
 #include "util/alloc.h"
+#include "util/intern.h"
 #include "util/units.h"
 
 #define MIN_RING_KB 16
@@ -287,8 +288,7 @@ struct flight_recorder *flight_open(const struct record_config *config, struct s
 	ring.buffer_kb = MAX((config->ring_bytes >> 10) / cpus, MIN_RING_KB);
 	snapshot_names_open(&flight->names, config->path, config->max_bytes, config->replace);
 	if (flight->names.bytes_left < OUT_BUFFER_SIZE)
-		error_set(err, "%s and the snapshots before it take up the %s that they may",
-			  flight->names.capture, BYTES(config->max_bytes));
+		result->room_taken_up_to = intern_string(flight->names.capture);
 	else
 		flight->ring = config->open_source(&ring, err);
 	if (!flight->ring) {

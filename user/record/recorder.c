@@ -228,7 +228,8 @@ void recorder_run(const struct record_config *config, struct record_result *resu
 	*result = (struct record_result){ 0 };
 	reading_init(&rec.reading, &rec.engine);
 	if (set_up(&rec, &err)) {
-		config->ops->failed(config->context, &err);
+		if (error_is_set(&err))
+			config->ops->failed(config->context, &err);
 		reading_close(&rec.reading);
 	} else {
 		logs_open(&rec.logs, config);
