@@ -18,6 +18,7 @@
 #define CM_ESTABLISHED 9
 #define CM_DISCONNECTED 10
 #define CM_DEVICE_REMOVAL 11
+#define CM_ADDR_CHANGE 14
 
 /* TCP states. */
 #define SOCKET_ESTABLISHED 1

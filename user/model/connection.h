@@ -13,6 +13,7 @@ struct close_reason {
 	s64 vendor_err;
 	s64 cm_event; /* enum rdma_cm_event_type */
 	s64 cm_status;
+	bool tls; /* TCP connected, and the TLS handshake failed */
 };
 
 /* One attempt to connect and, if that succeeded, the connection up to its close. */
@@ -23,6 +24,7 @@ struct connection {
 	s64 gap_ns; /* since that one ended */
 	s64 requests_delayed;
 	s64 replaces; /* the cause for which the one that it stands in for closed; or NONE */
+	s64 idle_ns; /* at its close, how long it had had no request; 0 if it had one; or NONE */
 	bool established;
 };
 

@@ -14,6 +14,8 @@
 #define MISSING_START BIT(0)
 #define MISSING_END BIT(1)
 #define MISSING_EVENTS BIT(2) /* lost, or not certainly its own */
+/* With MISSING_END: the trace has no kind of event that would have shown the end. */
+#define MISSING_END_EVENTS BIT(3)
 
 enum operation_state {
 	STATE_COMPLETE,
@@ -52,7 +54,7 @@ struct operation {
 
 static inline enum operation_state operation_state(const struct operation *op)
 {
-	if (op->missing & (MISSING_START | MISSING_EVENTS))
+	if (op->missing & (MISSING_START | MISSING_EVENTS | MISSING_END_EVENTS))
 		return STATE_PARTIAL;
 	return op->missing ? STATE_UNFINISHED : STATE_COMPLETE;
 }

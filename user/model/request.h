@@ -21,6 +21,19 @@ struct send_span {
 	struct counts counts; /* if it is charged */
 };
 
+/* Why a request failed, where the trace says more than its status. */
+enum failure {
+	FAILURE_UNKNOWN,
+	FAILURE_DECODE, /* the server answered, and the client could not decode the reply */
+	FAILURE_SIGNAL, /* its process got a signal, or an unmount cancelled it */
+	FAILURE_TIMEOUT, /* a soft request ran out of time */
+	FAILURE_NOT_CONNECTED, /* it had no connection */
+	FAILURE_REJECTED, /* the server's RPC layer refused its credential, program or arguments */
+};
+
+/* NULL for FAILURE_UNKNOWN. */
+const char *failure_name(enum failure failure);
+
 struct request {
 	struct operation op;
 	enum side side;
@@ -35,12 +48,26 @@ struct request {
 	s64 pid;
 	char comm[COMM_SIZE]; /* empty if not known */
 	s64 fileid; /* unsigned */
+	s64 dev; /* of the file's mount, as in the kernel: major << 20 | minor */
+	s64 fhandle; /* the hash of the file handle, which client and server share */
 	s64 offset;
 	s64 count;
 	s64 bytes_sent;
 	s64 bytes_received;
 	s64 status;
 	s64 restart_status; /* what ended the last pass that was restarted */
+	s64 nfs_status; /* the error in the last reply, which the client may have handled */
+	const char *failed_op; /* the NFSv4 operation that had that error */
+	const char *ops; /* all operations of an NFSv4 COMPOUND, where a server shows them */
+	enum failure failure;
+	s64 failed_sends; /* transmissions that failed, but not for lack of credits or space */
+	s64 send_status; /* the error of the last of those */
+	/* The RPC wait queue that it slept on longest, among those that have no phase. */
+	const char *wait_queue;
+	s64 wait_queue_ns;
+	/* What its thread waited for since its previous request, such as "stateid". */
+	const char *prior_wait;
+	s64 prior_wait_ns;
 	s64 attempts;
 	s64 restarts;
 	s64 credits; /* granted by the server */

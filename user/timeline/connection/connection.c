@@ -7,7 +7,7 @@
 
 struct close_reason reason_for(enum xprt_trace_cause cause)
 {
-	return (struct close_reason){ cause, NONE, NONE, NONE, NONE, NONE };
+	return (struct close_reason){ cause, NONE, NONE, NONE, NONE, NONE, false };
 }
 
 static bool has_established(const struct transport *transport)
@@ -35,6 +35,7 @@ static struct conn *create(struct timeline *tl, struct transport *transport, enu
 	record->previous = NONE;
 	record->gap_ns = NONE;
 	record->replaces = NONE;
+	record->idle_ns = NONE;
 	conn->socket = NONE;
 	conn->waiter_woke_at = NONE;
 	transport->shared |= transport->nr_conns;

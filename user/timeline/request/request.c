@@ -20,6 +20,8 @@ void request_init(struct task *task, const struct step *step)
 	req->fileid = req->offset = req->count = NONE;
 	req->status = req->restart_status = NONE;
 	req->credits = req->send_ack_ns = req->connection = NONE;
+	req->dev = req->fhandle = req->nfs_status = req->failed_sends = req->send_status = NONE;
+	req->wait_queue_ns = req->prior_wait_ns = NONE;
 	task->seen[ORIGIN_STOCK] = task->seen[ORIGIN_MODULE] = task->freed = nothing;
 	pass_start(task, MESSAGE_UNSEEN);
 }
@@ -137,7 +139,7 @@ static void on_free(struct timeline *tl, struct task *task, const struct step *s
 			task_end(tl, task, step);
 
 			/* The task ended before its owner's callback ran, as in stock events. */
-			if (n->execute_ns != NONE && n->total_ns > n->execute_ns)
+			if (n->execute_ns > 0 && n->total_ns > n->execute_ns)
 				task->req.op.path.end = MAX(step->ts - n->total_ns + n->execute_ns,
 							    task->pass.replied_at);
 		}
