@@ -6,16 +6,15 @@
 #include "source/input.h"
 #include "source/source.h"
 
-struct container {
-	bool is_binary; /* so that its first bytes are proof */
-	bool (*matches)(const struct input *in);
-	/* Copies *@in and owns its descriptor, also when it fails. */
-	struct source *(*open)(struct input *in, const struct source_config *config,
-			       struct error *err);
-};
+/* Text has no magic number: prose can come before the first event. */
+bool input_is_tracedat(const struct input *in);
+bool input_is_perfdata(const struct input *in);
 
-extern const struct container tracedat_container;
-extern const struct container perfdata_container;
-extern const struct container text_container;
+/* Each takes over @in, also when it fails. */
+struct source *tracedat_open(struct input *in, const struct source_config *config,
+			     struct error *err);
+struct source *perfdata_open(struct input *in, const struct source_config *config,
+			     struct error *err);
+struct source *text_open(struct input *in, const struct source_config *config, struct error *err);
 
 #endif

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "source/containers.h"
-#include "source/perf/file.h"
+#include "source/perf/header.h"
 #include "source/ring.h"
 #include "source/tracedat/dat.h"
 #include "util/alloc.h"
@@ -175,6 +175,18 @@ static size_t copy_formats(struct format_table *table, const struct format_table
 	return count;
 }
 
+static size_t load_text(struct format_table *table, struct input *in, struct error *err)
+{
+	size_t count = 0;
+
+	if (!input_make_seekable(in, err)) {
+		input_extend_head(in, MIN(in->size, MAX_TEXT));
+		count = format_table_scan(table, in->head);
+	}
+	input_close(in);
+	return count;
+}
+
 static size_t load_file(struct format_table *table, const char *path, struct error *err)
 {
 	static const struct source_config config;
@@ -185,21 +197,10 @@ static size_t load_file(struct format_table *table, const char *path, struct err
 
 	if (input_open(&in, path, err))
 		return 0;
-	is_dat = tracedat_container.matches(&in);
-	if (!is_dat && !perfdata_container.matches(&in)) {
-		struct span text = { 0 };
-
-		if (!input_make_seekable(&in, err)) {
-			text.len = MIN(in.size, MAX_TEXT);
-			text.ptr = xrealloc(NULL, text.len, 1);
-			text.len = input_read_at(&in, (char *)text.ptr, text.len, 0);
-		}
-		count = text.len ? format_table_scan(table, text) : 0;
-		free((char *)text.ptr);
-		input_close(&in);
-		return count;
-	}
-	src = (is_dat ? &tracedat_container : &perfdata_container)->open(&in, &config, err);
+	is_dat = input_is_tracedat(&in);
+	if (!is_dat && !input_is_perfdata(&in))
+		return load_text(table, &in, err);
+	src = (is_dat ? tracedat_open : perfdata_open)(&in, &config, err);
 	if (!src)
 		return 0;
 	count = copy_formats(table,

@@ -3,19 +3,44 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "source/unpack.h"
+#include "util/alloc.h"
 #include "util/file.h"
 
-static size_t read_some(struct input *in, void *buf, size_t len)
-{
-	ssize_t got = TEMP_FAILURE_RETRY(read(in->fd, buf, len));
+#define UNPACKED_MAX_GIB 16
 
+static size_t check_read(struct input *in, ssize_t got, u64 offset)
+{
 	if (got < 0)
-		in->error = errno;
+		in->fault = (struct input_fault){ strerror(errno), offset };
 	return MAX(got, 0);
+}
+
+/* @offset is that of the next byte. */
+static size_t read_some(struct input *in, void *buf, size_t len, u64 offset)
+{
+	if (in->unpacker)
+		return unpacker_read(in->unpacker, buf, len, &in->fault);
+	return check_read(in,
+			  TEMP_FAILURE_RETRY(in->seekable ? pread(in->fd, buf, len, (off_t)offset) :
+							    read(in->fd, buf, len)),
+			  offset);
+}
+
+void input_extend_head(struct input *in, size_t len)
+{
+	size_t size = MAX(len, in->head.len) + INPUT_MIN_READ;
+	char *head = xrealloc((char *)in->head.ptr, size, 1);
+
+	in->head.ptr = head;
+	for (size_t got = 1; got && in->head.len < len; in->head.len += got)
+		got = read_some(in, head + in->head.len, size - in->head.len, in->head.len);
 }
 
 static int open_failed(const char *path, struct error *err)
@@ -32,7 +57,6 @@ int input_open(struct input *in, const char *path, struct error *err)
 {
 	bool is_stdin = !strcmp(path, "-");
 	struct stat st;
-	size_t got;
 
 	*in = (struct input){ .name = is_stdin ? "standard input" : path };
 	in->fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) :
@@ -46,68 +70,113 @@ int input_open(struct input *in, const char *path, struct error *err)
 		in->seekable = true;
 		in->size = st.st_size;
 	}
-	do {
-		got = read_some(in, in->head + in->head_len, sizeof(in->head) - in->head_len);
-		in->head_len += got;
-	} while (got && in->head_len < sizeof(in->head));
-
-	if (in->head_len)
+	input_extend_head(in, INPUT_HEAD_SIZE);
+	if (in->head.len)
 		return 0;
+	error_set(err, "%s: %s", in->name, in->fault.cause ?: "the file is empty");
 	input_close(in);
-	return fail(err, "%s: %s", in->name, in->error ? strerror(in->error) : "the file is empty");
+	return -1;
+}
+
+void input_reopen(struct input *copy, const struct input *in)
+{
+	if (in->unpacker) {
+		input_reopen(copy, &in->unpacker->packed);
+		input_unpack(copy);
+		return;
+	}
+	*copy = *in;
+	copy->fd = fcntl(in->fd, F_DUPFD_CLOEXEC, 0);
+	copy->position = 0;
+	copy->head = (struct span){ 0 };
+	input_extend_head(copy, INPUT_HEAD_SIZE);
 }
 
 void input_close(struct input *in)
 {
+	if (in->unpacker) {
+		input_close(&in->unpacker->packed);
+		decompressor_clear(&in->unpacker->decompressor);
+	}
 	if (in->fd >= 0)
 		close(in->fd);
-	in->fd = -1;
+	free(in->unpacker);
+	free((char *)in->head.ptr);
+	*in = (struct input){ .name = in->name, .fd = -1 };
 }
 
 size_t input_read(struct input *in, void *buf, size_t len)
 {
-	if (in->position < in->head_len) {
-		len = MIN(len, in->head_len - in->position);
-		memcpy(buf, in->head + in->position, len);
+	if (in->position < in->head.len) {
+		len = MIN(len, in->head.len - in->position);
+		memcpy(buf, in->head.ptr + in->position, len);
 	} else {
-		len = read_some(in, buf, len);
+		len = read_some(in, buf, len, in->position);
 	}
 	in->position += len;
 	return len;
 }
 
+bool input_wait(const struct input *in, int timeout_ms)
+{
+	struct pollfd pipe = { .fd = in->fd, .events = POLLIN };
+
+	if (in->size || in->position < in->head.len)
+		return true;
+	if (!in->unpacker)
+		return poll(&pipe, 1, timeout_ms);
+	return !unpacker_needs_input(in->unpacker) || input_wait(&in->unpacker->packed, timeout_ms);
+}
+
+u64 input_progress(const struct input *in)
+{
+	return in->unpacker ? input_progress(&in->unpacker->packed) : in->position;
+}
+
+/* Returns an errno. A fault of @in only ends the copy. */
 static int copy_to(struct input *in, int fd)
 {
-	char buf[1 << 16];
+	char buf[128 << 10];
 	size_t len;
 
-	while ((len = input_read(in, buf, sizeof(buf))))
+	while ((len = input_read(in, buf, sizeof(buf)))) {
+		if (in->unpacker && in->position > (u64)UNPACKED_MAX_GIB << 30)
+			return EFBIG;
 		if (write_all(fd, buf, len))
-			return -1;
-	errno = in->error;
-	return in->error ? -1 : 0;
+			return errno;
+	}
+	return 0;
+}
+
+static int copy_failed(const struct input *in, int error, struct error *err)
+{
+	if (!in->unpacker)
+		return fail(err,
+			    "%s: cannot copy it to %s: %s; name the file itself, or set TMPDIR",
+			    in->name, temporary_dir(), strerror(error));
+	return fail(err, "%s: cannot unpack it in %s (up to %d GiB): %s; unpack it with: %s",
+		    in->name, temporary_dir(), UNPACKED_MAX_GIB, strerror(error),
+		    in->unpacker->command);
 }
 
 int input_make_seekable(struct input *in, struct error *err)
 {
-	int fd;
+	struct input copy = { .name = in->name, .seekable = true };
+	int error;
 
 	if (in->seekable)
 		return 0;
-	fd = temporary_file();
-	if (fd < 0 || copy_to(in, fd)) {
-		error_set(err, "%s: cannot copy it to %s: %s; name the file itself, or set TMPDIR",
-			  in->name, temporary_dir(), strerror(errno));
-		if (fd >= 0)
-			close(fd);
-		return -1;
+	copy.fd = temporary_file();
+	error = copy.fd < 0 ? errno : copy_to(in, copy.fd);
+	if (error) {
+		input_close(&copy);
+		return copy_failed(in, error, err);
 	}
-	close(in->fd);
-	in->fd = fd;
-	in->seekable = true;
-	in->size = in->position;
-	in->position = 0;
-	lseek(fd, (off_t)in->head_len, SEEK_SET);
+	copy.size = in->position;
+	copy.fault = in->fault;
+	input_extend_head(&copy, INPUT_HEAD_SIZE);
+	input_close(in);
+	*in = copy;
 	return 0;
 }
 
@@ -115,17 +184,25 @@ size_t input_read_at(struct input *in, void *buf, size_t len, u64 offset)
 {
 	size_t done = 0;
 
-	if (offset >= in->size)
-		return 0;
-	while (done < len) {
-		ssize_t got = TEMP_FAILURE_RETRY(
-			pread(in->fd, (char *)buf + done, len - done, (off_t)(offset + done)));
-
-		if (got < 0)
-			in->error = errno;
-		if (got <= 0)
-			break;
-		done += got;
-	}
+	for (size_t got = offset < in->size; got && done < len; done += got)
+		got = read_some(in, (char *)buf + done, len - done, offset + done);
 	return done;
+}
+
+struct cursor input_load(struct input *in, u64 offset, u64 len, bool swap, void **memory)
+{
+	len = offset < in->size ? MIN(len, in->size - offset) : 0;
+	*memory = xrealloc(NULL, len, 1);
+	return (struct cursor){ *memory, input_read_at(in, *memory, len, offset), swap, false };
+}
+
+int input_fail(const struct input *in, u64 offset, const char *cause, struct error *err)
+{
+	return fail(err, "%s: offset %" PRIu64 ": %s", in->name, offset, cause);
+}
+
+void input_report_fault(const struct input *in, struct error *err)
+{
+	if (in->fault.cause)
+		input_fail(in, in->fault.offset, in->fault.cause, err);
 }

@@ -23,7 +23,7 @@ static inline u64 time_of(const struct ring *ring, u64 raw)
 	return unlikely(ring->convert) ? ring->convert(ring, raw) : raw;
 }
 
-/* Give up on the rest of the page. */
+/* Report damage, and skip the rest of the page. */
 static __attribute__((cold, noinline)) void damaged(struct ring *ring, const char *cause)
 {
 	source_damaged(ring->source, ring->page_offset, "CPU %d: %s", ring->cpu, cause);

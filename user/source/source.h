@@ -75,7 +75,8 @@ struct source {
 	u64 bytes_total; /* 0 if not known */
 	struct error damage; /* set if the input was not whole; reading goes on */
 	struct error notice; /* something the user should know, which is no failure */
-	const char *why_empty; /* what the container knows about having no events */
+	const char *why_empty; /* why it has no events, if its reader knows */
+	struct error why_lost; /* cause and remedy of live losses; unset for a full buffer */
 };
 
 /* Detects the kind of capture from its content. "-" is standard input. */

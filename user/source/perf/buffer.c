@@ -15,7 +15,7 @@
 
 struct perf_event_attr perf_buffer_attr(void)
 {
-	/* Without the period, an event that counts something would be sampled once for each. */
+	/* Without PERF_SAMPLE_PERIOD, an event that adds N to its count gives N samples. */
 	return (struct perf_event_attr){
 		.type = PERF_TYPE_TRACEPOINT,
 		.size = PERF_ATTR_SIZE_VER3,

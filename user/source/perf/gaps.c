@@ -3,7 +3,7 @@
  * A full ring drops events, and the kernel puts a LOST record before the next
  * one that fits: the gap runs from the ring's last sample to that record. At
  * the end, perf writes each event's total as a LOST_SAMPLES record. Only what
- * exceeds the LOST records is news: it was lost after the ring's last sample.
+ * exceeds the LOST records is a further loss, after the ring's last sample.
  */
 #include "source/perf/gaps.h"
 
@@ -85,7 +85,7 @@ void perf_gaps_lost(struct perf_gaps *gaps, const struct perf_attrs *attrs,
 			at.ts > 0 ? at.ts : TIME_MAX, (s64)MIN(count, TIME_MAX));
 }
 
-/* Each ring is in order, so nothing that follows is earlier than the ring that is most behind. */
+/* Each ring is in time order, so no later record is older than the oldest ring's last sample. */
 static s64 complete_until(const struct perf_gaps *gaps)
 {
 	s64 ts = gaps->nr_listed ? TIME_MAX : 0;

@@ -4,9 +4,7 @@
  * features. A pipe sends attributes and features as records, before the data.
  * See tools/perf/Documentation/perf.data-file-format.txt in the kernel's tree.
  */
-#include <inttypes.h>
-
-#include "source/perf/file.h"
+#include "source/perf/header.h"
 #include "util/alloc.h"
 #include "util/span.h"
 
@@ -47,15 +45,8 @@ static struct section take_section(struct cursor *cur)
 /* As much of @section as the file has. The caller frees @*memory. */
 static struct cursor load(struct perf_file *file, struct section section, void **memory)
 {
-	u64 size = section.offset < file->in.size ? file->in.size - section.offset : 0;
-
-	size = MIN(size, MIN(section.size, PERF_MAX_SECTION));
-	*memory = xrealloc(NULL, size, 1);
-	return (struct cursor){
-		.pos = *memory,
-		.left = input_read_at(&file->in, *memory, size, section.offset),
-		.swap = file->attrs.swap,
-	};
+	return input_load(&file->in, section.offset, MIN(section.size, PERF_MAX_SECTION),
+			  file->attrs.swap, memory);
 }
 
 static bool is_inside(const struct perf_file *file, struct section section)
@@ -196,16 +187,11 @@ static void parse_header(struct cursor *cur, struct header *header)
 	header->data = take_section(cur);
 	take_section(cur); /* event types, long unused */
 
-	/* The bitmap is in the recorder's longs, whose size shows in a bit that is always set. */
+	/* The bitmap is an array of longs. HOSTNAME is always set, so it shows their size. */
 	take_bits(*cur, 8, header->features);
 	if (!header->features[FEATURE_HOSTNAME] && header->features[FEATURE_HOSTNAME + 32])
 		take_bits(*cur, 4, header->features);
 	cursor_bytes(cur, NR_FEATURES / 8);
-}
-
-static int unreadable(const struct perf_file *file, u64 offset, const char *what, struct error *err)
-{
-	return fail(err, "%s: offset %" PRIu64 ": %s", file->in.name, offset, what);
 }
 
 static int read_file_header(struct perf_file *file, struct error *err)
@@ -218,10 +204,10 @@ static int read_file_header(struct perf_file *file, struct error *err)
 	parse_header(&cur, &header);
 	free(memory);
 	if (cur.overrun)
-		return unreadable(file, file->in.size, "the header is cut short", err);
+		return input_fail(&file->in, file->in.size, "the header is cut short", err);
 	if (header.data.offset < FILE_HEADER_SIZE || header.data.offset > TIME_MAX ||
 	    header.data.size > TIME_MAX)
-		return unreadable(file, rest.offset, "the header is damaged", err);
+		return input_fail(&file->in, rest.offset, "the header is damaged", err);
 
 	file->is_directory = header.features[FEATURE_DIR_FORMAT];
 	file->unfinished = !header.data.size;
@@ -242,13 +228,13 @@ int perf_read_header(struct perf_file *file, struct error *err)
 {
 	u8 head[PERF_PIPE_HEADER_SIZE];
 
-	if (file->in.head_len < sizeof(head))
-		return unreadable(file, file->in.head_len, "the header is cut short", err);
-	if (!memcmp(file->in.head, "PERFFILE", 8))
-		return unreadable(file, 0, "this is perf's format of before Linux 3.4", err);
-	file->attrs.swap = load64(file->in.head, false) != PERF_MAGIC;
+	if (file->in.head.len < sizeof(head))
+		return input_fail(&file->in, file->in.head.len, "the header is cut short", err);
+	if (!memcmp(file->in.head.ptr, "PERFFILE", 8))
+		return input_fail(&file->in, 0, "this is perf's format of before Linux 3.4", err);
+	file->attrs.swap = load64(file->in.head.ptr, false) != PERF_MAGIC;
 	file->queue.formats.swap = file->attrs.swap;
-	file->is_pipe = load64(file->in.head + 8, file->attrs.swap) == sizeof(head);
+	file->is_pipe = load64(file->in.head.ptr + 8, file->attrs.swap) == sizeof(head);
 	if (!file->is_pipe)
 		return input_make_seekable(&file->in, err) ? -1 : read_file_header(file, err);
 
@@ -261,11 +247,11 @@ static bool could_be_total(const u8 *header, bool swap)
 {
 	struct perf_record rec = perf_record_at(header, swap);
 
-	/* A count, and at most six fields that tell whose it is. */
+	/* The record has a count, and at most six fields that identify its event. */
 	return rec.type == PERF_RECORD_LOST_SAMPLES && rec.len >= 8 && rec.len <= 7 * 8;
 }
 
-/* A perf that asks the kernel to count losses ends the data with each count that is not zero. */
+/* With PERF_FORMAT_LOST, perf ends the data with a record for each event that lost samples. */
 bool perf_shows_no_loss(struct perf_file *file)
 {
 	u64 size = MIN(file->data_end - file->data_start, TAIL_SIZE);

@@ -70,7 +70,7 @@ static void perfdata_close(struct source *src)
 	input_close(&perf->parts.in);
 	input_close(&file->in);
 	free(file->printk_formats);
-	free(perf->originals);
+	free(perf->last_samples);
 	free(perf);
 }
 
@@ -175,15 +175,14 @@ static int complete_formats(struct perfdata *perf, const char *path, struct erro
 		    file->source.damage.text);
 }
 
-static bool perfdata_matches(const struct input *in)
+bool input_is_perfdata(const struct input *in)
 {
-	return in->head_len >= 8 &&
-	       (load64(in->head, false) == PERF_MAGIC || load64(in->head, true) == PERF_MAGIC ||
-		!memcmp(in->head, "PERFFILE", 8));
+	return span_starts(in->head, "PERFILE2") || span_starts(in->head, "2ELIFREP") ||
+	       span_starts(in->head, "PERFFILE");
 }
 
-static struct source *perfdata_open(struct input *in, const struct source_config *config,
-				    struct error *err)
+struct source *perfdata_open(struct input *in, const struct source_config *config,
+			     struct error *err)
 {
 	struct perfdata *perf = xcalloc(1, sizeof(*perf));
 	struct perf_file *file = &perf->file;
@@ -207,9 +206,3 @@ static struct source *perfdata_open(struct input *in, const struct source_config
 	describe(perf);
 	return &file->source;
 }
-
-const struct container perfdata_container = {
-	.is_binary = true,
-	.matches = perfdata_matches,
-	.open = perfdata_open,
-};

@@ -4,7 +4,7 @@
 #include "util/span.h"
 
 /* A key is a time and a kind. A loss thus follows the event at whose time it begins. */
-enum item_kind {
+enum queued_kind {
 	ITEM_TASK, /* a struct task_change or a struct slice, as its size tells */
 	ITEM_SAMPLE,
 	ITEM_DUPLICATE,
@@ -22,12 +22,12 @@ struct task_change {
 
 _Static_assert(sizeof(struct task_change) != sizeof(struct slice), "see ITEM_TASK");
 
-struct gap {
+struct queued_loss {
 	s64 until;
 	s64 count;
 };
 
-static inline void add(struct perf_queue *queue, enum item_kind kind, s64 ts, s32 cpu, s32 tid,
+static inline void add(struct perf_queue *queue, enum queued_kind kind, s64 ts, s32 cpu, s32 tid,
 		       struct span data)
 {
 	struct sort_item *item = sorter_add(&queue->sorter, (u64)ts << KIND_BITS | kind, data.len);
@@ -73,7 +73,7 @@ void perf_queue_slice(struct perf_queue *queue, s32 cpu, const struct slice *sli
 
 void perf_queue_loss(struct perf_queue *queue, s32 cpu, s64 from, s64 until, s64 count)
 {
-	struct gap gap = { until, count };
+	struct queued_loss gap = { until, count };
 
 	add(queue, ITEM_LOSS, MIN(from, until), cpu, -1,
 	    (struct span){ (char *)&gap, sizeof(gap) });
@@ -125,7 +125,8 @@ static const struct event *yield_slice(struct perf_queue *queue, const struct so
 	return &queue->event;
 }
 
-static const struct event *yield_loss(struct perf_queue *queue, s32 cpu, s64 from, struct gap gap)
+static const struct event *yield_loss(struct perf_queue *queue, s32 cpu, s64 from,
+				      struct queued_loss gap)
 {
 	struct source *src = queue->source;
 
@@ -153,7 +154,7 @@ static const struct event *give_up(struct perf_queue *queue)
 	error_set(&src->damage, "%s: cannot sort its events in a temporary file: %s; set TMPDIR",
 		  src->name, strerror(queue->sorter.error));
 	queue->failed = true;
-	return yield_loss(queue, -1, queue->now, (struct gap){ TIME_MAX, NONE });
+	return yield_loss(queue, -1, queue->now, (struct queued_loss){ TIME_MAX, NONE });
 }
 
 const struct event *perf_queue_next(struct perf_queue *queue, s64 limit)
@@ -161,8 +162,8 @@ const struct event *perf_queue_next(struct perf_queue *queue, s64 limit)
 	const struct sort_item *item;
 
 	while ((item = sorter_next(&queue->sorter, (u64)limit << KIND_BITS | KIND_MASK))) {
-		enum item_kind kind = item->key & KIND_MASK;
-		struct gap gap;
+		enum queued_kind kind = item->key & KIND_MASK;
+		struct queued_loss gap;
 
 		if (likely(kind == ITEM_SAMPLE || kind == ITEM_DUPLICATE))
 			return yield_sample(queue, item);

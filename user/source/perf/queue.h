@@ -5,7 +5,7 @@
 
 #include "source/perf/record.h"
 #include "source/perf/sorter.h"
-#include "source/perf/tasks.h"
+#include "source/perf/task_names.h"
 
 struct perf_queue {
 	struct source *source;

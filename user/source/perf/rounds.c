@@ -17,7 +17,7 @@
 #include "util/alloc.h"
 
 /* A ring's last sample of a tracepoint that was recorded more than once. */
-struct original {
+struct last_sample {
 	const struct perf_attr *attr;
 	u64 hash;
 };
@@ -28,7 +28,7 @@ static s64 floor_ts(const struct perfdata *perf)
 	return perf->rounds[1];
 }
 
-/* Whatever the event is, the requests around it may have needed it. */
+/* An event without a format could belong to any request, so it is a loss. */
 static void lack_format(struct perfdata *perf, u16 id, bool has_format)
 {
 	struct source *src = &perf->file.source;
@@ -58,12 +58,12 @@ static bool is_too_long(const struct event_type *type, u32 size)
 /* Overlapping -e options make the kernel write a record once for each, one after another. */
 static bool is_duplicate(struct perfdata *perf, const struct perf_sample *sample)
 {
-	struct original now = { sample->attr, crc32(0, sample->raw, sample->raw_size) };
-	struct original *last;
+	struct last_sample now = { sample->attr, crc32(0, sample->raw, sample->raw_size) };
+	struct last_sample *last;
 
-	if (!perf->originals)
-		perf->originals = xcalloc(PERF_NR_RINGS, sizeof(*perf->originals));
-	last = &perf->originals[sample->ring];
+	if (!perf->last_samples)
+		perf->last_samples = xcalloc(PERF_NR_RINGS, sizeof(*perf->last_samples));
+	last = &perf->last_samples[sample->ring];
 	if (last->attr && last->attr != now.attr && last->hash == now.hash)
 		return true;
 	*last = now;

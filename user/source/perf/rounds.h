@@ -3,10 +3,10 @@
 #ifndef SOURCE_PERF_ROUNDS_H
 #define SOURCE_PERF_ROUNDS_H
 
-#include "source/perf/counters.h"
-#include "source/perf/file.h"
 #include "source/perf/gaps.h"
+#include "source/perf/header.h"
 #include "source/perf/parts.h"
+#include "source/perf/slices.h"
 
 #define FORMATS_HINT                                                                    \
 	"add --formats with the same boot's /sys/kernel/tracing, a copy of its events " \
@@ -17,7 +17,7 @@ struct perfdata {
 	struct perf_gaps gaps;
 	struct perf_counters counters;
 	struct perf_parts parts;
-	struct original *originals; /* by ring */
+	struct last_sample *last_samples; /* by ring */
 	u64 earlier_parts; /* bytes read before the stream's file */
 
 	bool surveys;

@@ -63,13 +63,13 @@ static bool fill(struct perf_stream *stream, size_t need)
 static bool damaged(struct perf_stream *stream, u64 offset, const char *cause)
 {
 	if (!stream->damage) {
-		stream->damage = stream->in->error ? strerror(stream->in->error) : cause;
+		stream->damage = stream->in->fault.cause ?: cause;
 		stream->damage_offset = offset;
 	}
 	return false;
 }
 
-/* What was packed after a hole refers back into it. */
+/* The rest of a zstd frame refers back to the missing bytes, so it cannot be unpacked. */
 static void break_zstd(struct perf_stream *stream)
 {
 	stream->zstd_broken = true;
@@ -83,10 +83,10 @@ static bool bad_packing(struct perf_stream *stream, const char *cause)
 	return damaged(stream, stream->packed_offset, cause);
 }
 
-static bool lose_step(struct perf_stream *stream, u64 offset, const char *cause)
+static bool lose_sync(struct perf_stream *stream, u64 offset, const char *cause)
 {
 	break_zstd(stream);
-	stream->lost_step = true;
+	stream->out_of_sync = true;
 	return damaged(stream, offset, cause);
 }
 
@@ -97,10 +97,10 @@ void perf_stream_reject(struct perf_stream *stream, const char *cause)
 		return;
 	}
 	perf_stream_unread(stream);
-	lose_step(stream, position(stream), cause);
+	lose_sync(stream, position(stream), cause);
 }
 
-/* The kernel pads its records. So does perf, but for some of its own. */
+/* The kernel's records are padded to four bytes. Some of perf's own are not. */
 static bool is_valid(const struct perf_record *rec)
 {
 	return rec->type && rec->type < PERF_TYPE_LIMIT && rec->len <= PERF_MAX_RECORD &&
@@ -120,13 +120,8 @@ static struct span packed_part(const struct perf_stream *stream, const struct pe
 	return cursor_bytes(&cur, MIN(len, cur.left));
 }
 
-static bool starts_frame(struct span packed)
-{
-	return packed.len >= 4 && load32(packed.ptr, HOST_IS_BIG_ENDIAN) == ZSTD_MAGICNUMBER;
-}
-
-/* Only what can hardly be chance counts as the place to go on from. */
-static bool is_landmark(struct perf_stream *stream)
+/* After damage, reading resumes only at a record that random bytes are unlikely to imitate. */
+static bool is_resync_point(struct perf_stream *stream)
 {
 	bool swap = stream->attrs->swap;
 	struct perf_record rec = perf_record_at(stream->file.data + stream->file.pos, swap);
@@ -139,17 +134,17 @@ static bool is_landmark(struct perf_stream *stream)
 		return false;
 	rec.body = stream->file.data + stream->file.pos + PERF_HEADER_SIZE;
 	if (is_compressed(&rec))
-		return starts_frame(packed_part(stream, &rec));
+		return starts_zstd_frame(packed_part(stream, &rec));
 	return perf_parse_sample(stream->attrs, &rec, &sample) &&
 	       (sample.raw || sample.attr->sample.id >= 0);
 }
 
-static void find_step(struct perf_stream *stream)
+static void resync(struct perf_stream *stream)
 {
-	stream->lost_step = false;
+	stream->out_of_sync = false;
 	while (fill(stream, PERF_HEADER_SIZE + 1)) {
 		stream->file.pos++;
-		if (is_landmark(stream))
+		if (is_resync_point(stream))
 			return;
 	}
 	stream->ended = true;
@@ -160,22 +155,17 @@ static void start_unpacking(struct perf_stream *stream, const struct perf_record
 	struct span packed = packed_part(stream, rec);
 
 	stream->packed_offset = perf_stream_offset(stream);
-	if (stream->zstd_broken && !starts_frame(packed)) {
+	if (stream->zstd_broken && !starts_zstd_frame(packed)) {
 		damaged(stream, stream->packed_offset,
 			"a compressed record lacks what precedes it");
 		return;
 	}
-	if (!stream->zstd) {
-		stream->zstd = ZSTD_createDStream();
+	if (!stream->unpacked.data)
 		stream->unpacked.data = xrealloc(NULL, WINDOW_SIZE, 1);
-	}
-	if (!stream->zstd ||
-	    (stream->zstd_broken && ZSTD_isError(ZSTD_initDStream(stream->zstd)))) {
-		bad_packing(stream, "there is no memory to unpack a record");
-		return;
-	}
+	if (stream->zstd_broken)
+		decompressor_reset(&stream->zstd);
 	stream->zstd_broken = false;
-	stream->packed = (ZSTD_inBuffer){ packed.ptr, packed.len, 0 };
+	stream->packed = packed;
 	stream->packed_yield = 0;
 	stream->current = &stream->unpacked;
 }
@@ -184,17 +174,19 @@ static void start_unpacking(struct perf_stream *stream, const struct perf_record
 static void unpack(struct perf_stream *stream)
 {
 	struct perf_window *window = &stream->unpacked;
-	ZSTD_outBuffer out = { window->data, WINDOW_SIZE, window_left(window) };
+	size_t got;
 
 	window_compact(window);
-	if (ZSTD_isError(ZSTD_decompressStream(stream->zstd, &out, &stream->packed))) {
+	got = decompress(&stream->zstd, &stream->packed, window->data + window->len,
+			 WINDOW_SIZE - window->len);
+	if (stream->zstd.fault) {
 		bad_packing(stream, "a compressed record cannot be unpacked");
 		return;
 	}
-	stream->packed_yield += out.pos - window->len;
-	if (out.pos == window->len && stream->packed.pos == stream->packed.size)
+	stream->packed_yield += got;
+	window->len += got;
+	if (!got && !stream->packed.len)
 		stream->current = &stream->file;
-	window->len = out.pos;
 	if (stream->packed_yield > MAX_YIELD)
 		bad_packing(stream, "a compressed record unpacks to over 256 MiB, the limit");
 }
@@ -231,7 +223,8 @@ static bool reach_end(struct perf_stream *stream)
 	if (stream->cut_at || window_left(&stream->file))
 		return damaged(stream, stream->cut_at ? stream->cut_at : position(stream),
 			       "the file ends inside a record");
-	if (stream->in->error || (stream->end != PERF_NO_END && stream->next_read < stream->end))
+	if (stream->in->fault.cause ||
+	    (stream->end != PERF_NO_END && stream->next_read < stream->end))
 		return damaged(stream, stream->next_read, "the file ends before its data does");
 	if (window_left(&stream->unpacked))
 		return damaged(stream, stream->next_read, "the compressed data is cut short");
@@ -259,17 +252,17 @@ static bool next_in_file(struct perf_stream *stream, struct perf_record *rec)
 		return reach_end(stream);
 	*rec = perf_record_at(file->data + file->pos, stream->attrs->swap);
 	if (!is_valid(rec))
-		return lose_step(stream, position(stream),
+		return lose_sync(stream, position(stream),
 				 rec->type ? "a record's header is not valid" :
 					     "the data is zeroed");
 	if (!fill(stream, PERF_HEADER_SIZE + rec->len)) {
 		if (!is_compressed(rec))
-			return lose_step(stream, position(stream), "the file ends inside a record");
+			return lose_sync(stream, position(stream), "the file ends inside a record");
 		/* Its whole blocks can still be unpacked. */
 		stream->cut_at = position(stream);
 		rec->len = window_left(file) - PERF_HEADER_SIZE;
 	} else if (runs_into_zeros(stream, rec)) {
-		return lose_step(stream, position(stream), "the data is zeroed");
+		return lose_sync(stream, position(stream), "the data is zeroed");
 	}
 	return take(stream, rec);
 }
@@ -277,8 +270,8 @@ static bool next_in_file(struct perf_stream *stream, struct perf_record *rec)
 bool perf_stream_refill_next(struct perf_stream *stream, struct perf_record *rec)
 {
 	while (!stream->damage) {
-		if (stream->lost_step)
-			find_step(stream);
+		if (stream->out_of_sync)
+			resync(stream);
 		if (stream->ended)
 			break;
 		if (stream->current == &stream->unpacked) {
@@ -324,14 +317,14 @@ void perf_stream_start(struct perf_stream *stream, struct input *in, u64 start, 
 		.file.data = stream->file.data ? stream->file.data : xrealloc(NULL, WINDOW_SIZE, 1),
 		.unpacked.data = stream->unpacked.data,
 		.current = &stream->file,
-		.zstd = stream->zstd,
+		.zstd = { .kind = COMPRESSION_ZSTD, .zstd = stream->zstd.zstd },
 		.zstd_broken = true,
 	};
 }
 
 void perf_stream_clear(struct perf_stream *stream)
 {
-	ZSTD_freeDStream(stream->zstd);
+	decompressor_clear(&stream->zstd);
 	free(stream->file.data);
 	free(stream->unpacked.data);
 }

@@ -3,8 +3,7 @@
 #ifndef SOURCE_PERF_STREAM_H
 #define SOURCE_PERF_STREAM_H
 
-#include <zstd.h>
-
+#include "source/decompress.h"
 #include "source/input.h"
 #include "source/perf/record.h"
 
@@ -26,14 +25,14 @@ struct perf_stream {
 	struct perf_window *current; /* where the last record came from */
 	size_t last_size;
 
-	ZSTD_DStream *zstd;
-	ZSTD_inBuffer packed; /* within @file */
+	struct decompressor zstd;
+	struct span packed; /* within @file */
 	u64 packed_offset;
 	u64 packed_yield;
 	u64 cut_at; /* the offset of a compressed record that the file ends in; else 0 */
 	bool zstd_broken; /* nothing can be unpacked until a frame starts */
 
-	bool lost_step; /* the next record has to be searched for */
+	bool out_of_sync; /* the start of the next record has to be searched for */
 	bool ended;
 	const char *damage; /* for the caller to take and reset */
 	u64 damage_offset;
@@ -56,7 +55,7 @@ static inline bool perf_stream_next(struct perf_stream *stream, struct perf_reco
 	size_t left = window->len - window->pos;
 	size_t size;
 
-	if (unlikely(left < PERF_HEADER_SIZE || stream->lost_step))
+	if (unlikely(left < PERF_HEADER_SIZE || stream->out_of_sync))
 		return perf_stream_refill_next(stream, rec);
 	*rec = perf_record_at(header, stream->attrs->swap);
 	size = rec->len + PERF_HEADER_SIZE;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perf keeps the event formats in the layout with which a version 6 trace.dat begins. */
 #include "source/format_files.h"
-#include "source/perf/file.h"
+#include "source/perf/header.h"
 #include "source/ring.h"
 #include "util/alloc.h"
 #include "util/span.h"

@@ -162,7 +162,7 @@ static size_t nr_prefix_fields(const struct catalog *catalog, const struct loose
 
 static void only_text(struct loose_fields *loose, struct span text)
 {
-	loose->pairs.at[0] = (struct pair){ span_of("text"), text };
+	loose->pairs.at[0] = (struct name_value){ span_of("text"), text };
 	loose->pairs.count = !!text.len;
 	loose->kinds[0] = FIELD_STRING;
 }
@@ -247,7 +247,7 @@ static struct event_type *add_shape(struct catalog *catalog, struct catalog_entr
 	for (size_t i = 0; i < loose->pairs.count; i++)
 		record_type_add(type, loose->pairs.at[i].name, loose->kinds[i], true);
 
-	/* Who has no use for one of an event's lines has none for the others. */
+	/* If the consumer does not want this event's first line, it wants none of them. */
 	if (!bind_type(catalog, type) && !entry->nr_shapes)
 		entry->is_unwanted = true;
 	entry->shapes[entry->nr_shapes++] = type;

@@ -291,7 +291,7 @@ static bool pick_value(const struct form_item *item, struct span text, struct re
 bool form_pick(struct form *form, const struct pairs *pairs, struct record *record)
 {
 	for (const struct form_item *item = form->items; item->how != HOW_END; item++) {
-		const struct pair *pair = pairs_find(pairs, item->name);
+		const struct name_value *pair = pairs_find(pairs, item->name);
 
 		if (item->offset && (!pair || !pick_value(item, pair->value, record)))
 			return false;

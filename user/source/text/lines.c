@@ -17,7 +17,7 @@ typedef signed char bytes16 __attribute__((vector_size(16)));
 void lines_init(struct lines *lines, struct input *in, size_t size)
 {
 	*lines = (struct lines){
-		.stream = stream_open(in),
+		.in = in,
 		.buf = xcalloc(1, size + LINE_SLACK),
 		.size = size,
 	};
@@ -25,7 +25,6 @@ void lines_init(struct lines *lines, struct input *in, size_t size)
 
 void lines_clear(struct lines *lines)
 {
-	stream_close(lines->stream);
 	free(lines->buf);
 	*lines = (struct lines){ 0 };
 }
@@ -51,15 +50,15 @@ static bool read_until_full(struct lines *lines, bool wait)
 {
 	s64 deadline = NONE;
 
-	while (!lines->at_end && lines->size - lines->len >= STREAM_MIN_READ) {
+	while (!lines->at_end && lines->size - lines->len >= INPUT_MIN_READ) {
 		size_t got;
 
 		if (!wait && deadline == NONE)
 			deadline = monotonic_ns() + PAUSE_NS;
-		if (!wait && !stream_wait(lines->stream,
-					  (int)(MAX(deadline - monotonic_ns(), 0) / NS_PER_MS)))
+		if (!wait &&
+		    !input_wait(lines->in, (int)(MAX(deadline - monotonic_ns(), 0) / NS_PER_MS)))
 			return false;
-		got = stream_read(lines->stream, lines->buf + lines->len, lines->size - lines->len);
+		got = input_read(lines->in, lines->buf + lines->len, lines->size - lines->len);
 		lines->len += got;
 		lines->at_end = !got;
 		wait = false;

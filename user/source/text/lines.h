@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Splits a stream into lines, and undoes what mail and terminals do to them. */
+/* Splits an input into lines, and undoes what mail and terminals do to them. */
 #ifndef SOURCE_TEXT_LINES_H
 #define SOURCE_TEXT_LINES_H
 
-#include "source/text/stream.h"
+#include "source/input.h"
 
 /* The kernel prints no event longer than 8 KiB. */
 #define LINE_MAX_LEN (16 << 10)
@@ -27,7 +27,7 @@ struct line_cursor {
 };
 
 struct lines {
-	struct stream *stream;
+	struct input *in;
 	char *buf;
 	size_t size;
 	size_t len;
@@ -47,11 +47,6 @@ bool lines_fill(struct lines *lines, u64 keep, bool wait);
 
 /* False if no whole line is left in the buffer. The text is valid until the next fill. */
 bool lines_take(const struct lines *lines, struct line_cursor *cursor, struct line *line);
-
-static inline struct span lines_buffered(const struct lines *lines)
-{
-	return (struct span){ lines->buf, lines->len };
-}
 
 static inline u64 lines_end(const struct lines *lines)
 {

@@ -22,7 +22,7 @@ bool starts_with_pair(struct span text)
 	return name_length(text);
 }
 
-const struct pair *pairs_find(const struct pairs *pairs, struct span name)
+const struct name_value *pairs_find(const struct pairs *pairs, struct span name)
 {
 	for (size_t i = 0; i < pairs->count; i++)
 		if (pairs->at[i].name.len == name.len &&
@@ -53,7 +53,7 @@ bool pairs_split(struct pairs *pairs, struct span text)
 		if (!name.len || pairs->count == ARRAY_SIZE(pairs->at) || pairs_find(pairs, name))
 			return false;
 		text = span_from(text, name.len + 1);
-		pairs->at[pairs->count++] = (struct pair){ name, take_value(&text) };
+		pairs->at[pairs->count++] = (struct name_value){ name, take_value(&text) };
 	}
 	return true;
 }

@@ -3,15 +3,15 @@
 #ifndef SOURCE_TEXT_PAIRS_H
 #define SOURCE_TEXT_PAIRS_H
 
-#include "source/text/record.h"
+#include "source/text/line_record.h"
 
-struct pair {
+struct name_value {
 	struct span name;
 	struct span value;
 };
 
 struct pairs {
-	struct pair at[RECORD_MAX_FIELDS];
+	struct name_value at[RECORD_MAX_FIELDS];
 	size_t count;
 };
 
@@ -19,6 +19,6 @@ bool starts_with_pair(struct span text);
 
 /* False unless @text is all pairs, with no name twice and no more than fit. */
 bool pairs_split(struct pairs *pairs, struct span text);
-const struct pair *pairs_find(const struct pairs *pairs, struct span name);
+const struct name_value *pairs_find(const struct pairs *pairs, struct span name);
 
 #endif

@@ -3,8 +3,8 @@
 #ifndef SOURCE_TEXT_VALUE_H
 #define SOURCE_TEXT_VALUE_H
 
+#include "source/text/line_record.h"
 #include "source/text/pattern.h"
-#include "source/text/record.h"
 #include "source/text/scan.h"
 
 static ALWAYS_INLINE bool scan_signed(struct span *text, u64 *value)

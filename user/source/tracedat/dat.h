@@ -3,9 +3,8 @@
 #ifndef SOURCE_TRACEDAT_DAT_H
 #define SOURCE_TRACEDAT_DAT_H
 
-#include <zstd.h>
-
 #include "source/comms.h"
+#include "source/decompress.h"
 #include "source/input.h"
 #include "source/ring.h"
 #include "source/tracedat/layout.h"
@@ -13,12 +12,6 @@
 #define DAT_MAX_SECTION (64U << 20) /* one metadata section, unpacked */
 #define DAT_MAX_CHUNK (16U << 20) /* one chunk of pages, unpacked */
 #define DAT_MAX_STREAMS 65536
-
-enum dat_compression {
-	DAT_PLAIN,
-	DAT_ZSTD,
-	DAT_ZLIB,
-};
 
 /* One CPU's pages in one instance. */
 struct dat_stream {
@@ -28,7 +21,7 @@ struct dat_stream {
 	s32 cpu;
 	u32 instance; /* a hash of its name */
 	bool compressed;
-	bool cut; /* more belongs after @size */
+	bool cut; /* the stream was longer than @size, but the rest is lost */
 };
 
 /* A guest's clock against its host's, from @time on. */
@@ -67,8 +60,7 @@ struct dat {
 	struct comms comms;
 	struct dat_time time;
 	int version;
-	enum dat_compression compression;
-	ZSTD_DCtx *zstd;
+	struct decompressor decompressor;
 	u32 page_size;
 	u32 nr_cpus;
 	u64 first_section;
@@ -91,7 +83,7 @@ char *dat_read_table(struct dat *dat, enum dat_id id);
 /* Apply one version 7 options section. False if it is not whole. */
 bool dat_read_options(struct dat *dat, u64 offset, u64 *next);
 
-/* options.c */
+/* dat_options.c */
 void dat_apply_option(struct dat *dat, u16 id, struct cursor data, u64 offset);
 void dat_add_stream(struct dat *dat, const struct dat_stream *stream);
 /* Record that some CPU's data is missing altogether. */
@@ -103,7 +95,6 @@ struct cursor dat_load(struct dat *dat, u64 offset, u64 size, void **memory);
 u64 dat_number_at(struct dat *dat, u64 offset, size_t size);
 bool dat_section_at(struct dat *dat, u64 offset, struct dat_section *section);
 struct cursor dat_load_section(struct dat *dat, u64 offset, enum dat_id id, void **memory);
-bool dat_unpack(struct dat *dat, struct span packed, void *to, size_t size);
 
 /* salvage.c: finds what a version 7 file's lost index would have pointed to. */
 void dat_salvage(struct dat *dat);

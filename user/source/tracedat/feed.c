@@ -19,9 +19,9 @@ static u32 parse_chunk(const struct dat *dat, const u8 *header, u32 page_size, u
 	*unpacked = load32(header + 4, dat->formats.swap);
 	if (packed > DAT_MAX_CHUNK || !*unpacked || *unpacked % page_size)
 		return 0;
-	if (dat->compression == DAT_ZLIB)
+	if (dat->decompressor.kind == COMPRESSION_ZLIB)
 		return *data == ZLIB_FIRST_BYTE ? packed : 0;
-	return load32(data, HOST_IS_BIG_ENDIAN) == ZSTD_MAGICNUMBER ? packed : 0;
+	return starts_zstd_frame((struct span){ (const char *)data, 4 }) ? packed : 0;
 }
 
 u32 dat_chunk_at(struct dat *dat, u64 offset, u32 page_size, u32 *unpacked)
@@ -79,8 +79,8 @@ static bool end_stream(struct dat_feed *feed, struct ring_pages *pages)
 	if (feed->ended)
 		return false;
 	feed->ended = true;
-	if (feed->offset < feed->end && dat->in.error)
-		source_damaged(&dat->source, feed->offset, "%s", strerror(dat->in.error));
+	if (feed->offset < feed->end && dat->in.fault.cause)
+		source_damaged(&dat->source, feed->offset, "%s", dat->in.fault.cause);
 	else if (feed->offset < feed->end)
 		source_damaged(&dat->source, dat->in.size, "the file ends %s CPU %d's events",
 			       feed->stream->offset < dat->in.size ? "inside" : "before",
@@ -133,7 +133,8 @@ static const char *unpack_chunk(struct dat_feed *feed, u32 packed_size, u32 size
 	if (size > DAT_MAX_CHUNK || !reserve(feed, size))
 		return "a chunk unpacks to more than 16 MiB, or all to more than 1 GiB";
 	packed = dat_load(feed->dat, feed->offset + DAT_CHUNK_HEADER, packed_size, &memory);
-	whole = dat_unpack(feed->dat, cursor_bytes(&packed, packed.left), feed->buffer, size);
+	whole = decompress_frame(&feed->dat->decompressor, cursor_bytes(&packed, packed.left),
+				 feed->buffer, size);
 	free(memory);
 	return whole ? NULL : "a compressed chunk cannot be unpacked";
 }

@@ -4,8 +4,6 @@
  * them out in a fixed order; version 7 chains option sections that point to
  * the others. See trace-cmd.dat.v6(5) and trace-cmd.dat.v7(5).
  */
-#include <inttypes.h>
-
 #include "source/tracedat/dat.h"
 #include "util/alloc.h"
 #include "util/span.h"
@@ -23,7 +21,7 @@ static void parse_header_info(struct dat *dat, struct cursor *cur)
 	cursor_string(cur);
 	cursor_bytes(cur, cursor_number(cur, 8));
 
-	/* The file's header gave the recorder's long, which may be shorter. */
+	/* The header gave the size of the recorder's long, which may be less than the kernel's. */
 	if (commit_size)
 		dat->formats.long_size = commit_size;
 }
@@ -54,7 +52,7 @@ static void parse_cmdlines(struct dat *dat, struct cursor *cur)
 	comms_parse(&dat->comms, cursor_bytes(cur, cursor_number(cur, 8)));
 }
 
-/* Only parsing tells how long the formats are. Returns their end, or 0. */
+/* Version 6 does not store the formats' size, so parse ever more. Returns their end, or 0. */
 static u64 read_v6_formats(struct dat *dat, u64 offset)
 {
 	for (u64 window = V6_FIRST_WINDOW; window <= DAT_MAX_SECTION; window *= 2) {
@@ -98,12 +96,6 @@ static u64 read_v6_options(struct dat *dat, u64 offset)
 	return offset + 2;
 }
 
-static int unreadable(struct dat *dat, u64 offset, const char *what, struct error *err)
-{
-	return fail(err, "%s: offset %" PRIu64 ": %s", dat->in.name, MIN(offset, dat->in.size),
-		    what);
-}
-
 static int read_v6(struct dat *dat, struct error *err)
 {
 	u64 offset = read_v6_formats(dat, dat->first_section);
@@ -112,7 +104,7 @@ static int read_v6(struct dat *dat, struct error *err)
 	u64 size;
 
 	if (!offset)
-		return unreadable(dat, dat->first_section,
+		return input_fail(&dat->in, dat->first_section,
 				  "the event formats are cut short or damaged", err);
 	dat->located[DAT_KALLSYMS] = offset;
 	offset += 4 + dat_number_at(dat, offset, 4);
@@ -134,8 +126,8 @@ static int read_v6(struct dat *dat, struct error *err)
 	else if (v6_tag_is(dat, offset, "flyrecord"))
 		dat_read_v6_streams(dat, offset, "");
 	else
-		return unreadable(dat, offset, "the file is cut or damaged before its first event",
-				  err);
+		return input_fail(&dat->in, MIN(offset, dat->in.size),
+				  "the file is cut or damaged before its first event", err);
 	return 0;
 }
 
@@ -160,7 +152,7 @@ bool dat_read_options(struct dat *dat, u64 offset, u64 *next)
 	return !cur.overrun;
 }
 
-/* The section descriptions follow the index. Nothing needs them, but a cut is a cut. */
+/* The sections' descriptions follow the index. They are not used, but a cut there is reported. */
 static void check_tail(struct dat *dat, u64 index)
 {
 	struct dat_section section;
@@ -227,9 +219,9 @@ static const char *parse_compression(struct dat *dat, struct cursor *cur)
 
 	cursor_string(cur);
 	if (!strcmp(name, "zstd"))
-		dat->compression = DAT_ZSTD;
+		dat->decompressor.kind = COMPRESSION_ZSTD;
 	else if (!strcmp(name, "zlib"))
-		dat->compression = DAT_ZLIB;
+		dat->decompressor.kind = COMPRESSION_ZLIB;
 	else if (strcmp(name, "none") != 0)
 		return "the compression is neither zstd nor zlib";
 	return NULL;
@@ -267,7 +259,7 @@ int dat_read_metadata(struct dat *dat, struct error *err)
 	const char *wrong = parse_header(dat, &cur, &first_options);
 
 	if (wrong)
-		return unreadable(dat, strlen(DAT_MAGIC), wrong, err);
+		return input_fail(&dat->in, strlen(DAT_MAGIC), wrong, err);
 	dat->first_section = cur.pos - header;
 	if (dat->version == 6)
 		return read_v6(dat, err);

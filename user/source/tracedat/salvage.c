@@ -35,7 +35,7 @@ static void add_run(struct dat *dat, u64 start, u64 end, bool compressed)
 	dat_add_stream(dat, &stream);
 }
 
-/* A new CPU starts where time goes backwards. */
+/* The next CPU's pages start where time goes backwards. */
 static void find_plain_runs(struct dat *dat, u64 start, u64 end)
 {
 	u64 latest = 0;

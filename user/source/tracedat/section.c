@@ -1,20 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads parts of the file into memory, and unpacks them. */
-#include <zlib.h>
-
 #include "source/tracedat/dat.h"
 #include "util/alloc.h"
 
 struct cursor dat_load(struct dat *dat, u64 offset, u64 size, void **memory)
 {
-	size = MIN(size, DAT_MAX_SECTION);
-	size = offset < dat->in.size ? MIN(size, dat->in.size - offset) : 0;
-	*memory = xrealloc(NULL, size, 1);
-	return (struct cursor){
-		.pos = *memory,
-		.left = input_read_at(&dat->in, *memory, size, offset),
-		.swap = dat->formats.swap,
-	};
+	return input_load(&dat->in, offset, MIN(size, DAT_MAX_SECTION), dat->formats.swap, memory);
 }
 
 u64 dat_number_at(struct dat *dat, u64 offset, size_t size)
@@ -42,19 +33,6 @@ bool dat_section_at(struct dat *dat, u64 offset, struct dat_section *section)
 	return !cur.overrun && section->size <= TIME_MAX;
 }
 
-bool dat_unpack(struct dat *dat, struct span packed, void *to, size_t size)
-{
-	uLongf got = size;
-
-	if (dat->compression == DAT_ZLIB)
-		return uncompress(to, &got, (const u8 *)packed.ptr, packed.len) == Z_OK &&
-		       got == size;
-	if (!dat->zstd)
-		dat->zstd = ZSTD_createDCtx();
-	return dat->zstd &&
-	       ZSTD_decompressDCtx(dat->zstd, to, size, packed.ptr, packed.len) == size;
-}
-
 static struct cursor unpack_section(struct dat *dat, struct cursor cur, u64 offset, void **memory)
 {
 	u32 packed_size = cursor_number(&cur, 4);
@@ -69,7 +47,7 @@ static struct cursor unpack_section(struct dat *dat, struct cursor cur, u64 offs
 		cur.overrun = true;
 	} else if (!cur.overrun) {
 		plain = xrealloc(NULL, size, 1);
-		cur.overrun = !dat_unpack(dat, packed, plain, size);
+		cur.overrun = !decompress_frame(&dat->decompressor, packed, plain, size);
 	}
 	if (cur.overrun)
 		source_damaged(&dat->source, offset, "a compressed section cannot be unpacked");

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* trace.dat as a source: all CPUs of all instances, merged by time. */
 #include "source/containers.h"
+#include "source/dedup.h"
 #include "source/tracedat/dat.h"
-#include "source/twin.h"
 #include "util/alloc.h"
 #include "util/span.h"
 
@@ -10,7 +10,7 @@ struct tracedat {
 	struct dat dat;
 	struct dat_feed *feeds;
 	struct ring_merge merge;
-	struct twin *last; /* by CPU, if there are several instances */
+	struct dedup *last; /* by CPU, if there are several instances */
 	struct event marker;
 	bool started;
 	bool ended;
@@ -50,7 +50,7 @@ static void mark_duplicate(struct tracedat *file, struct ring *ring)
 	const struct dat_stream *stream = container_of(ring, struct dat_feed, ring)->stream;
 	u32 first_field = ev->size >= 12 ? load32(ev->data + 8, false) : 0;
 
-	ev->duplicate = twin_match(&file->last[ev->cpu + 1], ev, first_field, stream->instance);
+	ev->duplicate = dedup_match(&file->last[ev->cpu + 1], ev, first_field, stream->instance);
 }
 
 static const struct event *finish(struct tracedat *file)
@@ -103,7 +103,7 @@ static void tracedat_close(struct source *src)
 	free(file->last);
 	free(dat->streams);
 	free(dat->busy_cpus);
-	ZSTD_freeDCtx(dat->zstd);
+	decompressor_clear(&dat->decompressor);
 	dat_time_clear(&dat->time);
 	comms_clear(&dat->comms);
 	format_table_clear(&dat->formats);
@@ -118,13 +118,13 @@ static const struct source_ops tracedat_ops = {
 	.close = tracedat_close,
 };
 
-static bool tracedat_matches(const struct input *in)
+bool input_is_tracedat(const struct input *in)
 {
-	return span_starts((struct span){ (const char *)in->head, in->head_len }, DAT_MAGIC);
+	return span_starts(in->head, DAT_MAGIC);
 }
 
-static struct source *tracedat_open(struct input *in, const struct source_config *config,
-				    struct error *err)
+struct source *tracedat_open(struct input *in, const struct source_config *config,
+			     struct error *err)
 {
 	struct tracedat *file = xcalloc(1, sizeof(*file));
 	struct dat *dat = &file->dat;
@@ -145,9 +145,3 @@ static struct source *tracedat_open(struct input *in, const struct source_config
 		src->why_empty = "it holds a latency tracer's text, not events";
 	return src;
 }
-
-const struct container tracedat_container = {
-	.is_binary = true,
-	.matches = tracedat_matches,
-	.open = tracedat_open,
-};

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A perf.data's metadata, shared by the parts of its reader. */
-#ifndef SOURCE_PERF_FILE_H
-#define SOURCE_PERF_FILE_H
+#ifndef SOURCE_PERF_HEADER_H
+#define SOURCE_PERF_HEADER_H
 
 #include "source/perf/queue.h"
 #include "source/perf/stream.h"

@@ -8,7 +8,7 @@
  * A sample of the switch counter itself is taken in the outgoing thread, and
  * includes the switch that ends the slice.
  */
-#include "source/perf/counters.h"
+#include "source/perf/slices.h"
 
 #include "util/alloc.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "source/perf/tasks.h"
+#include "source/perf/task_names.h"
 
 #include <fcntl.h>
 #include <glob.h>
@@ -8,14 +8,14 @@
 #include "util/alloc.h"
 #include "util/span.h"
 
-struct task {
+struct task_name {
 	char name[PERF_COMM_SIZE];
 	u64 exit_number; /* 0 while it lives */
 };
 
 void perf_task_rename(struct perf_tasks *tasks, s32 tid, struct span name)
 {
-	struct task *task = map_get(&tasks->by_tid, (u32)tid);
+	struct task_name *task = map_get(&tasks->by_tid, (u32)tid);
 
 	if (!task && tasks->by_tid.count == PERF_MAX_TASKS)
 		return;
@@ -41,8 +41,8 @@ void perf_task_fork(struct perf_tasks *tasks, s32 tid, s32 parent)
 
 void perf_task_exit(struct perf_tasks *tasks, s32 tid)
 {
-	struct task *task = map_get(&tasks->by_tid, (u32)tid);
-	const struct task *oldest;
+	struct task_name *task = map_get(&tasks->by_tid, (u32)tid);
+	const struct task_name *oldest;
 	s32 *slot;
 
 	if (!task)
@@ -58,7 +58,7 @@ void perf_task_exit(struct perf_tasks *tasks, s32 tid)
 
 const char *perf_task_name(const struct perf_tasks *tasks, s32 tid)
 {
-	const struct task *task = map_get(&tasks->by_tid, (u32)tid);
+	const struct task_name *task = map_get(&tasks->by_tid, (u32)tid);
 
 	return task && *task->name ? task->name : NULL;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The columns that tracefs, trace-cmd report and perf script print before an event's fields. */
-#ifndef SOURCE_TEXT_LAYOUT_H
-#define SOURCE_TEXT_LAYOUT_H
+#ifndef SOURCE_TEXT_COLUMNS_H
+#define SOURCE_TEXT_COLUMNS_H
 
 #include "source/text/origin.h"
 
@@ -13,7 +13,7 @@ enum line_kind {
 	LINE_LOSS,
 };
 
-struct layout {
+struct columns {
 	struct origin_columns origin;
 	s64 ts; /* NONE for a loss that has no time of its own */
 	bool is_counter; /* @ts has no unit */
@@ -30,10 +30,10 @@ struct layout {
 	size_t prefix_len;
 };
 
-/* Start with a zeroed @layout. The spans point into @text. */
-enum line_kind layout_parse(struct layout *layout, struct span text);
+/* Start with a zeroed @columns. The spans point into @text. */
+enum line_kind columns_parse(struct columns *columns, struct span text);
 
 /* A quick search of many lines, which can be wrong only by saying yes. Reads 17 bytes further. */
-bool layout_may_have_loss(struct span text);
+bool columns_may_have_loss(struct span text);
 
 #endif

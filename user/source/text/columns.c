@@ -6,7 +6,7 @@
  *
  * A task's name can hold anything, so the time is found first.
  */
-#include "source/text/layout.h"
+#include "source/text/columns.h"
 
 #include "source/source.h"
 #include "source/text/scan.h"
@@ -30,7 +30,7 @@ static inline bool scan_fraction(struct span *text, u64 *ns)
 }
 
 /* "12.345678:", "12.345678901:", a counter's "12345:", or the latency format's "123us+:". */
-static ALWAYS_INLINE bool scan_time(struct span *text, struct layout *layout)
+static ALWAYS_INLINE bool scan_time(struct span *text, struct columns *columns)
 {
 	u64 whole, part = 0;
 	u64 unit = 1;
@@ -47,20 +47,20 @@ static ALWAYS_INLINE bool scan_time(struct span *text, struct layout *layout)
 	}
 	if (__builtin_mul_overflow(whole, unit, &whole) || whole > TIME_MAX - NS_PER_S)
 		return false;
-	layout->ts = (s64)(whole + part);
-	layout->is_counter = unit == 1;
+	columns->ts = (s64)(whole + part);
+	columns->is_counter = unit == 1;
 	return scan_literal(text, ": ");
 }
 
-static inline bool repeats_origin(struct layout *layout, struct span *text)
+static inline bool repeats_origin(struct columns *columns, struct span *text)
 {
 	struct span rest;
 
-	if (!layout->prefix_len || text->len <= layout->prefix_len ||
-	    memcmp(text->ptr, layout->prefix, layout->prefix_len) != 0)
+	if (!columns->prefix_len || text->len <= columns->prefix_len ||
+	    memcmp(text->ptr, columns->prefix, columns->prefix_len) != 0)
 		return false;
-	rest = span_from(*text, layout->prefix_len);
-	if (!scan_time(&rest, layout))
+	rest = span_from(*text, columns->prefix_len);
+	if (!scan_time(&rest, columns))
 		return false;
 	*text = rest;
 	return true;
@@ -76,12 +76,12 @@ static struct span before_time(const char *line, const char *colon)
 	return text;
 }
 
-static bool find_origin(struct layout *layout, struct span *text)
+static bool find_origin(struct columns *columns, struct span *text)
 {
 	const char *end = text->ptr + MIN(text->len, MAX_TIME_COLUMN);
 	const char *colon = text->ptr;
 
-	layout->prefix_len = 0;
+	columns->prefix_len = 0;
 	for (; (colon = memchr(colon, ':', end - colon)); colon++) {
 		struct span prefix, rest;
 
@@ -89,15 +89,15 @@ static bool find_origin(struct layout *layout, struct span *text)
 			continue;
 		prefix = before_time(text->ptr, colon);
 		rest = span_from(*text, prefix.len);
-		if (!scan_time(&rest, layout) || !origin_parse(&layout->origin, prefix))
+		if (!scan_time(&rest, columns) || !origin_parse(&columns->origin, prefix))
 			continue;
-		if (layout->loss_instance && !layout->origin.instance) {
-			layout->origin.instance = layout->loss_instance;
-		} else if (prefix.len <= sizeof(layout->prefix)) {
-			memcpy(layout->prefix, prefix.ptr, prefix.len);
-			layout->prefix_len = prefix.len;
+		if (columns->loss_instance && !columns->origin.instance) {
+			columns->origin.instance = columns->loss_instance;
+		} else if (prefix.len <= sizeof(columns->prefix)) {
+			memcpy(columns->prefix, prefix.ptr, prefix.len);
+			columns->prefix_len = prefix.len;
 		}
-		layout->loss_instance = 0;
+		columns->loss_instance = 0;
 		*text = rest;
 		return true;
 	}
@@ -122,13 +122,13 @@ static s64 scan_count(struct span *text)
 	return scan_decimal(text, &count) && count <= TIME_MAX ? (s64)count : NONE;
 }
 
-static enum line_kind parse_perf_event(struct layout *layout, struct span text)
+static enum line_kind parse_perf_event(struct columns *columns, struct span text)
 {
 	struct span rest = text;
 	u64 period;
 
 	if (scan_literal(&text, "PERF_RECORD_LOST lost ")) {
-		layout->lost = scan_count(&text);
+		columns->lost = scan_count(&text);
 		return LINE_LOSS;
 	}
 	if (span_starts(text, "PERF_RECORD_"))
@@ -138,16 +138,16 @@ static enum line_kind parse_perf_event(struct layout *layout, struct span text)
 			return LINE_IGNORED;
 		text = rest;
 	}
-	if (!scan_name(&text, &layout->system))
+	if (!scan_name(&text, &columns->system))
 		return LINE_UNKNOWN;
 
 	/* Only a tracepoint has two names. */
 	if (!text.len || *text.ptr == ' ')
 		return LINE_IGNORED;
-	if (!scan_name(&text, &layout->name))
+	if (!scan_name(&text, &columns->name))
 		return LINE_UNKNOWN;
 	scan_blanks(&text);
-	layout->payload = text;
+	columns->payload = text;
 	return LINE_EVENT;
 }
 
@@ -160,13 +160,13 @@ static bool is_nameless(struct span text)
 	       (span_starts(word, "sys_") && last_char(word) != ':');
 }
 
-static inline enum line_kind parse_event(struct layout *layout, struct span text)
+static inline enum line_kind parse_event(struct columns *columns, struct span text)
 {
 	struct span rest;
 
 	scan_blanks(&text);
-	if (layout->origin.is_perf)
-		return parse_perf_event(layout, text);
+	if (columns->origin.is_perf)
+		return parse_perf_event(columns, text);
 
 	/* The column of trace-cmd report --ts-diff. */
 	if (unlikely(span_starts(text, "(+"))) {
@@ -176,10 +176,10 @@ static inline enum line_kind parse_event(struct layout *layout, struct span text
 	rest = text;
 	if (unlikely(span_starts(text, "sys_")) && is_nameless(text))
 		return LINE_IGNORED;
-	if (!scan_name(&rest, &layout->name) || (!scan_blanks(&rest) && rest.len))
+	if (!scan_name(&rest, &columns->name) || (!scan_blanks(&rest) && rest.len))
 		return is_nameless(text) ? LINE_IGNORED : LINE_UNKNOWN;
-	layout->system.len = 0;
-	layout->payload = rest;
+	columns->system.len = 0;
+	columns->payload = rest;
 	return LINE_EVENT;
 }
 
@@ -188,7 +188,7 @@ static inline enum line_kind parse_event(struct layout *layout, struct span text
  *               overwritten, ##### CPU 1 buffer started ####
  *   trace-cmd   [INSTANCE:] CPU:1 [12 EVENTS DROPPED]
  */
-static bool parse_loss(struct layout *layout, struct span text)
+static bool parse_loss(struct columns *columns, struct span text)
 {
 	u32 instance = origin_take_instance(&text);
 	u64 cpu;
@@ -196,15 +196,15 @@ static bool parse_loss(struct layout *layout, struct span text)
 	if ((!scan_literal(&text, "CPU:") && !scan_literal(&text, "##### CPU ")) ||
 	    !scan_decimal(&text, &cpu) || cpu >= SOURCE_MAX_CPUS)
 		return false;
-	layout->origin = (struct origin_columns){ .instance = instance, .cpu = (s32)cpu };
-	layout->loss_instance = instance;
-	layout->ts = NONE;
-	layout->lost = NONE;
+	columns->origin = (struct origin_columns){ .instance = instance, .cpu = (s32)cpu };
+	columns->loss_instance = instance;
+	columns->ts = NONE;
+	columns->lost = NONE;
 	if (span_is(text, " buffer started ####"))
 		return true;
 	if (!scan_literal(&text, " [LOST ") && !scan_literal(&text, " ["))
 		return false;
-	layout->lost = scan_count(&text);
+	columns->lost = scan_count(&text);
 	scan_blanks(&text);
 	return span_is(text, "EVENTS]") || span_is(text, "EVENTS DROPPED]");
 }
@@ -229,14 +229,14 @@ static enum line_kind parse_remark(struct span text)
 	return LINE_UNKNOWN;
 }
 
-enum line_kind layout_parse(struct layout *layout, struct span text)
+enum line_kind columns_parse(struct columns *columns, struct span text)
 {
-	if (repeats_origin(layout, &text) || find_origin(layout, &text))
-		return parse_event(layout, text);
-	return parse_loss(layout, text) ? LINE_LOSS : parse_remark(text);
+	if (repeats_origin(columns, &text) || find_origin(columns, &text))
+		return parse_event(columns, text);
+	return parse_loss(columns, text) ? LINE_LOSS : parse_remark(text);
 }
 
-bool layout_may_have_loss(struct span text)
+bool columns_may_have_loss(struct span text)
 {
 	bytes16 found = { 0 };
 	u64 halves[2];

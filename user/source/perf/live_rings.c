@@ -13,7 +13,7 @@
 
 #define POLL_PERIOD (20 * NS_PER_MS)
 
-/* A sample is stamped before it is published: a poll yields what is this much older than it. */
+/* A sample gets its time before it is visible, so a poll yields only samples at least this old. */
 #define COMMIT_MARGIN (10 * NS_PER_MS)
 
 /* Each CPU gets an equal share, within these bounds. */
@@ -23,19 +23,19 @@
 
 #define CPU_LIST_SIZE 4096
 
-struct live_cpu {
+struct cpu_ring {
 	struct perf_buffer buffer;
 	s64 last_ts;
 	s64 announced; /* the sum of its LOST records */
 	s64 reported; /* the losses queued, which its counters may have told earlier */
-	bool in_doubt; /* it was full, and only its next record can tell what that cost */
+	bool in_doubt; /* it was full; its next record will say whether samples were lost */
 };
 
 struct perf_live {
 	struct source source;
 	struct perf_queue queue;
 	struct perf_attrs attrs;
-	struct live_cpu *cpus;
+	struct cpu_ring *cpus;
 	size_t nr_cpus;
 	int online_fd;
 	char online[CPU_LIST_SIZE];
@@ -52,7 +52,7 @@ static struct perf_live *to_live(struct source *src)
 	return container_of(src, struct perf_live, source);
 }
 
-static void report_loss(struct perf_live *live, struct live_cpu *cpu, s64 total, s64 until)
+static void report_loss(struct perf_live *live, struct cpu_ring *cpu, s64 total, s64 until)
 {
 	if (total != NONE && total <= cpu->reported)
 		return;
@@ -62,7 +62,7 @@ static void report_loss(struct perf_live *live, struct live_cpu *cpu, s64 total,
 }
 
 /* The events are not switched on and off at one instant, so only the time between counts. */
-static void read_sample(struct perf_live *live, struct live_cpu *cpu, const struct perf_record *rec)
+static void read_sample(struct perf_live *live, struct cpu_ring *cpu, const struct perf_record *rec)
 {
 	const struct event_type *type = NULL;
 	struct perf_sample sample;
@@ -79,7 +79,7 @@ static void read_sample(struct perf_live *live, struct live_cpu *cpu, const stru
 		perf_queue_sample(&live->queue, type, &sample);
 }
 
-static void read_other(struct perf_live *live, struct live_cpu *cpu, const struct perf_record *rec)
+static void read_other(struct perf_live *live, struct cpu_ring *cpu, const struct perf_record *rec)
 {
 	struct perf_sample at;
 
@@ -98,7 +98,7 @@ static void read_other(struct perf_live *live, struct live_cpu *cpu, const struc
  * never come. Its counters tell at once. Returns the time up to which the
  * ring's events and losses are all known.
  */
-static s64 drain(struct perf_live *live, struct live_cpu *cpu)
+static s64 drain(struct perf_live *live, struct cpu_ring *cpu)
 {
 	u64 start = cpu->buffer.tail;
 	struct perf_record rec;
@@ -148,7 +148,7 @@ static bool read_online(struct perf_live *live)
 	return true;
 }
 
-/* A CPU that comes online has no events, also if it had some before it went. */
+/* perf events do not survive when their CPU goes offline and comes back. */
 static void check_cpus(struct perf_live *live)
 {
 	if (!read_online(live))
@@ -245,7 +245,7 @@ static int open_cpus(struct perf_live *live, size_t kb, struct error *err)
 
 	read_online(live);
 	for (s32 i = 0; i < possible; i++) {
-		struct live_cpu *cpu = APPEND(live->cpus, live->nr_cpus);
+		struct cpu_ring *cpu = APPEND(live->cpus, live->nr_cpus);
 		int result = perf_buffer_open(&cpu->buffer, i, ring_size(kb, possible), err);
 
 		if (result < 0)
@@ -298,7 +298,7 @@ static int start(struct perf_live *live, const struct source_config *config, str
 	live->source.info.base_ns = monotonic_ns();
 	live->limit = live->source.info.base_ns;
 
-	/* An event that reports a state when it is opened did so while it was disabled. */
+	/* Such events report the current state when opened, but were still disabled then. */
 	for (size_t i = 0; i < config->nr_events; i++)
 		if (events[i].reports_state &&
 		    perf_buffer_renew(&live->cpus->buffer, type_of(live, &events[i]), err))

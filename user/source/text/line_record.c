@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "source/text/record.h"
+#include "source/text/line_record.h"
 
 #include "util/alloc.h"
 #include "util/span.h"

@@ -107,7 +107,7 @@ static void read_v7_streams(struct dat *dat, struct cursor data, u64 offset)
 	if (dat_section_at(dat, section_offset, &section) && section.id == DAT_BUFFER)
 		stream.compressed = section.compressed;
 	else
-		stream.compressed = dat->compression != DAT_PLAIN;
+		stream.compressed = dat->decompressor.kind != COMPRESSION_NONE;
 	if (!cpus_allowed(dat, count, offset))
 		return;
 

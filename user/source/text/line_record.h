@@ -3,8 +3,8 @@
  * The binary record that a line becomes: an eight-byte slot for each field,
  * the printed text, which the strings point into, and then any addresses.
  */
-#ifndef SOURCE_TEXT_RECORD_H
-#define SOURCE_TEXT_RECORD_H
+#ifndef SOURCE_TEXT_LINE_RECORD_H
+#define SOURCE_TEXT_LINE_RECORD_H
 
 #include "source/event.h"
 #include "source/text/lines.h"

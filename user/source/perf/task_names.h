@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Task names as they change over a trace. A zeroed table is empty. */
-#ifndef SOURCE_PERF_TASKS_H
-#define SOURCE_PERF_TASKS_H
+#ifndef SOURCE_PERF_TASK_NAMES_H
+#define SOURCE_PERF_TASK_NAMES_H
 
 #include "util/map.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Turns the counter values that samples carry into slices of each CPU's time. */
-#ifndef SOURCE_PERF_COUNTERS_H
-#define SOURCE_PERF_COUNTERS_H
+#ifndef SOURCE_PERF_SLICES_H
+#define SOURCE_PERF_SLICES_H
 
 #include "source/perf/queue.h"
 
