@@ -76,8 +76,19 @@ def truth_of(name):
     return json.loads((FIXTURES / f"{name}.json").read_text())
 
 
+CONNECTION_PHASES = {"scheduled", "connecting", "connected", "closing"}
+WIRE_PHASES = {"rtt", "wire"}
+
+
 def check_phases(operation):
-    """What holds for every request and connection."""
+    """The steps add up, and each is one that this kind of operation can have had."""
+    phases = set(operation["phases"]) - {"unknown"}
+    if operation["type"] == "connection":
+        assert phases <= CONNECTION_PHASES
+    else:
+        assert not phases & CONNECTION_PHASES
+        never_sent = operation["state"] == "complete" and operation["attempts"] == 0
+        assert not (never_sent and phases & WIRE_PHASES)
     length = operation["total_ns"]
     if length is None:
         assert operation["state"] != "complete"

@@ -59,18 +59,25 @@ def test_there_are_examples():
     assert len(list(commands_of(PAGES[0]))) >= 10
 
 
-@each_page
-def test_the_output_is_as_shown(reader, folder, page):
+def shown_outputs():
+    """Each example that shows its output, but those that would trace this machine."""
+    for page in PAGES:
+        for line, shown in SHOWN.findall(page.read_text()):
+            arguments = shlex.split(line, comments=True)
+            if re.search(r"\.(dat|data|txt|gz|eml)\b", line) and "record" not in arguments:
+                yield pytest.param(arguments, shown, id=f"{page.name}: {line}")
+
+
+@pytest.mark.parametrize("arguments, shown", shown_outputs())
+def test_the_output_is_as_shown(reader, folder, arguments, shown):
     """A line of dots stands for any lines."""
-    for line, shown in SHOWN.findall(page.read_text()):
-        arguments = shlex.split(line, comments=True)
-        if reads_a_file(arguments, folder) or page.name in ("README.md", "diagnoses.md"):
-            printed = reader.run(*arguments, cwd=folder).stdout.rstrip()
-            pattern = ".*".join(map(re.escape, re.split(r"(?m)^\.\.\.$", shown.rstrip())))
-            assert re.fullmatch(pattern, printed, re.DOTALL), f"{line}\n{printed}"
+    printed = reader.run(*arguments, cwd=folder).stdout.rstrip()
+    pattern = ".*".join(map(re.escape, re.split(r"(?m)^\.\.\.$", shown.rstrip())))
+    assert re.fullmatch(pattern, printed, re.DOTALL), printed
 
 
-@each_page
+@pytest.mark.parametrize("page", [page for page in PAGES if any(commands_of(page))],
+                         ids=lambda page: page.name)
 def test_the_commands_run(reader, folder, page):
     """Of those that would trace this machine, only the options are checked."""
     for arguments in commands_of(page):
