@@ -35,9 +35,12 @@ def test_a_healthy_capture(explain, name):
     assert explain(name, keep_slow_path=True).story == []
 
 
-def test_a_healthy_server(explain, joined):
-    assert joined("explain/healthy").story == []
+def test_a_healthy_server(explain):
+    """The emulated link took over 10 ms for every request. The server is not blamed for it."""
     assert explain("explain/healthy-server", keep_slow_path=True).story == []
+    report = explain("explain/healthy", sides=("", "-server"), keep_slow_path=True)
+    assert report.story == ["slow_wire"]
+    assert report["slow_wire"]["pattern"] == "always"
 
 
 def test_a_delay(explain, joined):

@@ -48,6 +48,12 @@ def explain(reader, save):
 
 
 @speeds
+def test_a_healthy_server_on_a_quick_link(explain, usual):
+    report = explain(Site(usual).calm(200))
+    assert (report.story, report.summary["requests"]) == ([], 200)
+
+
+@speeds
 @pytest.mark.parametrize("kind, part", [("slow_wire", "out"), ("slow_wire", "back"),
                                         ("slow_server", "work")])
 def test_the_slow_part_gets_the_blame(explain, usual, kind, part):

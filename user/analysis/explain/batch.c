@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/explain/batch.h"
 
-#include "analysis/explain/baseline.h"
-#include "analysis/explain/rules.h"
+#include "analysis/explain/rule.h"
 #include "util/alloc.h"
 
 #define FIRST_CAPACITY 64
+
+#define RULE_ADDRESS(NAME, name) &name##_rule,
+const struct rule *const rules[NR_KINDS] = { FOR_EACH_KIND(RULE_ADDRESS) };
 
 /* Sorting these touches far less memory than sorting through pointers. */
 struct sort_key {
@@ -55,55 +57,37 @@ static struct samples sort(const struct batch *batch, bool by_start)
 	return sorted;
 }
 
-static struct pools *find_pools(const struct batch *batch)
+static void judge_peer(const struct peer_batch *batch, bool timed)
 {
-	struct samples stays = { xcalloc(batch->count, sizeof(struct sample *)), 0 };
-	struct pools *pools;
-
-	for (size_t i = 0; i < batch->count; i++)
-		if (batch->samples[i].has_stay)
-			stays.at[stays.count++] = &batch->samples[i];
-	pools = pools_create(stays);
-	free(stays.at);
-	return pools;
-}
-
-static void judge_peer(struct ledger *ledger, struct samples by_sending, struct samples by_start,
-		       struct pools *pools)
-{
-	struct peer *peer = by_start.at[0]->peer;
-
-	baseline_learn(peer, by_sending);
-	find_slow_trips(ledger, peer, by_sending);
-	find_busy_threads(ledger, peer, by_sending, pools);
-	if (!peer->is_server) {
-		find_outage_victims(ledger, peer, by_start);
-		find_full_limits(ledger, peer, by_start);
-		find_slow_client(ledger, peer, by_sending);
-		find_loops(ledger, peer, by_start);
+	if (timed) {
+		learn_baseline(batch);
+		mark_outage_victims(batch);
+		mark_slow_runs(batch);
 	}
-	find_stuck(ledger, peer, by_start);
+	for (enum kind kind = 0; kind < NR_KINDS; kind++)
+		if (rules[kind]->find && (timed || rules[kind]->needs_no_clock))
+			rules[kind]->find(batch, kind);
 }
 
-void batch_judge(struct batch *batch, struct ledger *ledger, bool timed)
+void batch_judge(struct batch *batch, bool timed)
 {
 	struct samples by_sending = sort(batch, false);
 	struct samples by_start = sort(batch, true);
-	struct pools *pools = find_pools(batch);
+	struct map pools = { 0 };
 
-	for (size_t first = 0, count; first < by_start.count; first += count) {
+	thread_pools_fill(&pools, batch->samples, batch->count);
+	for (size_t first = 0, end = 0; first < by_start.count; first = end) {
 		struct peer *peer = by_start.at[first]->peer;
-		struct samples share = { &by_start.at[first], 0 };
 
-		while (first + share.count < by_start.count && share.at[share.count]->peer == peer)
-			share.count++;
-		count = share.count;
-		if (timed)
-			judge_peer(ledger, (struct samples){ &by_sending.at[first], count }, share,
-				   pools);
-		find_errors(ledger, peer, share);
+		while (end < by_start.count && by_start.at[end]->peer == peer)
+			end++;
+		judge_peer(&(struct peer_batch){ peer,
+						 { &by_start.at[first], end - first },
+						 { &by_sending.at[first], end - first },
+						 &pools },
+			   timed);
 	}
-	pools_destroy(pools);
+	map_clear(&pools, thread_pool_free);
 	free(by_start.at);
 	free(by_sending.at);
 	batch->count = 0;

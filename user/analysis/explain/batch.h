@@ -20,7 +20,7 @@ struct batch {
 /* Room for one more, which counts once @batch->count is raised. */
 struct sample *batch_next(struct batch *batch);
 
-/* Apply the rules, or if the clock does not count time, those that need none. Empties it. */
-void batch_judge(struct batch *batch, struct ledger *ledger, bool timed);
+/* Runs the passes and the rules, and empties the batch. */
+void batch_judge(struct batch *batch, bool timed);
 
 #endif

@@ -3,7 +3,7 @@
 #include "analysis/explain/explain.h"
 
 #include "analysis/explain/batch.h"
-#include "analysis/explain/rules.h"
+#include "analysis/explain/rule.h"
 #include "analysis/stage.h"
 #include "util/alloc.h"
 
@@ -11,11 +11,8 @@ struct explainer {
 	struct stage stage;
 	struct overview *overview;
 	struct overview own_overview;
-	struct peers peers;
+	struct analysis analysis;
 	struct batch batch;
-	struct ledger ledger;
-	struct losses losses;
-	bool timed;
 };
 
 static struct explainer *to_explainer(struct sink *sink)
@@ -26,7 +23,7 @@ static struct explainer *to_explainer(struct sink *sink)
 static void keep_sample(struct explainer *ex)
 {
 	if (++ex->batch.count == BATCH_SIZE)
-		batch_judge(&ex->batch, &ex->ledger, ex->timed);
+		batch_judge(&ex->batch, ex->analysis.timed);
 }
 
 static void judge_request(struct explainer *ex, const struct request *req, bool chosen)
@@ -38,13 +35,13 @@ static void judge_request(struct explainer *ex, const struct request *req, bool 
 	sample_take(s, req);
 	s->chosen = chosen;
 	if (req->op.missing & MISSING_EVENTS) {
-		crowd_add(&ex->losses.partial, s, 0);
+		request_set_add(&ex->analysis.partial, s, 0);
 		ex->overview->unjudged += chosen;
 		return;
 	}
-	s->peer = peer_find(&ex->peers, &req->op, req->side == SIDE_SERVER);
-	s->family = s->peer ? family_find(&ex->peers, s, req) : NULL;
-	if (s->family)
+	s->peer = peer_find(&ex->analysis, &req->op, req->side == SIDE_SERVER);
+	s->class = s->peer ? class_find(s, req) : NULL;
+	if (s->class)
 		keep_sample(ex);
 	else
 		ex->overview->unjudged += chosen;
@@ -62,42 +59,74 @@ static void take_request(struct explainer *ex, const struct request *req, unsign
 	}
 }
 
-static void follow(struct explainer *ex, const struct connection *conn, bool is_notice)
+static void take_connection(struct analysis *analysis, const struct connection *conn,
+			    unsigned int flags)
 {
 	struct peer *peer;
 
-	if (!ex->timed || operation_is_local(&conn->op))
+	analysis->connections_chosen |= !flags;
+	if (!analysis->timed || operation_is_local(&conn->op))
 		return;
-	peer = peer_find(&ex->peers, &conn->op, false);
+	peer = peer_find(analysis, &conn->op, false);
 	if (peer)
-		(is_notice ? outage_connected : outage_connection)(&ex->ledger, peer, conn);
+		outages_follow(peer, conn, flags & OP_EARLY);
 }
 
 static void on_operation(struct sink *sink, const struct operation *op, unsigned int flags)
 {
 	struct explainer *ex = to_explainer(sink);
 
-	switch (op->kind) {
-	case OPERATION_REQUEST:
+	if (as_request(op))
 		take_request(ex, as_request(op), flags);
-		break;
-	case OPERATION_CONNECTION:
-		ex->ledger.outages_chosen |= !flags;
-		follow(ex, as_connection(op), flags & OP_EARLY);
-		break;
-	}
+	else if (as_connection(op))
+		take_connection(&ex->analysis, as_connection(op), flags);
 	sink_call(ex->stage.next, operation, op, flags);
+}
+
+static void count_for_cpu(struct losses *losses, const struct loss *loss)
+{
+	u32 i = 0;
+
+	while (i < losses->nr_cpus && losses->cpus[i].cpu != loss->cpu)
+		i++;
+	if (i == MAX_LOSS_CPUS || loss->cpu < 0) {
+		losses->more_cpus = true;
+		return;
+	}
+	losses->nr_cpus = MAX(losses->nr_cpus, i + 1);
+	losses->cpus[i].cpu = loss->cpu;
+	if (loss->count == NONE || losses->cpus[i].events == NONE)
+		losses->cpus[i].events = NONE;
+	else
+		losses->cpus[i].events = time_add(losses->cpus[i].events,
+						  MIN(loss->count, TIME_MAX));
+}
+
+static void losses_add(struct losses *losses, const struct loss *loss)
+{
+	if (!losses->gaps++) {
+		losses->from = loss->from;
+		losses->until = loss->until;
+	}
+	losses->from = MIN(losses->from, loss->from);
+	if (losses->until != NONE)
+		losses->until = loss->until == NONE ? NONE : MAX(losses->until, loss->until);
+	if (loss->count == NONE)
+		losses->uncounted++;
+	else
+		losses->events = time_add(losses->events, MIN(loss->count, TIME_MAX));
+	count_for_cpu(losses, loss);
 }
 
 static void on_loss(struct sink *sink, const struct loss *loss)
 {
-	losses_add(&to_explainer(sink)->losses, loss);
+	losses_add(&to_explainer(sink)->analysis.losses, loss);
 	sink_call(to_explainer(sink)->stage.next, loss, loss);
 }
 
 static void on_header(struct sink *sink, const struct trace_info *info)
 {
-	to_explainer(sink)->timed = info->timed;
+	to_explainer(sink)->analysis.timed = info->timed;
 	sink_call(to_explainer(sink)->stage.next, header, info);
 }
 
@@ -107,8 +136,8 @@ static void sum_up(struct explainer *ex)
 	s64 first = TIME_MAX;
 	s64 last = 0;
 
-	for (size_t i = 0; i < ex->peers.count; i++) {
-		const struct peer *peer = ex->peers.at[i];
+	for (size_t i = 0; i < ex->analysis.nr_peers; i++) {
+		const struct peer *peer = ex->analysis.peers[i];
 		s64 *fastest = peer->is_server ? &overview->min_server_ns : &overview->min_rtt_ns;
 
 		*fastest = least(*fastest, peer->fastest);
@@ -117,7 +146,7 @@ static void sum_up(struct explainer *ex)
 	}
 
 	/* Several inputs need not share a clock. */
-	if (ex->timed && ex->peers.count && !ex->peers.several_inputs)
+	if (ex->analysis.timed && ex->analysis.nr_peers && !ex->analysis.several_inputs)
 		overview->span_ns = last - first;
 }
 
@@ -125,10 +154,9 @@ static void on_summary(struct sink *sink, const struct summary *summary)
 {
 	struct explainer *ex = to_explainer(sink);
 
-	batch_judge(&ex->batch, &ex->ledger, ex->timed);
+	batch_judge(&ex->batch, ex->analysis.timed);
 	sum_up(ex);
-	ex->overview->findings = report_findings(ex->stage.next, &ex->ledger, &ex->peers,
-						 &ex->losses, ex->timed);
+	ex->overview->findings = report_findings(ex->stage.next, &ex->analysis);
 	sink_call(ex->stage.next, summary, summary);
 }
 
@@ -136,17 +164,21 @@ static void destroy(struct sink *sink)
 {
 	struct explainer *ex = to_explainer(sink);
 
-	for (size_t i = 0; i < ex->peers.count; i++) {
-		struct peer *peer = ex->peers.at[i];
+	for (size_t i = 0; i < ex->analysis.nr_peers; i++) {
+		struct peer *peer = ex->analysis.peers[i];
 
 		for (struct incident *next = peer->incidents, *inc; (inc = next);) {
 			next = inc->next;
-			free(inc);
+			incident_free(inc);
 		}
-		free(peer->outage);
-		free(peer->churn);
+		incident_free(peer->outage);
+		incident_free(peer->churn);
+		for (enum kind kind = 0; kind < NR_KINDS; kind++)
+			free(peer->state[kind]);
 	}
-	peers_clear(&ex->peers);
+	map_clear(&ex->analysis.peers_by_name, free);
+	map_clear(&ex->analysis.classes, free);
+	free(ex->analysis.peers);
 	free(ex->batch.samples);
 	sink_call(ex->stage.next, destroy);
 	free(ex);
@@ -166,7 +198,7 @@ struct sink *explain_stage_with(struct overview *overview, struct sink *next)
 	ex->overview = overview ? overview : &ex->own_overview;
 	*ex->overview =
 		(struct overview){ .span_ns = NONE, .min_rtt_ns = NONE, .min_server_ns = NONE };
-	ex->timed = true;
+	ex->analysis.timed = true;
 	return sink;
 }
 

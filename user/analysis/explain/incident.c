@@ -5,7 +5,7 @@
 
 #include "util/alloc.h"
 
-/* For each peer, kind and variant. The lightest beyond these become one. */
+/* The most incidents kept for one peer, kind and variant, and for the whole trace. */
 #define MAX_ALIKE 5
 #define MAX_INCIDENTS 4096
 
@@ -13,51 +13,53 @@
 #define NOTICEABLE (100 * NS_PER_MS)
 #define NOTICEABLE_PART 1000
 
-static void add_example(struct crowd *crowd, u32 xid, s64 ns)
+static void add_example(struct request_set *set, u32 xid, s64 ns)
 {
-	u32 i = crowd->nr_xids;
+	u32 i = set->nr_xids;
 
 	if (i < FINDING_MAX_EXAMPLES)
-		crowd->nr_xids++;
-	else if (crowd->xid_ns[--i] >= ns)
+		set->nr_xids++;
+	else if (set->xid_ns[--i] >= ns)
 		return;
-	for (; i && crowd->xid_ns[i - 1] < ns; i--) {
-		crowd->xids[i] = crowd->xids[i - 1];
-		crowd->xid_ns[i] = crowd->xid_ns[i - 1];
+	for (; i && set->xid_ns[i - 1] < ns; i--) {
+		set->xids[i] = set->xids[i - 1];
+		set->xid_ns[i] = set->xid_ns[i - 1];
 	}
-	crowd->xids[i] = xid;
-	crowd->xid_ns[i] = ns;
+	set->xids[i] = xid;
+	set->xid_ns[i] = ns;
 }
 
-static void compare_with_worst(struct crowd *crowd, const struct sample *s, s64 ns)
+static void compare_with_worst(struct request_set *set, const struct sample *s, s64 ns)
 {
-	const struct sample *worst = &crowd->worst;
+	const struct sample *worst = &set->worst;
 
-	if (crowd->count) {
-		crowd->mixed_procs |= s->proc != worst->proc;
-		crowd->mixed_tasks |= s->sender != worst->sender || s->pid != worst->pid ||
-				      strcmp(s->comm, worst->comm) != 0;
-		crowd->mixed_files |= s->fileid != worst->fileid;
+	if (set->count) {
+		set->mixed_procs |= s->proc != worst->proc;
+		set->mixed_tasks |= s->sender != worst->sender || s->pid != worst->pid ||
+				    strcmp(s->comm, worst->comm) != 0;
+		set->mixed_files |= s->fileid != worst->fileid;
 	}
-	if (!crowd->count || ns > crowd->worst_ns) {
-		crowd->worst = *s;
-		crowd->worst_ns = ns;
+	if (!set->count || ns > set->worst_ns) {
+		set->worst = *s;
+		set->worst_ns = ns;
 	}
 }
 
-void crowd_add(struct crowd *crowd, const struct sample *s, s64 ns)
+void request_set_add(struct request_set *set, const struct sample *s, s64 ns)
 {
-	compare_with_worst(crowd, s, ns);
-	crowd->count++;
-	crowd->has_chosen |= s->chosen;
-	crowd->failed += s->status != NONE && s->status < 0;
-	crowd->unfinished += s->unfinished;
-	crowd->time_ns = time_add(crowd->time_ns, ns);
+	compare_with_worst(set, s, ns);
+	set->count++;
+	set->has_chosen |= s->chosen;
+	set->failed += s->status != NONE && s->status < 0;
+	set->unfinished += s->unfinished;
+	set->replies += sample_replied(s);
+	set->trip_ns = time_add(set->trip_ns, sample_replied(s) ? s->trip : 0);
+	set->time_ns = time_add(set->time_ns, ns);
 	if (s->xid != NONE)
-		add_example(crowd, s->xid, ns);
+		add_example(set, s->xid, ns);
 }
 
-static void crowd_merge(struct crowd *into, const struct crowd *from)
+static void request_set_merge(struct request_set *into, const struct request_set *from)
 {
 	if (!from->count)
 		return;
@@ -65,6 +67,8 @@ static void crowd_merge(struct crowd *into, const struct crowd *from)
 	into->count += from->count;
 	into->failed += from->failed;
 	into->unfinished += from->unfinished;
+	into->replies += from->replies;
+	into->trip_ns = time_add(into->trip_ns, from->trip_ns);
 	into->time_ns = time_add(into->time_ns, from->time_ns);
 	into->has_chosen |= from->has_chosen;
 	into->mixed_procs |= from->mixed_procs;
@@ -74,7 +78,7 @@ static void crowd_merge(struct crowd *into, const struct crowd *from)
 		add_example(into, from->xids[i], from->xid_ns[i]);
 }
 
-void incident_init(struct incident *inc, struct peer *peer, enum finding_kind kind, s64 variant)
+void incident_init(struct incident *inc, struct peer *peer, enum kind kind, s64 variant)
 {
 	*inc = (struct incident){
 		.peer = peer,
@@ -94,35 +98,35 @@ void incident_cover(struct incident *inc, s64 from, s64 to)
 
 void incident_add(struct incident *inc, const struct sample *s, s64 from, s64 ns)
 {
-	crowd_add(&inc->crowd, s, ns);
+	request_set_add(&inc->requests, s, ns);
 	incident_cover(inc, from, MIN(from + ns, s->end));
-	if (sample_replied(s)) {
-		incident_tally(inc, TALLY_TRIPS, 1);
-		incident_tally(inc, TALLY_TRIP_NS, s->trip);
+}
+
+static void incident_merge(struct incident *into, struct incident *from)
+{
+	if (from->requests.worst_ns > into->requests.worst_ns) {
+		free(into->detail);
+		into->detail = from->detail;
+	} else {
+		free(from->detail);
 	}
-}
-
-/* What only one request can say is taken from the incident that has the worst. */
-static void merge_details(struct incident *into, const struct incident *from)
-{
-	if (from->crowd.worst_ns <= into->crowd.worst_ns)
-		return;
-	if (into->kind == FINDING_SERVER_THREADS)
-		into->holders = from->holders;
-	else if (into->kind == FINDING_STUCK)
-		into->overtaking = from->overtaking;
-}
-
-static void incident_merge(struct incident *into, const struct incident *from)
-{
-	merge_details(into, from);
-	crowd_merge(&into->crowd, &from->crowd);
-	for (enum tally tally = 0; tally < NR_TALLIES; tally++)
-		incident_tally(into, tally, from->tally[tally]);
+	from->detail = NULL;
+	request_set_merge(&into->requests, &from->requests);
+	for (int i = 0; i < MAX_SUMS; i++)
+		incident_sum(into, i, from->sums[i]);
+	for (int i = 0; i < MAX_PEAKS; i++)
+		incident_peak(into, i, from->peaks[i]);
 	into->start = MIN(into->start, from->start);
 	into->end = MAX(into->end, from->end);
 	into->covered = MIN(into->covered + from->covered, into->end - into->start);
 	into->always_reported |= from->always_reported;
+}
+
+void incident_free(struct incident *inc)
+{
+	if (inc)
+		free(inc->detail);
+	free(inc);
 }
 
 bool incident_is_minor(const struct incident *inc)
@@ -137,8 +141,8 @@ static bool alike(const struct incident *a, const struct incident *b)
 	return a->kind == b->kind && a->variant == b->variant;
 }
 
-/* Drop the lightest of @newest's like if it is minor, or else add it to the remainder. */
-static void thin_out(struct ledger *ledger, struct incident *newest)
+/* Keeps at most MAX_ALIKE: the shortest is dropped if it is minor, and else merged with others. */
+static void thin_out(struct incident *newest)
 {
 	struct incident **lightest = NULL;
 	struct incident *rest = NULL;
@@ -166,8 +170,8 @@ static void thin_out(struct ledger *ledger, struct incident *newest)
 		incident_merge(rest, victim);
 		rest->episodes++;
 	}
-	free(victim);
-	ledger->nr_incidents--;
+	incident_free(victim);
+	newest->peer->analysis->nr_incidents--;
 }
 
 static struct incident *previous_of(const struct incident *inc, bool of_any_variant)
@@ -179,10 +183,10 @@ static struct incident *previous_of(const struct incident *inc, bool of_any_vari
 	return other;
 }
 
-void incident_file(struct ledger *ledger, const struct incident *inc, s64 reach)
+void incident_file(struct incident *inc, s64 reach)
 {
 	struct incident *other = previous_of(inc, false);
-	bool full = ledger->nr_incidents >= MAX_INCIDENTS;
+	bool full = inc->peer->analysis->nr_incidents >= MAX_INCIDENTS;
 
 	if (other && reach != NONE &&
 	    -incident_overlap(other, inc->start, inc->end) <= MAX(reach, other->covered / 2)) {
@@ -198,33 +202,9 @@ void incident_file(struct ledger *ledger, const struct incident *inc, s64 reach)
 	}
 	other = xrealloc(NULL, 1, sizeof(*other));
 	*other = *inc;
+	inc->detail = NULL;
 	other->next = inc->peer->incidents;
 	inc->peer->incidents = other;
-	ledger->nr_incidents++;
-	thin_out(ledger, other);
-}
-
-const char *kind_name(enum finding_kind kind)
-{
-	static const char *const names[NR_FINDING_KINDS] = {
-		[FINDING_SLOW_RTT] = "slow_rtt",
-		[FINDING_SLOW_WIRE] = "slow_wire",
-		[FINDING_SLOW_SERVER] = "slow_server",
-		[FINDING_SERVER_THREADS] = "server_threads",
-		[FINDING_SESSION_SLOTS] = "session_slots",
-		[FINDING_CREDITS] = "credits",
-		[FINDING_BACKLOG] = "backlog",
-		[FINDING_RECONNECT] = "reconnect",
-		[FINDING_RECONNECT_STORM] = "reconnect_storm",
-		[FINDING_CONNECT_FAILED] = "connect_failed",
-		[FINDING_DEVICE_REMOVAL] = "device_removal",
-		[FINDING_COMPLETION_ERROR] = "completion_error",
-		[FINDING_STUCK] = "stuck",
-		[FINDING_RETRY_LOOP] = "retry_loop",
-		[FINDING_ERRORS] = "errors",
-		[FINDING_CLIENT_CPU] = "client_cpu",
-		[FINDING_LOST_EVENTS] = "lost_events",
-	};
-
-	return names[kind];
+	inc->peer->analysis->nr_incidents++;
+	thin_out(other);
 }

@@ -12,46 +12,26 @@
 
 #define MAX_PIECE 1024
 
-static void append(char **text, const char *format, va_list args) PRINTF(2, 0);
-
-static void append(char **text, const char *format, va_list args)
+void add_words(char **text, const char *format, ...)
 {
 	size_t len = *text ? strlen(*text) : 0;
 	bool new_sentence = !len || (*text)[len - 1] == '.';
 	char piece[MAX_PIECE];
+	va_list args;
 
+	va_start(args, format);
 	vsnprintf(piece, sizeof(piece), format, args);
+	va_end(args);
 	if (new_sentence)
 		*piece = (char)toupper((u8)*piece);
 	*text = xrealloc(*text, len + strlen(piece) + 2, 1);
 	stpcpy(stpcpy(*text + len, len && new_sentence ? " " : ""), piece);
 }
 
-void say(struct finding *f, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	append(&f->summary, format, args);
-	va_end(args);
-}
-
-void advise(struct finding *f, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	append(&f->next_step, format, args);
-	va_end(args);
-}
-
 static void advise_command(struct finding *f, const char *groups, const char *rest)
 {
-	char command[128];
-
-	snprintf(command, sizeof(command), "trace-reader record -g %s %s", groups, rest);
 	free(f->command);
-	f->command = xstrdup(command);
+	f->command = xstrdup(PHRASE("trace-reader record -g %s %s", groups, rest));
 }
 
 void advise_server_capture(struct finding *f)
@@ -77,73 +57,55 @@ const char *stock_groups(const struct peer *peer)
 	return peer->transport > XPRT_TRACE_TRANSPORT_RDMA ? "rpc" : "rpc,rdma";
 }
 
-static void cite(struct finding *f, const char *key, enum evidence_type type, s64 number,
-		 const char *text)
+void cite(struct finding *f, const char *key, enum evidence_type type, s64 number, const char *text)
 {
 	if (f->nr_evidence < FINDING_MAX_EVIDENCE)
 		f->evidence[f->nr_evidence++] = (struct evidence){ key, type, number,
-								   text ? xstrdup(text) : NULL };
+								   text && *text ? xstrdup(text) :
+										   NULL };
 }
 
-void cite_number(struct finding *f, const char *key, s64 number)
+struct phrase phrase_format(const char *format, ...)
 {
-	cite(f, key, EVIDENCE_NUMBER, number, NULL);
-}
+	struct phrase phrase;
+	va_list args;
 
-void cite_duration(struct finding *f, const char *key, s64 ns)
-{
-	cite(f, key, EVIDENCE_DURATION, ns, NULL);
-}
-
-void cite_time(struct finding *f, const char *key, s64 ts)
-{
-	cite(f, key, EVIDENCE_TIME, ts, NULL);
-}
-
-void cite_text(struct finding *f, const char *key, const char *text)
-{
-	cite(f, key, EVIDENCE_TEXT, NONE, text && *text ? text : NULL);
+	va_start(args, format);
+	vsnprintf(phrase.text, sizeof(phrase.text), format, args);
+	va_end(args);
+	return phrase;
 }
 
 struct phrase phrase_number(u64 count)
 {
 	static const char *const words[] = { "no",   "one", "two",   "three", "four",
 					     "five", "six", "seven", "eight", "nine" };
-	struct phrase phrase = { "" };
 
-	APPEND_TEXT(phrase.text, "%s", count < ARRAY_SIZE(words) ? words[count] : COUNT(count));
-	return phrase;
+	return phrase_format("%s", count < ARRAY_SIZE(words) ? words[count] : COUNT(count));
 }
 
 struct phrase phrase_times(u64 count)
 {
-	struct phrase phrase = { "" };
-
 	if (count == 1 || count == 2)
-		APPEND_TEXT(phrase.text, "%s", count == 1 ? "once" : "twice");
-	else
-		APPEND_TEXT(phrase.text, "%s times", NUMBER(count));
-	return phrase;
+		return phrase_format("%s", count == 1 ? "once" : "twice");
+	return phrase_format("%s times", NUMBER(count));
 }
 
 struct phrase phrase_request(const struct sample *s)
 {
-	struct phrase phrase = { "" };
+	const char *proc = s->proc ? s->proc : "request";
 
-	APPEND_TEXT(phrase.text, "%s%.64s", s->xid == NONE ? "one " : "",
-		    s->proc ? s->proc : "request");
-	if (s->xid != NONE)
-		APPEND_TEXT(phrase.text, " 0x%08" PRIx32, (u32)s->xid);
-	return phrase;
+	if (s->xid == NONE)
+		return phrase_format("one %.64s", proc);
+	return phrase_format("%.64s 0x%08" PRIx32, proc, (u32)s->xid);
 }
 
-struct phrase phrase_counted(const struct crowd *crowd)
+struct phrase phrase_counted(const struct request_set *set)
 {
-	const char *proc = crowd->mixed_procs ? NULL : crowd->worst.proc;
-	struct phrase phrase = phrase_number(crowd->count);
+	const char *proc = set->mixed_procs ? NULL : set->worst.proc;
 
-	APPEND_TEXT(phrase.text, " %.64s%s", proc ? proc : "request", PLURAL(crowd->count));
-	return phrase;
+	return phrase_format("%s %.64s%s", NUMBER(set->count), proc ? proc : "request",
+			     PLURAL(set->count));
 }
 
 /* A server does not know an RDMA client's port. */
@@ -154,14 +116,14 @@ static int length_without_port_0(const char *address)
 	return (int)(port && !strcmp(port, ":0") ? (size_t)(port - address) : strlen(address));
 }
 
-struct phrase phrase_crowd(const struct crowd *crowd)
+struct phrase phrase_requests(const struct request_set *set)
 {
-	const struct sample *s = &crowd->worst;
-	struct phrase phrase = crowd->count == 1 ? phrase_request(s) : phrase_counted(crowd);
-	bool has_task = !crowd->mixed_tasks && *s->comm && s->pid != NONE;
-	bool has_file = !crowd->mixed_files && s->fileid != NONE;
+	const struct sample *s = &set->worst;
+	struct phrase phrase = set->count == 1 ? phrase_request(s) : phrase_counted(set);
+	bool has_task = !set->mixed_tasks && *s->comm && s->pid != NONE;
+	bool has_file = !set->mixed_files && s->fileid != NONE;
 
-	if (s->sender && !crowd->mixed_tasks)
+	if (s->sender && !set->mixed_tasks)
 		APPEND_TEXT(phrase.text, " from %.*s", length_without_port_0(s->sender), s->sender);
 	if (has_task)
 		APPEND_TEXT(phrase.text, " (%s[%" PRId64 "]", s->comm, s->pid);
@@ -177,16 +139,10 @@ const char *peer_name(const struct peer *peer)
 	return peer->name ? peer->name : "the server";
 }
 
-void finding_init(struct finding *f, enum finding_kind kind, const struct crowd *crowd)
+void finding_count(struct finding *f, const struct request_set *set)
 {
-	*f = (struct finding){
-		.kind = kind_name(kind),
-		.caused_by = NONE,
-		.time_ns = crowd->time_ns,
-		.start_ns = NONE,
-		.end_ns = NONE,
-		.requests = (s64)crowd->count,
-		.nr_examples = crowd->nr_xids,
-	};
-	memcpy(f->examples, crowd->xids, sizeof(f->examples));
+	f->time_ns = set->time_ns;
+	f->requests = (s64)set->count;
+	f->nr_examples = set->nr_xids;
+	memcpy(f->examples, set->xids, sizeof(f->examples));
 }

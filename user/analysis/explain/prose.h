@@ -12,8 +12,9 @@ struct phrase {
 };
 
 /* Add to the summary, or the next step. A sentence gets its capital and the space before it. */
-void say(struct finding *f, const char *format, ...) PRINTF(2, 3);
-void advise(struct finding *f, const char *format, ...) PRINTF(2, 3);
+void add_words(char **text, const char *format, ...) PRINTF(2, 3);
+#define say(f, ...) add_words(&(f)->summary, __VA_ARGS__)
+#define advise(f, ...) add_words(&(f)->next_step, __VA_ARGS__)
 
 /* The next step is to capture more. None quotes the trace, so the command is safe to paste. */
 void advise_server_capture(struct finding *f);
@@ -25,10 +26,14 @@ void advise_flight_recorder(struct finding *f, const char *why, const char *grou
 /* The stock events for @peer's transport. A client that uses sockets may have no rdma group. */
 const char *stock_groups(const struct peer *peer);
 
-void cite_number(struct finding *f, const char *key, s64 number);
-void cite_duration(struct finding *f, const char *key, s64 ns);
-void cite_time(struct finding *f, const char *key, s64 ts);
-void cite_text(struct finding *f, const char *key, const char *text);
+void cite(struct finding *f, const char *key, enum evidence_type type, s64 number,
+	  const char *text);
+#define cite_number(f, key, number) cite(f, key, EVIDENCE_NUMBER, number, NULL)
+#define cite_duration(f, key, ns) cite(f, key, EVIDENCE_DURATION, ns, NULL)
+#define cite_time(f, key, ts) cite(f, key, EVIDENCE_TIME, ts, NULL)
+#define cite_text(f, key, text) cite(f, key, EVIDENCE_TEXT, NONE, text)
+
+struct phrase phrase_format(const char *format, ...) PRINTF(1, 2);
 
 /* "one", "four", "12", "1,627". */
 struct phrase phrase_number(u64 count);
@@ -40,24 +45,26 @@ struct phrase phrase_times(u64 count);
 struct phrase phrase_request(const struct sample *s);
 
 /* "one GETATTR", "four WRITEs", "12 requests". */
-struct phrase phrase_counted(const struct crowd *crowd);
+struct phrase phrase_counted(const struct request_set *set);
 
 /* "WRITE 0x35c0159b (dd[221], file 12)", "four WRITEs (fio[429], file 12)". */
-struct phrase phrase_crowd(const struct crowd *crowd);
+struct phrase phrase_requests(const struct request_set *set);
 
 /* Its address, or "the server". */
 const char *peer_name(const struct peer *peer);
 
+#define PHRASE(...) (phrase_format(__VA_ARGS__).text)
 #define NUMBER(count) (phrase_number(count).text)
 #define TIMES(count) (phrase_times(count).text)
 #define REQUEST(sample) (phrase_request(sample).text)
-#define COUNTED(crowd) (phrase_counted(crowd).text)
-#define CROWD(crowd) (phrase_crowd(crowd).text)
+#define COUNTED(set) (phrase_counted(set).text)
+#define REQUESTS(set) (phrase_requests(set).text)
 #define STATUS(status) (format_status(status).text)
 #define WAS(count) ((count) == 1 ? "was" : "were")
-#define UP_TO(crowd) ((crowd)->count == 1 ? "" : "up to ")
+#define ON_AVERAGE(set) ((set)->count == 1 ? "" : " on average")
+#define UP_TO(set) ((set)->count == 1 ? "" : "up to ")
 
-/* Start a finding with what every rule gives. */
-void finding_init(struct finding *f, enum finding_kind kind, const struct crowd *crowd);
+/* Sets the count, the time and the examples. */
+void finding_count(struct finding *f, const struct request_set *set);
 
 #endif

@@ -3,21 +3,21 @@
 #ifndef ANALYSIS_EXPLAIN_SAMPLE_H
 #define ANALYSIS_EXPLAIN_SAMPLE_H
 
+#include "analysis/explain/kinds.h"
 #include "model/sink.h"
 #include "util/map.h"
 #include "util/times.h"
 
 /* Load counts the requests in flight, weighted by size. A level is its logarithm. */
 #define NR_LOAD_LEVELS 12
-#define NR_CHECKPOINTS 32
 
 /* The usual round trip at each level of load; 0 where none was measured. */
 struct baseline {
 	s64 usual[NR_LOAD_LEVELS];
 };
 
-/* Requests that are alike: one peer, procedure and magnitude of size. */
-struct family {
+/* Requests that can be compared: those with the same peer, procedure and rough size. */
+struct request_class {
 	struct baseline baseline;
 	u64 turns; /* round trips that followed one another */
 	s64 busy_until;
@@ -25,17 +25,9 @@ struct family {
 	u32 number;
 };
 
-/* The requests of some batches that have ended. */
-struct checkpoint {
-	s64 first_start;
-	s64 last_start;
-	u64 count;
-};
-
-struct incident;
-
 /* A server as one client sees it, or as its own capture does. */
 struct peer {
+	struct analysis *analysis;
 	const char *name; /* NULL if not known, and in a server's own capture */
 	u32 input;
 	u32 number;
@@ -49,15 +41,14 @@ struct peer {
 	s64 floor; /* the same, with each round trip divided by its weight */
 	s64 fastest_ack;
 	s64 last_reply;
-	struct checkpoint checkpoints[NR_CHECKPOINTS];
-	u32 nr_checkpoints;
+	void *state[NR_KINDS]; /* what each rule keeps between batches; freed with the peer */
 	struct incident *outage; /* the latest, which may go on */
-	struct incident *churn;
+	struct incident *churn; /* the latest series of short-lived transports */
 	struct incident *incidents; /* the newest first */
 };
 
-/* A request's stay on a server. */
-struct stay {
+/* A request as its server saw it; see struct server_view. */
+struct server_times {
 	s64 arrived; /* NONE if not known, as is the next */
 	s64 taken;
 	s64 left;
@@ -66,9 +57,16 @@ struct stay {
 	u32 input;
 };
 
+/* The parts of a request's time that can be slow. */
+enum measure {
+	MEASURE_TRIP,
+	MEASURE_CLIENT, /* what the client spent on one attempt */
+	NR_MEASURES,
+};
+
 struct sample {
 	struct peer *peer;
-	struct family *family;
+	struct request_class *class;
 	const char *proc;
 	const char *sender; /* only of a request that is known from its server alone */
 	s64 start;
@@ -77,7 +75,7 @@ struct sample {
 	s64 trip; /* that round trip, however it is split */
 	s64 ack;
 	s64 phases[NR_REQUEST_PHASES];
-	struct stay stay; /* if @has_stay */
+	struct server_times server; /* if @has_server */
 	s64 xid;
 	s64 fileid;
 	s64 status;
@@ -91,19 +89,18 @@ struct sample {
 	enum phase last_phase;
 	u8 version;
 	bool chosen; /* by the filters */
-	bool has_stay;
+	bool has_server;
 	bool unfinished;
 	bool start_missing;
 	bool cut_short; /* @trip is only a lower bound */
 	bool lost_connection;
 
-	/* The rules' notes. */
+	/* Set by the passes. */
 	u8 level;
-	bool slow;
 	bool in_outage;
-	s64 usual; /* the round trip of its like; NONE if there is none to compare */
-	s64 bearable; /* beyond this it is slow, whatever is usual */
-	s64 run_end; /* NONE unless it is in a slow run */
+	s64 usual; /* the usual round trip of its class; NONE if there is none to compare */
+	s64 ceiling; /* a longer round trip is slow, whatever is usual */
+	s64 slow_until[NR_MEASURES]; /* the end of the slow run that it is in, or NONE */
 };
 
 struct samples {
@@ -114,6 +111,17 @@ struct samples {
 static inline bool sample_replied(const struct sample *s)
 {
 	return s->sent != NONE && !s->unfinished;
+}
+
+static inline bool sample_is_slow(const struct sample *s)
+{
+	return s->slow_until[MEASURE_TRIP] != NONE;
+}
+
+static inline s64 sample_client_time(const struct sample *s)
+{
+	return s->phases[PHASE_SCHED] + s->phases[PHASE_CLIENT] + s->phases[PHASE_SEND] +
+	       s->phases[PHASE_REPLY];
 }
 
 static inline s64 sample_reply_time(const struct sample *s)
@@ -132,20 +140,13 @@ static inline s64 least(s64 a, s64 b)
 	return a == NONE || (b != NONE && b < a) ? b : a;
 }
 
-struct peers {
-	struct map by_name;
-	struct map families;
-	struct peer **at;
-	size_t count;
-	bool several_inputs;
-};
-
-/* Both are NULL once there are too many. */
-struct peer *peer_find(struct peers *peers, const struct operation *op, bool is_server);
-struct family *family_find(struct peers *peers, const struct sample *s, const struct request *req);
-void peers_clear(struct peers *peers);
-
-/* Fills all but the peer and the family. */
+/* Fills all but the peer and the class. */
 void sample_take(struct sample *s, const struct request *req);
+
+/* A copy in which each class's samples lie together, in the same order. Free its @at. */
+struct samples samples_by_class(struct samples samples);
+
+/* Takes the first class from such a list. */
+struct samples samples_next_class(struct samples *rest);
 
 #endif

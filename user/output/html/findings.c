@@ -88,8 +88,7 @@ static void write_finding(struct out *out, const struct report *report,
 	out_printf(out,
 		   "<article id=\"f%" PRId64 "\" class=\"finding depth%u\"><h3><b>F%" PRId64
 		   "</b> <code>%s</code> ",
-		   finding->id, MIN(finding->depth, MAX_INDENT), finding->id,
-		   finding->kind);
+		   finding->id, MIN(finding->depth, MAX_INDENT), finding->id, finding->kind);
 	write_extent(out, report, finding);
 	out_string(out, "</h3>");
 	if (finding->summary)

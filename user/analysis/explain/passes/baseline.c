@@ -1,28 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The usual round trip is the lowest median of any window of like requests at
- * a like load. An episode, however long, cannot raise that, and a few lucky
- * requests cannot lower it.
+ * The usual round trip is the lowest median of any window of requests in one
+ * class, at one level of load. A slow episode, however long, cannot raise that,
+ * and a few lucky requests cannot lower it.
  */
-#include "analysis/explain/baseline.h"
+#include "analysis/explain/passes/passes.h"
 
 #include <string.h>
 
 #include "util/alloc.h"
+#include "util/heap.h"
 
 #define WINDOW 8
 
 /* A procedure too rare to have a baseline may be this much slower than the peer's best. */
 #define RARE_ALLOWANCE 4
 
-/* For each unit of load. Ten times the least round trip instead, if that is more. */
-#define BEARABLE (50 * NS_PER_MS)
-#define BEARABLE_FLOORS 10
+/* The ceiling for each unit of load: 50 ms, or ten times the quickest round trip if that is more.
+ */
+#define CEILING (50 * NS_PER_MS)
+#define CEILING_FLOORS 10
 
 #define SLOW_PATH (10 * NS_PER_MS)
 #define SLOW_PATH_REPLIES 5
 
-/* What piles up behind a request that is this many times late is no excuse for being late. */
+/* A request that takes this many times the usual does not count as load for later ones. */
 #define LATE 10
 
 struct window {
@@ -30,49 +32,38 @@ struct window {
 	u32 count;
 };
 
-struct flight {
-	s64 lands;
+struct sent_request {
+	s64 reply_time;
 	u32 weight;
 	bool late;
 };
 
-/* The requests in flight, as a heap with the first to land on top. */
+#define REPLIED_FIRST(a, b) ((a).reply_time < (b).reply_time)
+DEFINE_HEAP(sent_heap, struct sent_request, REPLIED_FIRST)
+
+/* The requests that wait for a reply. */
 struct traffic {
-	struct flight *heap;
+	struct sent_request *heap;
 	size_t count;
 	s64 load;
 	s64 timely_load;
 };
 
-static void traffic_add(struct traffic *traffic, struct flight flight)
+static void traffic_add(struct traffic *traffic, const struct sample *s, bool late)
 {
-	size_t i = traffic->count++;
-
-	for (; i && traffic->heap[(i - 1) / 2].lands > flight.lands; i = (i - 1) / 2)
-		traffic->heap[i] = traffic->heap[(i - 1) / 2];
-	traffic->heap[i] = flight;
-	traffic->load += flight.weight;
-	traffic->timely_load += flight.late ? 0 : flight.weight;
+	sent_heap_push(traffic->heap, &traffic->count,
+		       (struct sent_request){ sample_reply_time(s), s->weight, late });
+	traffic->load += s->weight;
+	traffic->timely_load += late ? 0 : s->weight;
 }
 
 static void traffic_advance(struct traffic *traffic, s64 now)
 {
-	struct flight *heap = traffic->heap;
+	while (traffic->count && traffic->heap->reply_time <= now) {
+		struct sent_request done = sent_heap_pop(traffic->heap, &traffic->count);
 
-	while (traffic->count && heap->lands <= now) {
-		struct flight last = heap[--traffic->count];
-		size_t i = 0;
-
-		traffic->load -= heap->weight;
-		traffic->timely_load -= heap->late ? 0 : heap->weight;
-		for (size_t child; (child = 2 * i + 1) < traffic->count; i = child) {
-			child += child + 1 < traffic->count &&
-				 heap[child + 1].lands < heap[child].lands;
-			if (heap[child].lands >= last.lands)
-				break;
-			heap[i] = heap[child];
-		}
-		heap[i] = last;
+		traffic->load -= done.weight;
+		traffic->timely_load -= done.late ? 0 : done.weight;
 	}
 }
 
@@ -135,15 +126,15 @@ static s64 peer_usual(const struct peer *peer, int level)
 
 static s64 usual_for(const struct sample *s, int level)
 {
-	const struct family *family = s->family;
-	s64 usual = usual_at(&family->baseline, level);
+	const struct request_class *class = s->class;
+	s64 usual = usual_at(&class->baseline, level);
 	s64 others;
 
-	if (usual == NONE && family->fastest != NONE)
-		usual = scale(MAX(family->fastest, 1), level - level_of(s->weight));
+	if (usual == NONE && class->fastest != NONE)
+		usual = scale(MAX(class->fastest, 1), level - level_of(s->weight));
 
 	/* A COMMIT waits for the disk by design, so it is like no other. */
-	if (family->turns >= WINDOW || (s->proc && !strcmp(s->proc, "COMMIT")))
+	if (class->turns >= WINDOW || (s->proc && !strcmp(s->proc, "COMMIT")))
 		return usual;
 	others = peer_usual(s->peer, level);
 	if (usual == NONE || others == NONE)
@@ -151,7 +142,7 @@ static s64 usual_for(const struct sample *s, int level)
 	return MIN(usual, time_times(others, RARE_ALLOWANCE));
 }
 
-/* The usual round trip of @s's like with nothing else in flight, or NONE. */
+/* The usual round trip of @s's class with nothing else in flight, or NONE. */
 static s64 baseline_unloaded(const struct sample *s)
 {
 	return usual_for(s, level_of(s->weight));
@@ -164,17 +155,17 @@ bool peer_always_slow(const struct peer *peer)
 
 static void count_reply(struct peer *peer, const struct sample *s)
 {
-	struct family *family = s->family;
+	struct request_class *class = s->class;
 
 	peer->replies++;
 	peer->fastest = least(peer->fastest, s->trip);
 	peer->floor = least(peer->floor, s->trip / s->weight);
 	peer->fastest_ack = least(peer->fastest_ack, s->ack);
 	peer->last_reply = MAX(peer->last_reply, sample_reply_time(s));
-	family->fastest = least(family->fastest, s->trip);
-	if (s->sent >= family->busy_until) {
-		family->turns++;
-		family->busy_until = sample_reply_time(s);
+	class->fastest = least(class->fastest, s->trip);
+	if (s->sent >= class->busy_until) {
+		class->turns++;
+		class->busy_until = sample_reply_time(s);
 	}
 }
 
@@ -186,14 +177,15 @@ static void weigh(struct peer *peer, struct samples samples, struct traffic traf
 		if (s->sent == NONE)
 			continue;
 		traffic_advance(&traffic, s->sent);
-		traffic_add(&traffic, (struct flight){ sample_reply_time(s), s->weight, false });
+		traffic_add(&traffic, s, false);
 		s->level = level_of(traffic.load);
 		if (sample_replied(s) && !s->cut_short)
 			count_reply(peer, s);
 	}
 }
 
-/* All the load counts if serving it one by one, with half as much again, explains the trip. */
+/* Late requests count as load only if serving all one by one, plus 50%, explains @s's round trip.
+ */
 static s64 load_on(const struct sample *s, const struct traffic *traffic)
 {
 	s64 load = traffic->load + s->weight;
@@ -209,10 +201,10 @@ static s64 load_on(const struct sample *s, const struct traffic *traffic)
 
 static void judge(const struct peer *peer, struct samples samples, struct traffic traffic)
 {
-	s64 bearable = BEARABLE;
+	s64 ceiling = CEILING;
 
 	if (peer->replies >= SLOW_PATH_REPLIES)
-		bearable = MAX(bearable, time_times(peer->floor, BEARABLE_FLOORS));
+		ceiling = MAX(ceiling, time_times(peer->floor, CEILING_FLOORS));
 	for (size_t i = 0; i < samples.count; i++) {
 		struct sample *s = samples.at[i];
 		s64 load = s->weight;
@@ -222,63 +214,29 @@ static void judge(const struct peer *peer, struct samples samples, struct traffi
 			load = load_on(s, &traffic);
 		}
 		s->usual = usual_for(s, level_of(load));
-		s->bearable = time_times(bearable, load);
+		s->ceiling = time_times(ceiling, load);
 		if (s->sent != NONE) {
-			bool late = s->trip >= s->bearable ||
+			bool late = s->trip >= s->ceiling ||
 				    (s->usual != NONE && s->trip / LATE >= s->usual);
 
-			traffic_add(&traffic,
-				    (struct flight){ sample_reply_time(s), s->weight, late });
+			traffic_add(&traffic, s, late);
 		}
 	}
 }
 
-struct samples samples_by_family(struct samples samples)
+void learn_baseline(const struct peer_batch *batch)
 {
-	struct samples sorted = { xcalloc(samples.count, sizeof(struct sample *)), samples.count };
-	u32 first = UINT32_MAX;
-	u32 last = 0;
-	size_t *next;
-
-	if (!samples.count)
-		return sorted;
-	for (size_t i = 0; i < samples.count; i++) {
-		first = MIN(first, samples.at[i]->family->number);
-		last = MAX(last, samples.at[i]->family->number);
-	}
-	next = xcalloc(last - first + 2, sizeof(*next));
-	for (size_t i = 0; i < samples.count; i++)
-		next[samples.at[i]->family->number - first + 1]++;
-	for (u32 i = 0; i < last - first; i++)
-		next[i + 1] += next[i];
-	for (size_t i = 0; i < samples.count; i++)
-		sorted.at[next[samples.at[i]->family->number - first]++] = samples.at[i];
-	free(next);
-	return sorted;
-}
-
-struct samples samples_next_family(struct samples *rest)
-{
-	struct samples family = { rest->at, 1 };
-
-	while (family.count < rest->count && rest->at[family.count]->family == rest->at[0]->family)
-		family.count++;
-	rest->at += family.count;
-	rest->count -= family.count;
-	return family;
-}
-
-void baseline_learn(struct peer *peer, struct samples samples)
-{
-	struct traffic empty = { .heap = xcalloc(samples.count, sizeof(struct flight)) };
-	struct samples sorted = samples_by_family(samples);
+	struct peer *peer = batch->peer;
+	struct samples samples = batch->by_sending;
+	struct traffic empty = { .heap = xcalloc(samples.count, sizeof(struct sent_request)) };
+	struct samples sorted = samples_by_class(samples);
 
 	weigh(peer, samples, empty);
 	measure(&peer->baseline, samples);
 	for (struct samples rest = sorted; rest.count;) {
-		struct samples family = samples_next_family(&rest);
+		struct samples class = samples_next_class(&rest);
 
-		measure(&family.at[0]->family->baseline, family);
+		measure(&class.at[0]->class->baseline, class);
 	}
 	judge(peer, samples, empty);
 	free(sorted.at);

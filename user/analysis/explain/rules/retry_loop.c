@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Requests that go round: sent again under one XID, or restarted under new ones. */
-#include "analysis/explain/baseline.h"
-#include "analysis/explain/prose.h"
-#include "analysis/explain/rules.h"
+#include "analysis/explain/rule.h"
 
 #define MIN_TURNS 3
+
+enum variant {
+	LOOP_OF_SENDS,
+	LOOP_OF_RESTARTS
+};
 
 #define NFS_EJUKEBOX 528
 #define NFS4ERR_DELAY 10008
@@ -26,21 +29,23 @@ static bool loops(const struct sample *s)
 	return retry && !s->in_outage && wait_stands_out(s, retry);
 }
 
-void find_loops(struct ledger *ledger, struct peer *peer, struct samples samples)
+static void find(const struct peer_batch *batch, enum kind kind)
 {
-	for (size_t i = 0; i < samples.count; i++) {
+	struct samples samples = batch->by_start;
+
+	for (size_t i = 0; !batch->peer->is_server && i < samples.count; i++) {
 		const struct sample *s = samples.at[i];
 		struct incident inc;
 
 		if (!loops(s))
 			continue;
-		incident_init(&inc, peer, FINDING_RETRY_LOOP,
+		incident_init(&inc, batch->peer, kind,
 			      s->restarts < sends_of_one_xid(s) - 1 ? LOOP_OF_SENDS :
 								      LOOP_OF_RESTARTS);
 		inc.always_reported = true;
 		incident_add(&inc, s, s->start, s->end - s->start - (s->unfinished ? 0 : s->trip));
 		incident_cover(&inc, s->start, s->end);
-		incident_file(ledger, &inc, inc.covered);
+		incident_file(&inc, inc.covered);
 	}
 }
 
@@ -51,7 +56,7 @@ static bool has_error(const struct sample *s)
 
 static void say_turns(struct finding *f, const struct incident *inc)
 {
-	const struct sample *s = &inc->crowd.worst;
+	const struct sample *s = &inc->requests.worst;
 	const char *peer = peer_name(inc->peer);
 
 	if (inc->variant == LOOP_OF_SENDS)
@@ -74,9 +79,9 @@ static void say_turns(struct finding *f, const struct incident *inc)
 		say(f, ", and then finished.");
 }
 
-static void advise_loop(struct finding *f, const struct incident *inc)
+static void next_step(struct finding *f, const struct incident *inc)
 {
-	const struct sample *s = &inc->crowd.worst;
+	const struct sample *s = &inc->requests.worst;
 
 	if (inc->variant == LOOP_OF_SENDS && s->lost_connection) {
 		advise(f,
@@ -95,20 +100,39 @@ static void advise_loop(struct finding *f, const struct incident *inc)
 	}
 }
 
-void describe_loop(struct finding *f, const struct incident *inc)
+static void describe(struct finding *f, const struct incident *inc)
 {
-	const struct crowd *crowd = &inc->crowd;
-	const struct sample *s = &crowd->worst;
+	const struct request_set *set = &inc->requests;
+	const struct sample *s = &set->worst;
 
-	say(f, "%s", CROWD(crowd));
-	if (crowd->count > 1)
+	say(f, "%s", REQUESTS(set));
+	if (set->count > 1)
 		say(f, " had to try again. The worst, %s,", REQUEST(s));
 	say_turns(f, inc);
-	advise_loop(f, inc);
 
 	cite_text(f, "pattern", inc->variant == LOOP_OF_SENDS ? "resend" : "restart");
 	cite_number(f, "attempts", s->attempts ? s->attempts : NONE);
 	cite_number(f, "restarts", s->restarts);
 	cite_text(f, "restart_status", has_error(s) ? STATUS(s->restart_status) : NULL);
-	cite_number(f, "unfinished", (s64)crowd->unfinished);
+	cite_number(f, "unfinished", (s64)set->unfinished);
 }
+
+static s64 fit(const struct incident *cause, const struct incident *effect)
+{
+	s64 overlap = incident_overlap(cause, effect->start, effect->end);
+
+	/* The first transmission of a loop comes before the outage that it meets. */
+	if (effect->requests.worst.in_outage && incident_is(cause, OUTAGES))
+		return on_same_peer(cause, effect) && overlap >= 0 ? overlap : NONE;
+	return cause->permanent && effect->variant == LOOP_OF_RESTARTS ? NONE :
+									 fit_in_time(cause, effect);
+}
+
+const struct rule retry_loop_rule = {
+	.name = "retry_loop",
+	.find = find,
+	.describe = describe,
+	.next_step = next_step,
+	.follows = { OUTAGES, SLOW_TRIPS | KIND(SERVER_THREADS) },
+	.fit = fit,
+};

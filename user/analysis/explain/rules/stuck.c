@@ -1,27 +1,49 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Requests that were still open at the end, and too old to have merely been caught in flight. */
-#include "analysis/explain/baseline.h"
-#include "analysis/explain/prose.h"
-#include "analysis/explain/rules.h"
+#include "analysis/explain/rule.h"
+#include "util/alloc.h"
+
+#define NR_CHECKPOINTS 32
+
+enum variant {
+	NOT_SENT,
+	SENT
+};
+
+/* The finished requests of earlier batches. */
+struct history {
+	struct checkpoint {
+		s64 first_start;
+		s64 last_start;
+		u64 count;
+	} checkpoints[NR_CHECKPOINTS];
+	u32 count;
+};
+
+/* An incident's detail: the requests that began after its oldest, and have ended. */
+struct overtaking {
+	u64 count;
+	bool exact;
+};
 
 static s64 age_of(const struct sample *s)
 {
 	return s->end - s->start;
 }
 
-/* The requests that began after @s and have ended. */
-static struct overtaking count_overtakers(const struct sample *s, struct samples samples)
+static struct overtaking *count_overtakers(const struct sample *s, struct samples samples,
+					   const struct history *history)
 {
-	const struct peer *peer = s->peer;
-	struct overtaking result = { .exact = true };
+	struct overtaking *result = xcalloc(1, sizeof(*result));
 
+	result->exact = true;
 	for (size_t i = 0; i < samples.count; i++)
-		result.count += !samples.at[i]->unfinished && samples.at[i]->start > s->start;
-	for (u32 i = 0; i < peer->nr_checkpoints; i++) {
-		if (peer->checkpoints[i].first_start > s->start)
-			result.count += peer->checkpoints[i].count;
-		else if (peer->checkpoints[i].last_start > s->start)
-			result.exact = false;
+		result->count += !samples.at[i]->unfinished && samples.at[i]->start > s->start;
+	for (u32 i = 0; i < history->count; i++) {
+		if (history->checkpoints[i].first_start > s->start)
+			result->count += history->checkpoints[i].count;
+		else if (history->checkpoints[i].last_start > s->start)
+			result->exact = false;
 	}
 	return result;
 }
@@ -32,10 +54,10 @@ static struct checkpoint combine(struct checkpoint a, struct checkpoint b)
 				    MAX(a.last_start, b.last_start), a.count + b.count };
 }
 
-static void add_checkpoint(struct peer *peer, struct samples samples)
+static void add_checkpoint(struct history *history, struct samples samples)
 {
 	struct checkpoint batch = { TIME_MAX, 0, 0 };
-	struct checkpoint *all = peer->checkpoints;
+	struct checkpoint *all = history->checkpoints;
 
 	for (size_t i = 0; i < samples.count; i++) {
 		const struct sample *s = samples.at[i];
@@ -43,12 +65,12 @@ static void add_checkpoint(struct peer *peer, struct samples samples)
 		if (!s->unfinished)
 			batch = combine(batch, (struct checkpoint){ s->start, s->start, 1 });
 	}
-	if (peer->nr_checkpoints == NR_CHECKPOINTS) {
-		peer->nr_checkpoints /= 2;
-		for (size_t i = 0; i < peer->nr_checkpoints; i++)
+	if (history->count == NR_CHECKPOINTS) {
+		history->count /= 2;
+		for (size_t i = 0; i < history->count; i++)
 			all[i] = combine(all[2 * i], all[2 * i + 1]);
 	}
-	all[peer->nr_checkpoints++] = batch;
+	all[history->count++] = batch;
 }
 
 static bool is_queued(enum phase phase)
@@ -79,16 +101,19 @@ static bool is_stuck(const struct sample *s, s64 newest)
 }
 
 /* One incident for those that have been sent, and one for the others. */
-void find_stuck(struct ledger *ledger, struct peer *peer, struct samples samples)
+static void find(const struct peer_batch *batch, enum kind kind)
 {
+	struct samples samples = batch->by_start;
 	struct incident incidents[2];
+	struct history *history = rule_state(batch->peer, kind, sizeof(*history));
 	s64 newest = NONE;
 
 	for (size_t i = 0; i < samples.count; i++)
 		if (!samples.at[i]->unfinished)
 			newest = MAX(newest, samples.at[i]->start);
-	incident_init(&incidents[0], peer, FINDING_STUCK, STUCK_HERE);
-	incident_init(&incidents[1], peer, FINDING_STUCK, STUCK_THERE);
+	incident_init(&incidents[NOT_SENT], batch->peer, kind, NOT_SENT);
+	incident_init(&incidents[SENT], batch->peer, kind, SENT);
+	incidents[NOT_SENT].causes_nothing = true;
 	for (size_t i = 0; i < samples.count; i++) {
 		const struct sample *s = samples.at[i];
 
@@ -97,12 +122,12 @@ void find_stuck(struct ledger *ledger, struct peer *peer, struct samples samples
 				     age_of(s));
 	}
 	for (struct incident *inc = incidents; inc < incidents + ARRAY_SIZE(incidents); inc++) {
-		if (!inc->crowd.count)
+		if (!inc->requests.count)
 			continue;
-		inc->overtaking = count_overtakers(&inc->crowd.worst, samples);
-		incident_file(ledger, inc, TIME_MAX);
+		inc->detail = count_overtakers(&inc->requests.worst, samples, history);
+		incident_file(inc, TIME_MAX);
 	}
-	add_checkpoint(peer, samples);
+	add_checkpoint(history, samples);
 }
 
 static const char *doing(enum phase phase)
@@ -126,18 +151,18 @@ static const char *doing(enum phase phase)
 	return phase < NR_REQUEST_PHASES && texts[phase] ? texts[phase] : "not yet sent";
 }
 
-static void advise_stuck(struct finding *f, const struct incident *inc)
+static void next_step(struct finding *f, const struct incident *inc)
 {
-	const struct sample *s = &inc->crowd.worst;
+	const struct sample *s = &inc->requests.worst;
 
 	if (inc->cause)
 		advise(f, "Expect it to wait until its cause is dealt with.");
-	else if (s->last_phase == PHASE_SERVER && s->has_stay && s->stay.thread != NONE)
+	else if (s->last_phase == PHASE_SERVER && s->has_server && s->server.thread != NONE)
 		advise(f, "On the server, read /proc/%lld/stack to see what the thread waits for.",
-		       (long long)s->stay.thread);
+		       (long long)s->server.thread);
 	else if (s->last_phase == PHASE_WIRE)
 		advise(f, "Check the path between the client and the server.");
-	else if (phase_is_remote(s->last_phase) && !s->has_stay)
+	else if (phase_is_remote(s->last_phase) && !s->has_server)
 		advise_server_capture(f);
 	else if (phase_is_remote(s->last_phase))
 		advise(f, "On the server, read the stacks of the nfsd threads.");
@@ -146,31 +171,47 @@ static void advise_stuck(struct finding *f, const struct incident *inc)
 		       "On the client, read /sys/kernel/debug/sunrpc/rpc_clnt/*/tasks and the kernel log.");
 }
 
-void describe_stuck(struct finding *f, const struct incident *inc)
+static void describe(struct finding *f, const struct incident *inc)
 {
-	const struct crowd *crowd = &inc->crowd;
-	const struct sample *oldest = &crowd->worst;
-	u64 overtaken = inc->overtaking.count;
+	const struct request_set *set = &inc->requests;
+	const struct sample *oldest = &set->worst;
+	const struct overtaking *overtaking = inc->detail;
+	u64 overtaken = overtaking->count;
 
-	if (crowd->count == 1)
-		say(f, "%s had not finished when the trace ended. It", CROWD(crowd));
+	if (set->count == 1)
+		say(f, "%s had not finished when the trace ended. It", REQUESTS(set));
 	else
-		say(f, "%s had not finished when the trace ended. The oldest, %s,", CROWD(crowd),
+		say(f, "%s had not finished when the trace ended. The oldest, %s,", REQUESTS(set),
 		    REQUEST(oldest));
-	say(f, " was at least %s old and %s", DURATION(crowd->worst_ns), doing(oldest->last_phase));
+	say(f, " was at least %s old and %s", DURATION(set->worst_ns), doing(oldest->last_phase));
 	if (overtaken)
-		say(f, "; %s%s later request%s overtook it.",
-		    inc->overtaking.exact ? "" : "at least ", COUNT(overtaken), PLURAL(overtaken));
+		say(f, "; %s%s later request%s overtook it.", overtaking->exact ? "" : "at least ",
+		    COUNT(overtaken), PLURAL(overtaken));
 	else
 		say(f, "; no later request was seen to finish.");
 	if (oldest->last_phase == PHASE_RTT && oldest->ack != NONE)
 		say(f, "The server's adapter acknowledged its Send in %s, so the call arrived.",
 		    DURATION(oldest->ack));
-	advise_stuck(f, inc);
 
-	cite_duration(f, "min_age_ns", crowd->worst_ns);
+	cite_duration(f, "min_age_ns", set->worst_ns);
 	cite_text(f, "last_phase", phase_name(oldest->last_phase));
 	cite_number(f, "overtaken_by", (s64)overtaken);
 	cite_duration(f, "send_ack_ns", oldest->ack);
-	cite_number(f, "thread", oldest->has_stay ? oldest->stay.thread : NONE);
+	cite_number(f, "thread", oldest->has_server ? oldest->server.thread : NONE);
 }
+
+/* No queue on the client holds up a request that has been sent. */
+static s64 fit(const struct incident *cause, const struct incident *effect)
+{
+	return effect->variant == SENT && incident_is(cause, LIMITS) ? NONE :
+								       fit_in_time(cause, effect);
+}
+
+const struct rule stuck_rule = {
+	.name = "stuck",
+	.find = find,
+	.describe = describe,
+	.next_step = next_step,
+	.follows = { KIND(RETRY_LOOP), OUTAGES, LIMITS, KIND(STUCK) },
+	.fit = fit,
+};

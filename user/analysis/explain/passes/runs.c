@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tells a fault from jitter: the milder a slowdown is, the longer it has to last. */
-#include "analysis/explain/baseline.h"
+#include "analysis/explain/passes/passes.h"
 #include "util/alloc.h"
 
-/* What is just bearable counts as this many times the usual. */
-#define BEARABLE_RATIO 10
+/* A wait as long as the ceiling counts as this many times the usual. */
+#define CEILING_RATIO 10
 
 /* A server's own times have no network in them to even out a cache hit and a miss. */
 #define SERVER_MARGIN 5
@@ -39,7 +39,17 @@ struct run {
 	s64 end;
 };
 
-typedef s64 measure_fn(const struct sample *s);
+static s64 value_of(const struct sample *s, enum measure measure)
+{
+	s64 ns;
+
+	if (measure == MEASURE_TRIP)
+		return s->trip;
+
+	/* A request that is sent many times adds up client time with no shortage of CPU. */
+	ns = sample_client_time(s) / (MAX(s->attempts, 1) + (s64)s->restarts);
+	return ns > s->trip && !s->in_outage ? ns : 0;
+}
 
 static bool exceeds(const struct tier *tier, const struct sample *s, s64 ns)
 {
@@ -49,7 +59,7 @@ static bool exceeds(const struct tier *tier, const struct sample *s, s64 ns)
 		return false;
 	if (s->usual != NONE && ns >= time_times(s->usual, ratio))
 		return true;
-	return ns >= time_times(s->bearable, MAX(tier->ratio / BEARABLE_RATIO, 1));
+	return ns >= time_times(s->ceiling, MAX(tier->ratio / CEILING_RATIO, 1));
 }
 
 bool wait_stands_out(const struct sample *s, s64 ns)
@@ -73,18 +83,18 @@ static void run_add(struct run *run, size_t i, const struct sample *s)
 }
 
 static void run_close(struct run *run, const struct tier *tier, struct samples samples,
-		      measure_fn *measure)
+		      enum measure measure)
 {
 	for (size_t i = run->first; run->turns >= tier->turns && i <= run->last; i++) {
 		struct sample *s = samples.at[i];
 
-		if (sample_replied(s) && exceeds(tier, s, measure(s)))
-			s->run_end = MAX(s->run_end, run->end);
+		if (sample_replied(s) && exceeds(tier, s, value_of(s, measure)))
+			s->slow_until[measure] = MAX(s->slow_until[measure], run->end);
 	}
 	*run = (struct run){ 0 };
 }
 
-static void mark_tier(const struct tier *tier, struct samples samples, measure_fn *measure)
+static void mark_tier(const struct tier *tier, struct samples samples, enum measure measure)
 {
 	struct run run = { 0 };
 
@@ -93,7 +103,7 @@ static void mark_tier(const struct tier *tier, struct samples samples, measure_f
 
 		if (!sample_replied(s))
 			continue;
-		if (exceeds(tier, s, measure(s)))
+		if (exceeds(tier, s, value_of(s, measure)))
 			run_add(&run, i, s);
 		else if (run.hits && (++run.misses * tier->hits_per_miss > run.hits ||
 				      i - run.last > MAX_MISSES_IN_A_ROW))
@@ -102,14 +112,14 @@ static void mark_tier(const struct tier *tier, struct samples samples, measure_f
 	run_close(&run, tier, samples, measure);
 }
 
-static void mark_tiers(struct samples samples, measure_fn *measure)
+static void mark_tiers(struct samples samples, enum measure measure)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(run_tiers); i++)
 		mark_tier(&run_tiers[i], samples, measure);
 }
 
-/* A run is among all of a peer's requests, or among one family's. */
-void mark_slow_runs(struct samples samples, measure_fn *measure)
+/* A run is among all of a peer's requests, or among one class's. */
+static void mark_runs(struct samples samples, enum measure measure)
 {
 	const struct tier *mildest = &run_tiers[ARRAY_SIZE(run_tiers) - 1];
 	struct samples sorted;
@@ -117,16 +127,25 @@ void mark_slow_runs(struct samples samples, measure_fn *measure)
 
 	for (size_t i = 0; i < samples.count; i++) {
 		struct sample *s = samples.at[i];
-		bool suspect = sample_replied(s) && exceeds(mildest, s, measure(s));
+		bool suspect = sample_replied(s) && exceeds(mildest, s, value_of(s, measure));
 
-		s->run_end = suspect && wait_stands_out(s, measure(s)) ? s->end : NONE;
+		s->slow_until[measure] = suspect && wait_stands_out(s, value_of(s, measure)) ?
+						 s->end :
+						 NONE;
 		suspects += suspect;
 	}
 	if (suspects < run_tiers[0].turns)
 		return;
 	mark_tiers(samples, measure);
-	sorted = samples_by_family(samples);
+	sorted = samples_by_class(samples);
 	for (struct samples rest = sorted; rest.count;)
-		mark_tiers(samples_next_family(&rest), measure);
+		mark_tiers(samples_next_class(&rest), measure);
 	free(sorted.at);
+}
+
+void mark_slow_runs(const struct peer_batch *batch)
+{
+	mark_runs(batch->by_sending, MEASURE_TRIP);
+	if (!batch->peer->is_server)
+		mark_runs(batch->by_sending, MEASURE_CLIENT);
 }

@@ -2,28 +2,31 @@
 /* Requests that failed, other than with an answer that is part of normal work. */
 #include <errno.h>
 
-#include "analysis/explain/prose.h"
-#include "analysis/explain/rules.h"
-#include "decode/codes.h"
+#include "analysis/explain/rule.h"
 
 /* Past this many kinds of error from one peer, the rest are told as one. */
 #define MAX_STATUSES 8
 #define OTHER_STATUS 0
+
+/* Errors this soon after a recovery come from state that the server has lost. */
+#define AFTERMATH (10 * NS_PER_S)
 
 static s64 variant_for(const struct peer *peer, s64 status)
 {
 	size_t count = 0;
 
 	for (const struct incident *inc = peer->incidents; inc; inc = inc->next) {
-		if (inc->kind == FINDING_ERRORS && inc->variant == status)
+		if (inc->kind == KIND_ERRORS && inc->variant == status)
 			return status;
-		count += inc->kind == FINDING_ERRORS;
+		count += inc->kind == KIND_ERRORS;
 	}
 	return count < MAX_STATUSES ? status : OTHER_STATUS;
 }
 
-void find_errors(struct ledger *ledger, struct peer *peer, struct samples samples)
+static void find(const struct peer_batch *batch, enum kind kind)
 {
+	struct samples samples = batch->by_start;
+
 	for (size_t i = 0; i < samples.count; i++) {
 		const struct sample *s = samples.at[i];
 		struct incident inc;
@@ -31,10 +34,10 @@ void find_errors(struct ledger *ledger, struct peer *peer, struct samples sample
 		if (s->unfinished || s->status == NONE || s->status >= 0 ||
 		    status_is_routine(s->status))
 			continue;
-		incident_init(&inc, peer, FINDING_ERRORS, variant_for(peer, s->status));
+		incident_init(&inc, batch->peer, kind, variant_for(batch->peer, s->status));
 		inc.always_reported = true;
 		incident_add(&inc, s, s->start, s->end - s->start);
-		incident_file(ledger, &inc, TIME_MAX);
+		incident_file(&inc, TIME_MAX);
 	}
 }
 
@@ -58,16 +61,42 @@ static const char *advice_for(s64 status)
 	}
 }
 
-void describe_errors(struct finding *f, const struct incident *inc)
+static void describe(struct finding *f, const struct incident *inc)
 {
-	const struct crowd *crowd = &inc->crowd;
-	s64 status = crowd->worst.status;
+	const struct request_set *set = &inc->requests;
+	s64 status = set->worst.status;
 
-	say(f, "%s to %s failed with %s%s.", CROWD(crowd), peer_name(inc->peer),
+	say(f, "%s to %s failed with %s%s.", REQUESTS(set), peer_name(inc->peer),
 	    inc->variant == OTHER_STATUS ? "other errors, such as " : "", STATUS(status));
-	advise(f, "%s",
-	       inc->cause ? "Expect these to stop once their cause is dealt with." :
-			    advice_for(status));
 	cite_number(f, "status", status);
 	cite_text(f, "error", STATUS(status));
 }
+
+static void next_step(struct finding *f, const struct incident *inc)
+{
+	advise(f, "%s",
+	       inc->cause ? "Expect these to stop once their cause is dealt with." :
+			    advice_for(inc->requests.worst.status));
+}
+
+/* The latest cause that came before the errors fits best. */
+static s64 fit(const struct incident *cause, const struct incident *effect)
+{
+	if (!on_same_peer(cause, effect) || effect->start < cause->start - cause->covered ||
+	    effect->end < cause->start || effect->end - cause->end > AFTERMATH)
+		return NONE;
+	if (incident_is(cause, SLOW_TRIPS) &&
+	    cause->requests.worst.status != effect->requests.worst.status)
+		return NONE;
+	return cause->start;
+}
+
+const struct rule errors_rule = {
+	.name = "errors",
+	.needs_no_clock = true,
+	.find = find,
+	.describe = describe,
+	.next_step = next_step,
+	.follows = { OUTAGES, KIND(RETRY_LOOP) | SLOW_TRIPS },
+	.fit = fit,
+};

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A rule is all that there is to one kind of finding: its test, its words and its causes. */
+#ifndef ANALYSIS_EXPLAIN_RULE_H
+#define ANALYSIS_EXPLAIN_RULE_H
+
+#include "analysis/explain/passes/passes.h"
+#include "analysis/explain/prose.h"
+
+#define MAX_CHOICES 4
+
+struct rule {
+	const char *name;
+	bool needs_no_clock; /* it also works if the trace's clock does not count time */
+
+	/* Files an incident for each fault in @batch. It must not change the samples. */
+	void (*find)(const struct peer_batch *batch, enum kind kind);
+	/* Writes the summary and the evidence, and then the next step. */
+	void (*describe)(struct finding *f, const struct incident *inc);
+	void (*next_step)(struct finding *f, const struct incident *inc);
+	/* Instead of those three, for a finding about the trace itself. False if there is none. */
+	bool (*describe_trace)(struct finding *f, const struct analysis *analysis);
+
+	/* The sets of kinds that it can follow from, the most likely first. */
+	u64 follows[MAX_CHOICES];
+	/* How well @cause explains @effect, or NONE if it does not. The default is fit_in_time().
+	 */
+	s64 (*fit)(const struct incident *cause, const struct incident *effect);
+	/* Called when every incident has its cause. It may hide @inc or that cause. */
+	void (*review)(struct incident *inc);
+};
+
+#define DECLARE_RULE(NAME, name) extern const struct rule name##_rule;
+FOR_EACH_KIND(DECLARE_RULE)
+
+extern const struct rule *const rules[NR_KINDS];
+
+/* For a rule's fit(). A cause must be on its effect's peer, and span half of the effect. */
+bool on_same_peer(const struct incident *cause, const struct incident *effect);
+s64 fit_overlap(const struct incident *cause, const struct incident *effect, s64 overlap);
+s64 fit_in_time(const struct incident *cause, const struct incident *effect);
+
+/* Sets each incident's cause, and sorts them with the costliest first. */
+void link_causes(struct incident **incidents, size_t count);
+
+/* Gives @sink the findings, and returns how many. */
+u64 report_findings(struct sink *sink, struct analysis *analysis);
+
+#endif

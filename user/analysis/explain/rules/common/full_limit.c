@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Requests that queued on the client because a limit on requests in flight was full. */
+#include "analysis/explain/rules/common/full_limit.h"
+
+#define MIN_WAITERS 8
+
+/* Their waits must add up to this part of their round trips. */
+#define WAIT_PART 4
+
+enum {
+	SUM_AT_LIMIT
+}; /* requests that waited while the limit was seen to be full */
+
+struct queue {
+	enum phase phase;
+	struct samples samples; /* in order of start */
+	struct depth holders;
+	struct depth demand;
+	bool measured;
+};
+
+/* A session slot is taken first, then an RPC slot, then a credit. */
+static s64 wait_start(const struct sample *s, enum phase phase)
+{
+	if (phase == PHASE_CREDIT && s->sent != NONE)
+		return MAX(s->sent - s->phases[PHASE_SEND] - s->phases[PHASE_CREDIT], s->start);
+	if (phase == PHASE_CREDIT)
+		return s->end - s->phases[PHASE_CREDIT];
+	return s->start + (phase == PHASE_BACKLOG ? s->phases[PHASE_SESSION] : 0);
+}
+
+/* From when @s certainly holds one of the limit's units. That lasts until its reply. */
+static s64 holds_from(const struct sample *s, enum phase phase)
+{
+	s64 later_waits = s->phases[PHASE_CONNECT] + s->phases[PHASE_RETRY];
+
+	if (phase == PHASE_CREDIT)
+		return s->sent == NONE ? s->end : s->sent;
+	later_waits += s->phases[PHASE_CREDIT] + s->phases[PHASE_SEND];
+	if (phase == PHASE_SESSION)
+		later_waits += s->phases[PHASE_BACKLOG];
+	return (s->sent == NONE ? s->end : s->sent) - later_waits;
+}
+
+static void measure(struct queue *queue)
+{
+	if (queue->measured)
+		return;
+	queue->measured = true;
+	for (size_t i = 0; i < queue->samples.count; i++) {
+		const struct sample *s = queue->samples.at[i];
+		s64 until = s->sent == NONE ? s->end : sample_reply_time(s);
+
+		depth_add(&queue->holders, holds_from(s, queue->phase), until);
+		depth_add(&queue->demand, s->start, until);
+	}
+	depth_sort(&queue->holders);
+	depth_sort(&queue->demand);
+}
+
+/* "queue" is any wait before the send. It is one for a slot if the slots in use stay level. */
+static s64 count_at_limit(const struct queue *queue, struct samples waiters, s64 limit)
+{
+	s64 count = 0;
+
+	for (size_t i = 0; limit > 1 && i < waiters.count; i++) {
+		const struct sample *s = waiters.at[i];
+		s64 wait = s->phases[queue->phase];
+
+		count += wait && depth_at(&queue->holders, wait_start(s, queue->phase) +
+								   wait / 2) >= limit - limit / 4;
+	}
+	return count;
+}
+
+static bool limit_was_seen(const struct incident *inc)
+{
+	return inc->variant != PHASE_QUEUE ||
+	       (inc->sums[SUM_AT_LIMIT] * 2 >= (s64)inc->requests.count &&
+		inc->peaks[PEAK_DEMAND] > inc->peaks[PEAK_LIMIT]);
+}
+
+static void file_waiters(struct queue *queue, struct incident *inc, struct samples waiters)
+{
+	const struct sample *worst = &inc->requests.worst;
+	bool stands_out = wait_stands_out(worst, inc->requests.worst_ns);
+	s64 limit;
+
+	if (!stands_out && (inc->requests.count < MIN_WAITERS ||
+			    inc->requests.time_ns < inc->requests.trip_ns / WAIT_PART))
+		return;
+	measure(queue);
+	limit = depth_peak(&queue->holders, inc->start, inc->end);
+	incident_peak(inc, PEAK_LIMIT, limit);
+	incident_peak(inc, PEAK_DEMAND, depth_peak(&queue->demand, inc->start, inc->end));
+	if (inc->variant == PHASE_QUEUE)
+		incident_sum(inc, SUM_AT_LIMIT, count_at_limit(queue, waiters, limit));
+	if (!limit_was_seen(inc) && !stands_out)
+		return;
+	if (inc->variant == PHASE_QUEUE && worst->version == 4 && limit_was_seen(inc))
+		inc->kind = KIND_SESSION_SLOTS;
+	incident_file(inc, inc->covered / 2);
+}
+
+/* Every request spends a moment in "queue", so there only a good part of a round trip counts. */
+static bool waited(const struct sample *s, enum phase phase)
+{
+	s64 wait = s->phases[phase];
+
+	return wait && (phase != PHASE_QUEUE || (wait > s->trip / 2 && !s->in_outage));
+}
+
+void find_waiters(const struct peer_batch *batch, enum kind kind, enum phase phase)
+{
+	struct queue queue = { .phase = phase, .samples = batch->by_start };
+	struct samples waiters = { 0 };
+	struct incident inc;
+
+	for (size_t i = 0; !batch->peer->is_server && i < queue.samples.count; i++) {
+		const struct sample *s = queue.samples.at[i];
+		s64 from = wait_start(s, phase);
+
+		if (!waited(s, phase))
+			continue;
+		if (waiters.count && from > inc.end + inc.covered / 2) {
+			file_waiters(&queue, &inc, waiters);
+			waiters.count = 0;
+		}
+		if (!waiters.count) {
+			incident_init(&inc, batch->peer, kind, phase);
+			waiters.at = &queue.samples.at[i];
+		}
+		waiters.count = &queue.samples.at[i + 1] - waiters.at;
+		incident_add(&inc, s, from, s->phases[phase]);
+	}
+	if (waiters.count)
+		file_waiters(&queue, &inc, waiters);
+	depth_clear(&queue.holders);
+	depth_clear(&queue.demand);
+}
+
+s64 slots_seen(const struct incident *inc)
+{
+	return limit_was_seen(inc) && inc->peaks[PEAK_LIMIT] ? inc->peaks[PEAK_LIMIT] : NONE;
+}
+
+static void say_round_trip(struct finding *f, const struct incident *inc)
+{
+	const struct incident *path = inc->hidden_cause;
+
+	if (mean_trip(inc) != NONE && inc->peer->fastest != NONE)
+		say(f, "A round trip takes %s unloaded and %s under this load.",
+		    DURATION(inc->peer->fastest), DURATION(mean_trip(inc)));
+	if (path)
+		say(f, "The queueing follows from that slow round trip%s.",
+		    path->kind == KIND_SLOW_WIRE   ? ", which is spent on the network" :
+		    path->kind == KIND_SLOW_SERVER ? ", which is spent in the server" :
+						     "");
+}
+
+static void say_consequence(struct finding *f, const struct incident *inc)
+{
+	if (incident_is(inc->cause, LIMITS)) {
+		say(f, "This is only overflow from the limit nearer the wire.");
+	} else if (incident_is(inc->cause, SLOW_TRIPS | KIND(SERVER_THREADS))) {
+		say_round_trip(f, inc);
+		say(f, "The queueing only follows from the slow round trip.");
+	} else {
+		say(f, "The queueing only follows from the requests ahead being held up.");
+	}
+}
+
+void describe_full_limit(struct finding *f, const struct incident *inc, const char *what, s64 limit)
+{
+	const struct request_set *set = &inc->requests;
+
+	say(f, "%s waited %s%s ", REQUESTS(set), UP_TO(set), DURATION(set->worst_ns));
+	if (limit_was_seen(inc))
+		say(f, "for %s", what);
+	else
+		say(f, "before being sent to %s. These events cannot say for what",
+		    peer_name(inc->peer));
+	if (limit != NONE && inc->peaks[PEAK_DEMAND] > limit)
+		say(f, "; demand peaked at %s", COUNT(inc->peaks[PEAK_DEMAND]));
+	say(f, ".");
+	if (inc->variant == PHASE_QUEUE && inc->kind == KIND_SESSION_SLOTS)
+		say(f, "These events cannot tell a session slot from an RPC slot.");
+	if (inc->cause)
+		say_consequence(f, inc);
+	else if (limit_was_seen(inc))
+		say_round_trip(f, inc);
+
+	cite_text(f, "phase", phase_name(inc->variant));
+	cite_number(f, "limit", limit);
+	cite_number(f, "peak_demand", inc->peaks[PEAK_DEMAND]);
+	cite_duration(f, "unloaded_rtt_ns", inc->peer->fastest);
+	cite_duration(f, "loaded_rtt_ns", mean_trip(inc));
+	cite_text(f, "slow_path", inc->hidden_cause ? rules[inc->hidden_cause->kind]->name : NULL);
+}
+
+void describe_full_slots(struct finding *f, const struct incident *inc, const char *unit)
+{
+	s64 limit = slots_seen(inc);
+
+	describe_full_limit(f, inc,
+			    limit == NONE ? PHRASE("a free %s", unit) :
+					    PHRASE("%s %s%s to %s", COUNT(limit), unit,
+						   PLURAL(limit), peer_name(inc->peer)),
+			    limit);
+}
+
+void advise_full_limit(struct finding *f, const struct incident *inc, const char *how_to_raise)
+{
+	if (inc->cause) {
+		advise(f, "Raising this limit would not help; deal with its cause.");
+		return;
+	}
+	if (limit_was_seen(inc) && inc->hidden_cause)
+		advise(f, "Shorten the round trip first, if you can.");
+	if (limit_was_seen(inc) && how_to_raise)
+		advise(f, "%s", how_to_raise);
+	else if (limit_was_seen(inc))
+		advise_capture(f, "The transport's own events say which limit to raise",
+			       stock_groups(inc->peer));
+	if (inc->variant == PHASE_QUEUE && !f->command)
+		advise_capture(f, "The stock events name each wait", stock_groups(inc->peer));
+}
+
+/* A queue that built up behind a fault takes a while to drain. */
+s64 fit_full_limit(const struct incident *cause, const struct incident *effect)
+{
+	if (!on_same_peer(cause, effect) || effect->start < cause->start ||
+	    effect->start > cause->end)
+		return fit_in_time(cause, effect);
+	return fit_overlap(cause, effect,
+			   MIN(effect->end, cause->end + cause->covered) - effect->start);
+}
+
+/* If requests lose more in the queue than on an always slow path, the limit is the root cause. */
+void review_full_limit(struct incident *inc)
+{
+	if (inc->cause && inc->cause->permanent && inc->total_cost >= inc->cause->requests.time_ns)
+		inc->cause->hidden = true;
+}
