@@ -91,8 +91,6 @@ int destination_open(struct output_config *config, const struct options *options
 	config->out = xrealloc(NULL, 1, sizeof(struct out));
 	out_init(config->out, fd);
 	config->verbose = options->verbose;
-	config->inputs = options->args;
-	config->nr_inputs = options->nr_args;
 	config->histograms = options->histograms;
 	config->colour = wants_colour(fd);
 	config->ascii = wants_ascii();

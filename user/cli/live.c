@@ -64,16 +64,21 @@ static void add_event(void *context, const struct event_name *event)
 
 static unsigned int default_groups(const struct options *options)
 {
+	struct error why = { 0 };
+	bool has_module = live_has_group(GROUP_OP) && !live_module_cannot_probe(&why);
 	unsigned int groups = 0;
 
-	if (live_has_group(GROUP_OP) || !live_has_group(GROUP_RPC))
+	if (has_module || !live_has_group(GROUP_RPC))
 		return GROUPS_OF_MODULE | (options->filter.fileid == NONE ? 0 : GROUP_NFS);
 	for (unsigned int left = STOCK_GROUPS; left; left &= left - 1)
 		if (live_has_group(left & -left))
 			groups |= left & -left;
-	message("the xprt_trace module is not loaded, so this uses the kernel's stock events; "
-		"to load it: " LOAD_MODULE_COMMAND "%s",
-		source_has_bpf ? BPF_HINT : "");
+	if (error_is_set(&why))
+		message("%s; so this uses the kernel's stock events", why.text);
+	else
+		message("the xprt_trace module is not loaded, so this uses the kernel's stock events; "
+			"to load it: " LOAD_MODULE_COMMAND "%s",
+			source_has_bpf ? BPF_HINT : "");
 	return groups;
 }
 
@@ -187,4 +192,11 @@ bool live_should_stop(const struct options *options, const struct source *src)
 {
 	return signals_want_stop() || (options->duration_ns != NONE &&
 				       monotonic_ns() - src->info.base_ns >= options->duration_ns);
+}
+
+const char *live_why_lost(const struct source *src)
+{
+	if (error_is_set(&src->why_lost))
+		return src->why_lost.text;
+	return "the kernel's buffers overflowed; raise --buffer-size, or trace fewer groups";
 }

@@ -41,6 +41,10 @@ static struct sink *make_sink(struct engine *engine, struct error *err)
 
 	if (destination_open(&session->output, session->options, err))
 		return NULL;
+	session->output.nr_inputs = (int)engine->files.count;
+	session->output.inputs = xcalloc(engine->files.count, sizeof(char *));
+	for (size_t i = 0; i < engine->files.count; i++)
+		session->output.inputs[i] = engine->files.at[i].name;
 
 	/* Lines that stream to a terminal show the progress by themselves. */
 	session->shows_progress = isatty(STDERR_FILENO) &&
@@ -116,14 +120,14 @@ static void finished(struct engine *engine, const struct reading *reading)
 	if (error_is_set(&src->damage))
 		session_fail(session, &src->damage);
 	else if (src->info.live && engine->summary.losses)
-		message("the kernel's buffers overflowed; raise --buffer-size, or trace fewer groups");
+		message("%s", live_why_lost(src));
 }
 
-static struct session session_begin(const struct options *options)
+static void session_begin(struct session *session, const struct options *options)
 {
 	static const struct engine_ops ops = { make_sink, attend, finished, failed };
 
-	return (struct session){
+	*session = (struct session){
 		.engine.ops = &ops,
 		.engine.filter = &options->filter,
 		.engine.groups = options->groups,
@@ -131,7 +135,11 @@ static struct session session_begin(const struct options *options)
 		.engine.formats = options->formats_path,
 		.options = options,
 		.progress_at = monotonic_ns() + PROGRESS_DELAY,
+		.engine.paths = options->args,
+		.engine.nr_paths = options->nr_args,
 	};
+	for (int i = 0; i < options->nr_args; i++)
+		engine_add_input(&session->engine, options->args[i]);
 }
 
 static int session_end(struct session *session)
@@ -139,6 +147,7 @@ static int session_end(struct session *session)
 	struct error err = { 0 };
 
 	engine_finish(&session->engine);
+	free(session->output.inputs);
 	if (session->output.out && destination_close(&session->output, session->options, &err))
 		session_fail(session, &err);
 	return session->status;
@@ -179,10 +188,10 @@ int session_run_timelines(const struct options *given,
 	struct reading reading;
 
 	options.groups = groups_with_needed(given->groups);
-	session = session_begin(&options);
+	session_begin(&session, &options);
 	session.make_sink = make_stages;
 	if (options.nr_args)
-		engine_read_captures(&session.engine, options.args, options.nr_args);
+		engine_read_inputs(&session.engine);
 	else
 		read_live(&session, &reading, reading_init(&reading, &session.engine));
 	return session_end(&session);
@@ -190,15 +199,16 @@ int session_run_timelines(const struct options *given,
 
 int session_run_events(const struct options *options, struct binder binder)
 {
-	struct session session = session_begin(options);
+	struct session session;
+	struct reading reading = { .engine = &session.engine };
 
+	session_begin(&session, options);
 	session.lists_events = true;
-	for (int i = 0; i < MAX(options->nr_args, 1); i++) {
-		struct reading reading = { .engine = &session.engine };
-
-		if (!options->nr_args)
-			read_live(&session, &reading, binder);
-		else if (reading_open(&reading, options->args[i], binder))
+	if (!options->nr_args)
+		read_live(&session, &reading, binder);
+	for (size_t i = 0; i < session.engine.files.count; i++) {
+		reading = (struct reading){ .engine = &session.engine };
+		if (reading_open_file(&reading, &session.engine.files.at[i], binder))
 			reading_run_events(&reading);
 	}
 	return session_end(&session);

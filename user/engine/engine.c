@@ -20,11 +20,12 @@ void engine_fail(struct engine *engine, const struct error *err)
 
 void engine_finish(struct engine *engine)
 {
-	if (!engine->sink)
-		return;
-	sink_call(engine->sink, summary, &engine->summary);
-	sink_call(engine->sink, destroy);
+	if (engine->sink) {
+		sink_call(engine->sink, summary, &engine->summary);
+		sink_call(engine->sink, destroy);
+	}
 	engine->sink = NULL;
+	source_files_clear(&engine->files);
 }
 
 static int make_sink(struct engine *engine, struct source *src, struct error *err)
@@ -68,7 +69,7 @@ bool reading_use(struct reading *reading, struct source *src)
 	return true;
 }
 
-bool reading_open(struct reading *reading, const char *path, struct binder binder)
+bool reading_open_file(struct reading *reading, struct source_file *file, struct binder binder)
 {
 	struct source_config config = {
 		.binder = binder,
@@ -76,9 +77,16 @@ bool reading_open(struct reading *reading, const char *path, struct binder binde
 		.text_patterns = text_patterns,
 	};
 	struct error err = { 0 };
-	struct source *src = source_open_file(path, &config, &err);
+	struct source *src = source_file_open(file, &config, &err);
 
 	return src ? reading_use(reading, src) : give_up(reading, &err);
+}
+
+bool reading_open(struct reading *reading, const char *path, struct binder binder)
+{
+	struct source_file file = { .name = (char *)path };
+
+	return reading_open_file(reading, &file, binder);
 }
 
 void reading_close(struct reading *reading)
@@ -214,12 +222,22 @@ void reading_run_events(struct reading *reading)
 	run(reading, 0);
 }
 
-void engine_read_captures(struct engine *engine, char **paths, size_t count)
+void engine_add_input(struct engine *engine, const char *path)
 {
+	struct error err = { 0 };
+
+	if (source_files_add(&engine->files, path, &err))
+		engine_fail(engine, &err);
+}
+
+void engine_read_inputs(struct engine *engine)
+{
+	struct source_files *files = &engine->files;
 	struct reading reading;
 
-	if (count > 1)
-		read_several(engine, paths, count);
-	else if (reading_open(&reading, paths[0], reading_init(&reading, engine)))
+	if (files->count > 1)
+		read_several(engine, engine->paths, engine->nr_paths);
+	else if (files->count &&
+		 reading_open_file(&reading, files->at, reading_init(&reading, engine)))
 		reading_run_timelines(&reading, engine->groups);
 }

@@ -8,6 +8,7 @@
 
 #include "analysis/filter.h"
 #include "engine/stages.h"
+#include "source/files.h"
 
 struct engine;
 
@@ -52,6 +53,9 @@ struct engine {
 	bool keep_events; /* in each operation's log */
 	const char *formats; /* format files for a capture that lacks its own */
 
+	char **paths;
+	size_t nr_paths;
+	struct source_files files; /* the inputs; none for the running kernel */
 	struct sink *sink; /* the first stage after the join */
 	struct summary summary;
 	u64 passed; /* the filter's count */
@@ -64,10 +68,11 @@ struct engine {
 struct binder reading_init(struct reading *reading, struct engine *engine);
 
 /*
- * Give @reading its source: @src, or the capture at @path. After a failure, which
+ * Give @reading its source: @src, or the capture in @file. After a failure, which
  * has gone to engine_ops.failed, they return false and @reading is closed.
  */
 bool reading_use(struct reading *reading, struct source *src);
+bool reading_open_file(struct reading *reading, struct source_file *file, struct binder binder);
 bool reading_open(struct reading *reading, const char *path, struct binder binder);
 
 /* Read the first event into @reading->next. */
@@ -93,14 +98,17 @@ void reading_close(struct reading *reading);
 void reading_run_timelines(struct reading *reading, unsigned int groups);
 void reading_run_events(struct reading *reading);
 
-/* Turn captures into operations. Several are joined where they belong together. */
-void engine_read_captures(struct engine *engine, char **paths, size_t count);
+/* Add the captures at @path to the inputs. An archive or a mail can hold several. */
+void engine_add_input(struct engine *engine, const char *path);
+
+/* Turn the inputs into operations. Several are joined where they belong together. */
+void engine_read_inputs(struct engine *engine);
 
 /* Send the header now, if it has not been sent. Otherwise it goes with the first event. */
 void engine_send_header(struct engine *engine, const struct trace_info *info);
 void engine_fail(struct engine *engine, const struct error *err);
 
-/* Send the summary, and destroy the sinks. */
+/* Send the summary, destroy the sinks, and forget the inputs. */
 void engine_finish(struct engine *engine);
 
 #endif

@@ -139,9 +139,9 @@ int snapshot_explain(const struct snapshot *snapshot, const struct output_config
 {
 	static const struct engine_ops ops = { make_sink, NULL, keep_damage, keep_error };
 	struct explanation explanation = { { .ops = &ops }, report, logs, err };
-	char *path = (char *)snapshot->path;
 
-	engine_read_captures(&explanation.engine, &path, 1);
+	engine_add_input(&explanation.engine, snapshot->path);
+	engine_read_inputs(&explanation.engine);
 	engine_finish(&explanation.engine);
 	if (!explanation.engine.summary.requests)
 		out_string(report->out, "The snapshot holds no request.\n");

@@ -73,14 +73,42 @@ size_t live_events_matching(const char *glob,
 	return count;
 }
 
+bool live_module_cannot_probe(struct error *why)
+{
+	static const char *const targets[] = { "sunrpc", "rpcrdma" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(targets); i++) {
+		char line[512];
+		FILE *file;
+
+		snprintf(line, sizeof(line), "/sys/module/xprt_trace/status/%s", targets[i]);
+		file = fopen(line, "re");
+		if (!file)
+			continue;
+		if (fgets(line, sizeof(line), file) &&
+		    (span_starts(span_of(line), "refused") || span_starts(span_of(line), "failed")))
+			error_set(why, "the xprt_trace module cannot probe %s: %.*s", targets[i],
+				  (int)strcspn(line, "\n"), line);
+		fclose(file);
+	}
+	return error_is_set(why);
+}
+
 int live_event_switch(struct tracefs_instance *instance, const struct event_name *event, bool on,
 		      struct error *err)
 {
+	struct error why = { 0 };
+	int error;
+
 	if (tracefs_event_file_write(instance, event->system, event->name, "enable",
-				     on ? "1" : "0") < 0)
-		return fail(err, "cannot %s %s:%s: %s; for the reason, run: sudo dmesg | tail",
-			    on ? "enable" : "disable", event->system, event->name, strerror(errno));
-	return 0;
+				     on ? "1" : "0") >= 0)
+		return 0;
+	error = errno;
+	if (on && span_starts(span_of(event->system), "xprt_") && live_module_cannot_probe(&why))
+		return fail(err, "%s; for the kernel's stock events, use --group rpc,rdma,nfs",
+			    why.text);
+	return fail(err, "cannot %s %s:%s: %s; for the reason, run: sudo dmesg | tail",
+		    on ? "enable" : "disable", event->system, event->name, strerror(error));
 }
 
 int live_load_formats(struct format_table *table, const struct source_config *config,

@@ -23,6 +23,9 @@ size_t live_events_matching(const char *glob,
 			    void (*found)(void *context, const struct event_name *event),
 			    void *context);
 
+/* Whether the module has refused, or failed, to probe sunrpc or rpcrdma. @why is its reason. */
+bool live_module_cannot_probe(struct error *why);
+
 /* A NULL @instance is the top level. */
 int live_event_switch(struct tracefs_instance *instance, const struct event_name *event, bool on,
 		      struct error *err);

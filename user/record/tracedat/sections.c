@@ -90,8 +90,12 @@ void put_compressed(struct blob *to, ZSTD_CCtx *zstd, struct span plain)
 {
 	size_t bound = ZSTD_compressBound(plain.len);
 	u8 *chunk = blob_extend(to, DAT_CHUNK_HEADER + bound);
-	size_t packed = ZSTD_compressCCtx(zstd, chunk + DAT_CHUNK_HEADER, bound, plain.ptr,
-					  plain.len, COMPRESSION_LEVEL);
+	size_t packed;
+
+	/* The checksum lets a reader see that a chunk was corrupted. */
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_checksumFlag, 1);
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+	packed = ZSTD_compress2(zstd, chunk + DAT_CHUNK_HEADER, bound, plain.ptr, plain.len);
 
 	/* With room for the worst case, only an allocation can fail. */
 	if (ZSTD_isError(packed))
