@@ -30,10 +30,12 @@ enum server_step_kind {
 };
 
 /* step->n.svc. Every member is an s64, and NONE if the event did not give it. */
-struct server_numbers {};
+struct server_numbers {
+};
 
 /* step->svc. Every member is a struct span, and empty if the event did not give it. */
-struct server_texts {};
+struct server_texts {
+};
 
 extern const struct layer svc_layer;
 

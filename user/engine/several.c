@@ -7,6 +7,7 @@
 
 #include "source/input.h"
 #include "util/alloc.h"
+#include "util/heap.h"
 
 /* Servers are read this far ahead of their clients. */
 #define SERVER_LEAD (20 * NS_PER_MS)
@@ -19,6 +20,8 @@ struct capture {
 	int copy; /* of a pipe; -1 if there is none */
 	char copy_path[32];
 	struct reading reading;
+	struct join_input *input;
+	struct server *surveyed; /* the survey's server timeline, which knows all the threads */
 	s64 due; /* of its next event, on the group's clock */
 };
 
@@ -73,21 +76,22 @@ static bool survey_capture(struct engine *engine, struct capture *capture, struc
 
 	if (!capture_open(engine, capture, GROUP_ALL))
 		return false;
-	survey_start(survey, reading->source, wanted);
-	reading->stages = (struct stages){ .timeline = survey->timeline, .survey = survey };
-	reading_drain(reading);
+	survey_start(survey, wanted);
+	server_destroy(capture->surveyed);
+	capture->surveyed = stages_survey(reading, survey);
 	survey_finish(survey, reading->source);
 	reading_close(reading);
 	return true;
 }
 
-static void survey_all(struct engine *engine, struct join *join, char **paths, struct capture *captures)
+static void survey_all(struct engine *engine, struct join *join, char **paths,
+		       struct capture *captures)
 {
 	for (size_t i = 0; i < join->nr_inputs; i++) {
 		struct join_input *input = &join->inputs[i];
 		struct error err = { 0 };
 
-		captures[i] = (struct capture){ .path = paths[i], .copy = -1 };
+		captures[i] = (struct capture){ .path = paths[i], .copy = -1, .input = input };
 		input->name = strcmp(captures[i].path, "-") ? captures[i].path : "standard input";
 		if (make_rereadable(&captures[i], &err))
 			engine_fail(engine, &err);
@@ -104,42 +108,49 @@ static void survey_all(struct engine *engine, struct join *join, char **paths, s
 	}
 }
 
-static void schedule(const struct join_input *input, struct capture *capture)
+static bool is_due_before(const struct capture *a, const struct capture *b)
 {
-	s64 ts = capture->reading.next ? capture->reading.next->ts : 0;
-	s64 lead = (input->is_server - input->is_client) * SERVER_LEAD;
-
-	capture->due = time_add(time_add(ts, join_shift(input, ts)), -lead);
+	return a->due != b->due ? a->due < b->due : a < b;
 }
 
-/* Feed @input's events until those of another, which is due at @others_due, should go first. */
-static void take_turn(struct join_input *input, struct capture *capture, s64 others_due)
+DEFINE_HEAP(turns, struct capture *, is_due_before)
+
+/* Put @capture among the @waiting ones, unless it has been read to its end. */
+static void schedule(struct capture **waiting, size_t *count, struct capture *capture)
 {
-	s64 slack = input->is_client && input->is_server ? 0 : TURN_LENGTH;
+	const struct join_input *input = capture->input;
+	const struct event *next = capture->reading.next;
+	s64 lead = (input->is_server - input->is_client) * SERVER_LEAD;
+
+	if (!next)
+		return;
+	capture->due = time_add(time_add(next->ts, join_shift(input, next->ts)), -lead);
+	turns_push(waiting, count, capture);
+}
+
+/* Read @capture until another, which is due at @others_due, should go first. */
+static void take_turn(struct capture *capture, s64 others_due)
+{
+	s64 slack = capture->input->is_client && capture->input->is_server ? 0 : TURN_LENGTH;
 	s64 ahead = MIN(time_add(others_due, -capture->due), NS_PER_S);
 
 	reading_advance(&capture->reading, capture->reading.next->ts + ahead + slack);
-	schedule(input, capture);
 }
 
-static void merge(struct engine *engine, struct join *join, struct capture *captures)
+static void merge(struct engine *engine, struct reading **readings, size_t nr_readings)
 {
-	while (!engine->is_stopped) {
-		struct capture *first = NULL;
-		s64 others_due = TIME_MAX;
+	struct capture **waiting = xcalloc(nr_readings + 1, sizeof(struct capture *));
+	size_t count = 0;
 
-		for (struct capture *at = captures; at < captures + join->nr_inputs; at++) {
-			if (!at->reading.next)
-				continue;
-			if (first)
-				others_due = MIN(others_due, MAX(first->due, at->due));
-			if (!first || at->due < first->due)
-				first = at;
-		}
-		if (!first)
-			break;
-		take_turn(&join->inputs[first - captures], first, others_due);
+	for (size_t i = 0; i < nr_readings; i++)
+		schedule(waiting, &count, container_of(readings[i], struct capture, reading));
+	while (count && !engine->is_stopped) {
+		struct capture *first = turns_pop(waiting, &count);
+
+		take_turn(first, count ? waiting[0]->due : TIME_MAX);
+		schedule(waiting, &count, first);
 	}
+	free(waiting);
 }
 
 /* Where the clients are the subject, a server's callbacks are not. */
@@ -148,42 +159,37 @@ static bool is_subject(const struct join_input *input)
 	return input->is_client || !input->join->has_clients;
 }
 
-static void start(struct engine *engine, struct join_input *input, struct capture *capture)
+static bool start(struct engine *engine, struct capture *capture)
 {
-	if (!capture_open(engine, capture, is_subject(input) ? GROUP_ALL : GROUP_SERVER))
-		return;
-	stages_open(&capture->reading, input);
+	if (!capture_open(engine, capture, is_subject(capture->input) ? GROUP_ALL : GROUP_SERVER))
+		return false;
+	stages_open(&capture->reading, capture->input);
+	server_inherit_threads(capture->reading.stages.server, capture->surveyed);
 	reading_begin(&capture->reading);
-	schedule(input, capture);
+	return true;
 }
 
 static void read_group(struct engine *engine, const struct join_input *root,
 		       struct capture *captures)
 {
-	struct join *join = root->join;
+	struct reading **readings = xcalloc(root->join->nr_inputs, sizeof(struct reading *));
 	u64 passed = engine->passed;
+	size_t count = 0;
 
-	for (size_t i = 0; i < join->nr_inputs; i++)
-		if (join->inputs[i].root == root)
-			start(engine, &join->inputs[i], &captures[i]);
-	merge(engine, join, captures);
-	for (size_t i = 0; i < join->nr_inputs; i++)
-		if (captures[i].reading.source)
-			stages_check_limit(&captures[i].reading);
-	join_finish(join, root);
+	for (size_t i = 0; i < root->join->nr_inputs; i++)
+		if (captures[i].input->root == root && start(engine, &captures[i]))
+			readings[count++] = &captures[i].reading;
+	merge(engine, readings, count);
+	stages_finish(readings, count);
 	sink_call(engine->sink, use_source, NULL);
 
-	for (size_t i = 0; i < join->nr_inputs; i++) {
-		const struct join_input *input = &join->inputs[i];
-		struct reading *reading = &captures[i].reading;
-
-		if (!reading->source)
-			continue;
-		reading->found = input->found;
-		reading->showed_nothing = passed == engine->passed && is_subject(input);
-		reading_report(reading);
-		reading_close(reading);
+	for (size_t i = 0; i < count; i++) {
+		readings[i]->showed_nothing = passed == engine->passed &&
+					      is_subject(readings[i]->stages.joined);
+		reading_report(readings[i]);
+		reading_close(readings[i]);
 	}
+	free(readings);
 }
 
 static void refuse_other_clocks(struct engine *engine, const struct join *join)
@@ -219,9 +225,11 @@ void read_several(struct engine *engine, char **paths, size_t count)
 				read_group(engine, input, captures);
 		join_report(join);
 	}
-	for (size_t i = 0; i < join->nr_inputs; i++)
+	for (size_t i = 0; i < join->nr_inputs; i++) {
+		server_destroy(captures[i].surveyed);
 		if (captures[i].copy >= 0)
 			close(captures[i].copy);
+	}
 	free(captures);
 	join_destroy(join);
 }

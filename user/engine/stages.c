@@ -14,23 +14,75 @@ struct join_config stages_join_config(struct engine *engine)
 		.sink = engine->sink,
 		.summary = &engine->summary,
 		.last_id = &engine->last_id,
-		.keep_events = engine->keep_events,
 	};
+}
+
+static void create_timelines(struct reading *reading, struct timeline_config config,
+			     struct server_sink *server_sink)
+{
+	config.source = reading->source;
+	reading->stages.timeline = timeline_create(&config);
+	reading->stages.server = server_create(&(struct server_config){
+		.sink = server_sink,
+		.source = config.source,
+		.input = config.input,
+		.keep_events = config.keep_events,
+	});
 }
 
 void stages_open(struct reading *reading, struct join_input *input)
 {
-	join_open(input, reading->source);
-	reading->stages = (struct stages){ .timeline = input->timeline, .joined = input };
+	struct timeline_config config = {
+		.sink = &input->sink,
+		.input = input->index,
+		.last_id = &reading->engine->last_id,
+		.keep_events = reading->engine->keep_events,
+	};
+
+	join_open(input);
+	create_timelines(reading, config, &input->server_sink);
+	reading->stages.joined = input;
+	input->source = reading->source;
+	input->timeline = reading->stages.timeline;
+	input->server = reading->stages.server;
 }
 
-void stages_check_limit(const struct reading *reading)
+struct server *stages_survey(struct reading *reading, struct survey *survey)
+{
+	u64 last_id = 0;
+	struct timeline_config config = { .sink = &survey->sink, .last_id = &last_id };
+
+	create_timelines(reading, config, &survey->server_sink);
+	reading_drain(reading);
+	server_finish(reading->stages.server);
+	timeline_finish(reading->stages.timeline);
+	return reading->stages.server;
+}
+
+static void finish_client_timeline(struct reading *reading)
 {
 	struct source *src = reading->source;
 
 	if (timeline_overflowed(reading->stages.timeline))
 		error_set(&src->damage, "%s: more than %s requests were open at once, the limit",
 			  src->name, COUNT(TIMELINE_MAX_REQUESTS));
+	timeline_finish(reading->stages.timeline);
+	reading->stages.timeline = NULL;
+	reading->stages.joined->timeline = NULL;
+}
+
+/* Servers finish first: a request that is open in its client's capture may match one of theirs. */
+void stages_finish(struct reading **readings, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		server_finish(readings[i]->stages.server);
+	for (size_t i = 0; i < count; i++)
+		finish_client_timeline(readings[i]);
+	for (size_t i = 0; i < count; i++) {
+		join_close(readings[i]->stages.joined);
+		server_destroy(readings[i]->stages.server);
+		readings[i]->found = readings[i]->stages.joined->found;
+	}
 }
 
 void stages_open_alone(struct reading *reading, unsigned int groups)
@@ -45,12 +97,9 @@ void stages_open_alone(struct reading *reading, unsigned int groups)
 
 void stages_finish_alone(struct reading *reading)
 {
-	struct join_input *input = reading->stages.joined;
-	struct join *join = input->join;
+	struct join *join = reading->stages.joined->join;
 
-	stages_check_limit(reading);
-	join_finish(join, input);
+	stages_finish(&reading, 1);
 	join_report(join);
-	reading->found = input->found;
 	join_destroy(join);
 }

@@ -11,18 +11,19 @@ struct reading;
 
 struct stages {
 	struct timeline *timeline;
-	struct join_input *joined; /* or */
-	struct survey *survey;
+	struct server *server;
+	struct join_input *joined; /* NULL in a survey */
 };
 
 static inline void stages_step(struct stages *stages, const struct step *step)
 {
-	if (likely(step->kind < STEP_LOSS))
+	if (unlikely(step->kind >= STEP_LOSS)) {
+		server_step(stages->server, step);
+		if (stages->joined)
+			join_advance(stages->joined, step->ts);
+	}
+	if (likely(step->kind <= STEP_QUIET))
 		timeline_step(stages->timeline, step);
-	else if (stages->joined)
-		join_server_step(stages->joined, step);
-	else
-		survey_step(stages->survey, step);
 }
 
 /* @groups with those that they need: some only add detail to another's requests. */
@@ -33,8 +34,11 @@ struct join_config stages_join_config(struct engine *engine);
 /* Build @reading's stages, as @input of a join that has been planned. */
 void stages_open(struct reading *reading, struct join_input *input);
 
-/* Mark the source as damaged if it had more requests open than the timeline can hold. */
-void stages_check_limit(const struct reading *reading);
+/* Read all of @reading into @survey. Returns its server timeline, for the caller to destroy. */
+struct server *stages_survey(struct reading *reading, struct survey *survey);
+
+/* Yield what is still open in the @readings of one group, and free their stages. */
+void stages_finish(struct reading **readings, size_t count);
 
 /* For the only input, which has events of @groups at most. Finishing yields what is open. */
 void stages_open_alone(struct reading *reading, unsigned int groups);

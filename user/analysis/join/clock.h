@@ -8,7 +8,7 @@
 #ifndef ANALYSIS_JOIN_CLOCK_H
 #define ANALYSIS_JOIN_CLOCK_H
 
-#include "analysis/join/flight.h"
+#include "analysis/join/round_trip.h"
 
 /* Bounds that miss each other by less still agree: stamps are rounded, and CPUs' clocks differ. */
 #define CLOCK_TOLERANCE (100 * NS_PER_US)

@@ -88,16 +88,16 @@ void emit_request(struct join_input *input, const struct request *req)
 	pass_request(input, &copy);
 }
 
-void emit_joined(struct pair *pair, const struct request *req, const struct flight *flight,
-		 const struct server_request *call)
+void emit_joined(struct pair *pair, const struct request *req, const struct round_trip *trip,
+		 const struct server_request *rqst)
 {
 	struct join *join = pair->client->join;
-	s64 offset = flight_fit(flight, call, clock_offset(&pair->clock, flight->earliest));
+	s64 offset = round_trip_fit(trip, rqst, clock_offset(&pair->clock, trip->earliest));
 	s64 shift = shift_of(pair->client, &req->op);
-	struct server_view view = call->view;
+	struct server_view view = rqst->view;
 	struct request copy = *req;
 
-	flight_split(flight, &req->op.path, call, offset, &join->path);
+	round_trip_split(trip, &req->op.path, rqst, offset, &join->path);
 	copy.op.path = join->path;
 	copy.server = &view;
 	move_view(&view, time_add(shift, -offset));
@@ -105,12 +105,12 @@ void emit_joined(struct pair *pair, const struct request *req, const struct flig
 	pass_request(pair->client, &copy);
 }
 
-void emit_call(struct join_input *input, struct server_request *call, bool is_subject)
+void emit_server_request(struct join_input *input, struct server_request *rqst, bool is_subject)
 {
 	struct join *join = input->join;
-	s64 shift = shift_of(input, &call->req.op);
-	struct server_view view = call->view;
-	struct request copy = call->req;
+	s64 shift = shift_of(input, &rqst->req.op);
+	struct server_view view = rqst->view;
+	struct request copy = rqst->req;
 
 	copy.server = &view;
 	move_view(&view, shift);

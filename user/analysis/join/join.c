@@ -1,84 +1,84 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Holds a server's calls until a client's request claims one, or none can any more. */
+/* Holds each of a server's requests until a client's request matches it, or none can. */
 #include "analysis/join/join.h"
 
-/* How long a call waits for a client that does not show its XID yet. */
+/* How long a server's request waits for a client that does not show its XID yet. */
 #define HOLD_CAPTURE NS_PER_S
 #define HOLD_LIVE (100 * NS_PER_MS)
 
 #define MAX_HELD (1U << 15)
-#define MAX_REPRIEVES 8
+#define MAX_EXTENSIONS 8
 #define MAX_SAME_XID 64
 
-/* In a call's @marks. */
-#define CALL_CLAIMED BIT(0)
-#define CALL_CONTESTED BIT(1) /* by two requests */
-#define CALL_LOCAL BIT(2) /* the same input has a client's request with its XID */
+/* In a server request's @marks. */
+#define RQST_CLAIMED BIT(0)
+#define RQST_CONTESTED BIT(1) /* by two requests */
+#define RQST_LOCAL BIT(2) /* the same input has a client's request with its XID */
 
-struct match {
+struct search_result {
 	struct pair *pair;
-	struct server_request *call;
-	unsigned int count; /* of the calls that fit */
+	struct server_request *rqst;
+	unsigned int count; /* of the server's requests that fit */
 };
 
-static void call_identified(void *context, struct server_request *call)
+static void request_identified(struct server_sink *sink, struct server_request *rqst)
 {
-	struct join_input *input = context;
+	struct join_input *input = container_of(sink, struct join_input, server_sink);
 
-	call->next_same_xid = map_put(&input->calls, call->req.xid, call);
-	if (call->next_same_xid)
-		call->next_same_xid->prev_same_xid = call;
+	rqst->next_same_xid = map_put(&input->by_xid, rqst->req.xid, rqst);
+	if (rqst->next_same_xid)
+		rqst->next_same_xid->prev_same_xid = rqst;
 }
 
-static void forget(struct join_input *input, struct server_request *call)
+static void forget(struct join_input *input, struct server_request *rqst)
 {
-	if (call->next_same_xid)
-		call->next_same_xid->prev_same_xid = call->prev_same_xid;
-	if (call->prev_same_xid)
-		call->prev_same_xid->next_same_xid = call->next_same_xid;
-	else if (call->req.xid != NONE)
-		map_put(&input->calls, call->req.xid, call->next_same_xid);
-	server_release(input->server, call);
+	if (rqst->next_same_xid)
+		rqst->next_same_xid->prev_same_xid = rqst->prev_same_xid;
+	if (rqst->prev_same_xid)
+		rqst->prev_same_xid->next_same_xid = rqst->next_same_xid;
+	else if (rqst->req.xid != NONE)
+		map_put(&input->by_xid, rqst->req.xid, rqst->next_same_xid);
+	server_release(rqst);
 }
 
-static void unhold(struct join_input *input, struct server_request *call)
+static void unhold(struct join_input *input, struct server_request *rqst)
 {
-	TAILQ_REMOVE(&input->held, call, link);
+	TAILQ_REMOVE(&input->held, rqst, link);
 	input->nr_held--;
 }
 
-static void hold(struct join_input *input, struct server_request *call)
+static void hold(struct join_input *input, struct server_request *rqst)
 {
 	s64 time = input->source->info.live ? HOLD_LIVE : HOLD_CAPTURE;
 
-	call->due = input->now + (input->nr_clients ? time : 0);
-	TAILQ_INSERT_TAIL(&input->held, call, link);
+	rqst->due = input->now + (input->nr_clients ? time : 0);
+	TAILQ_INSERT_TAIL(&input->held, rqst, link);
 	input->nr_held++;
 }
 
-static void note_local(struct join_input *input, const struct server_request *call)
+static void note_local(struct join_input *input, const struct server_request *rqst)
 {
-	if (call->host)
-		map_put(&input->local_hosts, (uintptr_t)call->host, input);
+	if (rqst->host)
+		map_put(&input->local_hosts, (uintptr_t)rqst->host, input);
 }
 
-/* A machine's own client already stands for the calls that it made. */
-static void give_up(struct join_input *input, struct server_request *call)
+/* A request from the machine's own client is already shown, by the client's timeline. */
+static void give_up(struct join_input *input, struct server_request *rqst)
 {
-	bool is_local = call->marks & CALL_LOCAL ||
-			map_get(&input->local_hosts, (uintptr_t)call->host);
+	bool is_local = rqst->marks & RQST_LOCAL ||
+			map_get(&input->local_hosts, (uintptr_t)rqst->host);
 
-	server_describe(input->server, call);
-	emit_call(input, call, !input->join->has_clients && !is_local);
-	forget(input, call);
+	server_describe(rqst);
+	emit_server_request(input, rqst, !input->join->has_clients && !is_local);
+	forget(input, rqst);
 }
 
-static bool is_awaited(const struct join_input *input, const struct server_request *call)
+static bool is_awaited(const struct join_input *input, const struct server_request *rqst)
 {
 	for (size_t i = 0; i < input->nr_clients; i++) {
 		const struct timeline *tl = input->clients[i]->client->timeline;
 
-		if (tl && timeline_has_xid(tl, call->req.xid))
+		if (tl && timeline_has_xid(tl, rqst->req.xid))
 			return true;
 	}
 	return false;
@@ -86,107 +86,104 @@ static bool is_awaited(const struct join_input *input, const struct server_reque
 
 static void expire(struct join_input *input)
 {
-	struct server_request *call;
+	struct server_request *rqst;
 
-	for (int reprieves = 0; (call = TAILQ_FIRST(&input->held));) {
+	for (int extensions = 0; (rqst = TAILQ_FIRST(&input->held));) {
 		bool is_full = input->nr_held > MAX_HELD;
 
-		if (call->due > input->now && !is_full)
+		if (rqst->due > input->now && !is_full)
 			break;
-		unhold(input, call);
-		if (input->timeline && timeline_has_xid(input->timeline, call->req.xid))
-			note_local(input, call);
-		if (is_awaited(input, call) && (!is_full || reprieves++ < MAX_REPRIEVES))
-			hold(input, call);
+		unhold(input, rqst);
+		if (input->timeline && timeline_has_xid(input->timeline, rqst->req.xid))
+			note_local(input, rqst);
+		if (is_awaited(input, rqst) && (!is_full || extensions++ < MAX_EXTENSIONS))
+			hold(input, rqst);
 		else
-			give_up(input, call);
+			give_up(input, rqst);
 	}
 }
 
-static void call_closed(void *context, struct server_request *call)
+static void request_closed(struct server_sink *sink, struct server_request *rqst)
 {
-	struct join_input *input = context;
+	struct join_input *input = container_of(sink, struct join_input, server_sink);
 
-	input->nr_served += call->is_request || call->marks & CALL_CLAIMED;
-	if (call->is_request && !(call->marks & CALL_CLAIMED))
-		hold(input, call);
+	input->nr_served += rqst->is_request || rqst->marks & RQST_CLAIMED;
+	if (rqst->is_request && !(rqst->marks & RQST_CLAIMED))
+		hold(input, rqst);
 	else
-		forget(input, call);
+		forget(input, rqst);
 }
 
-void join_server_step(struct join_input *input, const struct step *step)
+void join_advance(struct join_input *input, s64 now)
 {
-	input->now = MAX(input->now, step->ts);
-	server_step(input->server, step);
+	input->now = MAX(input->now, now);
 	if (input->nr_held)
 		expire(input);
-	if (step->kind <= STEP_QUIET)
-		timeline_step(input->timeline, step);
 }
 
-/* @flight is NULL if the request was not seen to be sent. */
-static void search(struct match *match, struct pair *pair, const struct request *req,
-		   const struct flight *flight)
+/* @trip is NULL if the request was not seen to be sent. */
+static void search(struct search_result *match, struct pair *pair, const struct request *req,
+		   const struct round_trip *trip)
 {
-	struct server_request *call = map_get(&pair->server->calls, req->xid);
+	struct server_request *rqst = map_get(&pair->server->by_xid, req->xid);
 
-	for (int i = 0; call; call = call->next_same_xid) {
+	for (int i = 0; rqst; rqst = rqst->next_same_xid) {
 		if (++i > MAX_SAME_XID) {
 			match->pair = pair;
 			match->count += 2;
 			break;
 		}
 		if (pair->client == pair->server)
-			call->marks |= CALL_LOCAL;
-		if (!flight || !call->is_request || call->marks & CALL_CLAIMED)
+			rqst->marks |= RQST_LOCAL;
+		if (!trip || !rqst->is_request || rqst->marks & RQST_CLAIMED)
 			continue;
-		server_describe(pair->server->server, call);
-		if (pair_allows(pair, req, flight, call) || request_was_resent(req))
-			*match = (struct match){ pair, call, match->count + 1 };
+		server_describe(rqst);
+		if (pair_allows(pair, req, trip, rqst) || request_was_resent(req))
+			*match = (struct search_result){ pair, rqst, match->count + 1 };
 	}
 }
 
 /* Another request of this client may have been the one that the server saw. */
-static bool is_certain(const struct match *match, const struct request *req)
+static bool is_certain(const struct search_result *match, const struct request *req)
 {
 	if (match->count > 1 || request_was_resent(req))
 		return false;
 	if (timeline_has_twin(match->pair->client->timeline, req))
-		match->call->marks |= CALL_CONTESTED;
-	return !(match->call->marks & CALL_CONTESTED);
+		match->rqst->marks |= RQST_CONTESTED;
+	return !(match->rqst->marks & RQST_CONTESTED);
 }
 
-static void claim(struct pair *pair, struct server_request *call)
+static void claim(struct pair *pair, struct server_request *rqst)
 {
 	struct join_input *server = pair->server;
 
 	pair->matched++;
 	server->nr_claimed++;
-	call->marks |= CALL_CLAIMED;
+	rqst->marks |= RQST_CLAIMED;
 	if (pair->client == server)
-		note_local(server, call);
-	if (call->closed) {
-		unhold(server, call);
-		forget(server, call);
+		note_local(server, rqst);
+	if (rqst->closed) {
+		unhold(server, rqst);
+		forget(server, rqst);
 	}
 }
 
 static void client_request(struct join_input *input, const struct request *req)
 {
-	struct match match = { 0 };
-	struct flight flight;
-	bool flew = flight_of(req, &flight);
+	struct search_result match = { 0 };
+	struct round_trip trip;
+	bool was_sent = round_trip_of(req, &trip);
 
-	input->nr_sent += flew;
+	input->nr_sent += was_sent;
 	for (size_t i = 0; i < input->nr_pairs; i++)
 		if (input->pairs[i]->related)
-			search(&match, input->pairs[i], req, flew ? &flight : NULL);
+			search(&match, input->pairs[i], req, was_sent ? &trip : NULL);
 	if (match.count && is_certain(&match, req)) {
-		emit_joined(match.pair, req, &flight, match.call);
-		claim(match.pair, match.call);
+		emit_joined(match.pair, req, &trip, match.rqst);
+		claim(match.pair, match.rqst);
 		return;
 	}
-	if (match.count && flew)
+	if (match.count && was_sent)
 		match.pair->ambiguous++;
 	emit_request(input, req);
 }
@@ -201,61 +198,23 @@ static void client_operation(struct sink *sink, const struct operation *op, unsi
 		emit_connection(input, as_connection(op), flags);
 }
 
-void join_open(struct join_input *input, struct source *src)
+void join_open(struct join_input *input)
 {
-	const struct join_config *config = &input->join->config;
-
-	input->source = src;
 	input->sink.operation = client_operation;
+	input->server_sink = (struct server_sink){ request_identified, request_closed };
 	emit_init_sink(input);
 	TAILQ_INIT(&input->held);
-	input->timeline = timeline_create(&(struct timeline_config){
-		.sink = &input->sink,
-		.source = src,
-		.input = input->index,
-		.last_id = config->last_id,
-		.keep_events = config->keep_events,
-	});
-	input->server = server_create(&(struct server_config){
-		.source = src,
-		.input = input->index,
-		.keep_events = config->keep_events,
-		.identified = call_identified,
-		.closed = call_closed,
-		.context = input,
-	});
-	if (input->survey.server)
-		server_inherit_threads(input->server, input->survey.server);
 }
 
-static void close_server(struct join_input *input)
+void join_close(struct join_input *input)
 {
-	struct server_request *call;
+	struct server_request *rqst;
 
-	while ((call = TAILQ_FIRST(&input->held))) {
-		unhold(input, call);
-		give_up(input, call);
+	while ((rqst = TAILQ_FIRST(&input->held))) {
+		unhold(input, rqst);
+		give_up(input, rqst);
 	}
-	server_destroy(input->server);
-	input->server = NULL;
-	map_clear(&input->calls, NULL);
+	map_clear(&input->by_xid, NULL);
 	map_clear(&input->local_hosts, NULL);
-}
-
-/* A request that its client's capture leaves open can have ended in the server's. */
-void join_finish(struct join *join, const struct join_input *root)
-{
-	for (struct join_input *input = join->inputs; input < join->end; input++)
-		if (input->root == root && input->server)
-			server_finish(input->server);
-	for (struct join_input *input = join->inputs; input < join->end; input++) {
-		if (input->root == root && input->timeline) {
-			timeline_finish(input->timeline);
-			input->timeline = NULL;
-		}
-	}
-	for (struct join_input *input = join->inputs; input < join->end; input++)
-		if (input->root == root && input->server)
-			close_server(input);
-	join->in_use = NULL;
+	input->join->in_use = NULL;
 }

@@ -1,53 +1,56 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Runs each input's timelines, gives each client's request its server's view,
- * and passes the operations on, on one clock. docs/reference/join.md has the rules.
+ * The stage after the timelines. It gives each client's request its server's view,
+ * and passes all operations on, on one clock. docs/reference/join.md has the rules.
  *
  * Several inputs are surveyed first, and join_plan() works out which belong
  * together. Each such group is then read side by side, servers a little ahead,
- * so that a call is held only briefly before its client asks for it. A single
+ * so that a server's request is held only briefly until the client's ends. A single
  * input needs no survey: if it holds both ends, they share its clock.
  */
 #ifndef ANALYSIS_JOIN_JOIN_H
 #define ANALYSIS_JOIN_JOIN_H
 
 #include "analysis/join/pair.h"
+#include "timeline/timeline.h"
 
 struct join_config {
 	struct sink *sink;
 	struct summary *summary; /* added to */
 	u64 *last_id;
-	bool keep_events;
 };
 
 struct join_input {
-	/* The caller's to fill before join_plan(). */
+	/* The caller fills these before join_plan(). */
 	const char *name;
 	bool is_usable;
 	struct survey survey;
 	struct survey resurvey; /* of the XIDs from join_wanted() */
 
-	/* The caller's to read. */
+	/* The caller connects the input's timelines to the sinks, and sets the three pointers. */
+	struct sink sink;
+	struct server_sink server_sink;
+	struct source *source;
+	const struct timeline *timeline; /* NULL again once it has finished */
+	const struct server *server;
+
+	/* The caller may read these. */
 	u32 index;
-	struct join_input *root; /* its group's clock is that one's; NULL if it is left out */
+	struct join_input *root; /* the input that gives its group's clock; NULL if left out */
 	bool is_client;
 	bool is_server;
 	u64 found; /* operations */
-	struct timeline *timeline;
 
 	struct join *join;
 	struct pair **pairs; /* in which it is the client */
 	size_t nr_pairs;
 	struct pair **clients; /* related ones, in which it is the server */
 	size_t nr_clients;
-	struct pair *to_root; /* the first step towards it */
+	struct pair *to_root; /* the first pair on the way to @root */
 
-	struct sink sink; /* of its timeline */
-	struct source *source;
-	struct server *server;
 	s64 now; /* of its server */
-	struct map calls; /* by XID */
-	struct server_request_list held; /* closed, and not asked for yet */
+	struct map by_xid; /* the server's requests, open or held */
+	struct server_request_list held; /* closed, and not yet matched by a client */
 	size_t nr_held;
 	struct map local_hosts; /* the addresses that its own client has come from */
 	u64 nr_sent;
@@ -60,7 +63,7 @@ struct join {
 	struct join_input *inputs;
 	struct join_input *end;
 	size_t nr_inputs;
-	struct join_input *reference; /* the output's clock is that one's */
+	struct join_input *reference; /* the input that gives the output's clock */
 	bool has_clients; /* so the servers' own timelines are not the subject */
 	struct source *in_use; /* by the sink */
 	struct path path; /* of the operation that is being passed on */
@@ -84,24 +87,20 @@ s64 join_shift(const struct join_input *input, s64 ts);
 /* Give the sink a report for each pair. */
 void join_report(const struct join *join);
 
-/* join.c, which needs @join->config. The group of @root ends at once, before its sources close. */
-void join_open(struct join_input *input, struct source *src);
-void join_finish(struct join *join, const struct join_input *root);
-void join_server_step(struct join_input *input, const struct step *step);
+/* join.c, which needs @join->config. Prepare @input's sinks. */
+void join_open(struct join_input *input);
 
-static inline void join_step(struct join_input *input, const struct step *step)
-{
-	if (likely(step->kind < STEP_LOSS))
-		timeline_step(input->timeline, step);
-	else
-		join_server_step(input, step);
-}
+/* @input's server timeline has reached @now. Passes on what no client can match any more. */
+void join_advance(struct join_input *input, s64 now);
+
+/* Pass on all that is held, once every timeline of @input's group has finished. */
+void join_close(struct join_input *input);
 
 /* emit.c: pass an operation on, moved to the output's clock. */
 void emit_request(struct join_input *input, const struct request *req);
-void emit_joined(struct pair *pair, const struct request *req, const struct flight *flight,
-		 const struct server_request *call);
-void emit_call(struct join_input *input, struct server_request *call, bool is_subject);
+void emit_joined(struct pair *pair, const struct request *req, const struct round_trip *trip,
+		 const struct server_request *rqst);
+void emit_server_request(struct join_input *input, struct server_request *rqst, bool is_subject);
 void emit_connection(struct join_input *input, const struct connection *conn, unsigned int flags);
 void emit_init_sink(struct join_input *input);
 

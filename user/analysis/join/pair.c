@@ -20,63 +20,65 @@
 #define MATCH_TOLERANCE NS_PER_MS
 
 /* The requests that one of the server's clients shares with this one. */
-struct suspect {
+struct candidate {
 	const char *host;
 	struct clock_point *points;
 	size_t count;
 	struct clock_map clock;
-	bool credible;
+	bool is_consistent;
 };
 
-struct suspects {
-	struct suspect **at;
+struct candidates {
+	struct candidate **at;
 	size_t count;
 	struct map by_host;
 	u64 shared; /* the client's requests whose XID the server has */
 };
 
-static void add_point(struct suspects *suspects, const struct sighting *sent,
-		      const struct sighting *served)
+static void add_point(struct candidates *candidates, const struct xid_times *sent,
+		      const struct xid_times *served)
 {
-	struct suspect *suspect = map_get(&suspects->by_host, (uintptr_t)served->host);
+	struct candidate *candidate = map_get(&candidates->by_host, (uintptr_t)served->host);
 	struct bounds bounds = { time_add(served->until, -sent->until),
 				 time_add(served->from, -sent->from) };
 
-	if (!suspect) {
-		suspect = xcalloc(1, sizeof(*suspect));
-		suspect->host = served->host;
-		map_put(&suspects->by_host, (uintptr_t)served->host, suspect);
-		suspects->at = array_grow(suspects->at, suspects->count, sizeof(struct suspect *));
-		suspects->at[suspects->count++] = suspect;
+	if (!candidate) {
+		candidate = xcalloc(1, sizeof(*candidate));
+		candidate->host = served->host;
+		map_put(&candidates->by_host, (uintptr_t)served->host, candidate);
+		candidates->at = array_grow(candidates->at, candidates->count,
+					    sizeof(struct candidate *));
+		candidates->at[candidates->count++] = candidate;
 	}
-	*APPEND(suspect->points, suspect->count) = clock_point(sent->from, sent->until, bounds);
+	*APPEND(candidate->points, candidate->count) = clock_point(sent->from, sent->until, bounds);
 }
 
-static bool is_repeated(const struct sample *sample, size_t i)
+static bool is_repeated(const struct xid_sample *sample, size_t i)
 {
-	const struct sighting *at = &sample->at[i];
+	const struct xid_times *at = &sample->at[i];
 
 	return (i && at[-1].xid == at->xid && at[-1].host == at->host) ||
 	       (i + 1 < sample->count && at[1].xid == at->xid && at[1].host == at->host);
 }
 
-static void gather(struct suspects *suspects, const struct sample *sent,
-		   const struct sample *served)
+static void gather(struct candidates *candidates, const struct xid_sample *sent,
+		   const struct xid_sample *served)
 {
 	size_t first = 0;
 
 	for (size_t i = 0; i < sent->count; i++) {
-		const struct sighting *request = &sent->at[i];
+		const struct xid_times *request = &sent->at[i];
 
 		while (first < served->count && served->at[first].xid < request->xid)
 			first++;
-		suspects->shared += first < served->count && served->at[first].xid == request->xid;
+		candidates->shared += first < served->count &&
+				      served->at[first].xid == request->xid;
 		if (is_repeated(sent, i))
 			continue;
 		for (size_t j = first; j < served->count && served->at[j].xid == request->xid; j++)
 			if (!is_repeated(served, j) &&
 			    procs_agree(request->proc, served->at[j].proc))
-				add_point(suspects, request, &served->at[j]);
+				add_point(candidates, request, &served->at[j]);
 	}
 }
 
@@ -88,7 +90,7 @@ static int by_time(const void *a, const void *b)
 	return (left->ts > right->ts) - (left->ts < right->ts);
 }
 
-static bool is_better(const struct suspect *a, const struct suspect *b)
+static bool is_better(const struct candidate *a, const struct candidate *b)
 {
 	if (a->clock.count > 2 * b->clock.count || b->clock.count > 2 * a->clock.count ||
 	    a->clock.breaks == b->clock.breaks)
@@ -96,86 +98,87 @@ static bool is_better(const struct suspect *a, const struct suspect *b)
 	return a->clock.breaks < b->clock.breaks;
 }
 
-static struct suspect *choose(const struct suspects *suspects, size_t min_points)
+static struct candidate *choose(const struct candidates *candidates, size_t min_points)
 {
-	struct suspect *best = NULL;
+	struct candidate *best = NULL;
 
-	for (size_t i = 0; i < suspects->count; i++) {
-		struct suspect *suspect = suspects->at[i];
+	for (size_t i = 0; i < candidates->count; i++) {
+		struct candidate *candidate = candidates->at[i];
 
-		qsort(suspect->points, suspect->count, sizeof(*suspect->points), by_time);
-		suspect->credible = clock_map_build(&suspect->clock, suspect->points,
-						    suspect->count);
-		if (suspect->credible && suspect->count >= min_points &&
-		    (!best || is_better(suspect, best)))
-			best = suspect;
+		qsort(candidate->points, candidate->count, sizeof(*candidate->points), by_time);
+		candidate->is_consistent = clock_map_build(&candidate->clock, candidate->points,
+							   candidate->count);
+		if (candidate->is_consistent && candidate->count >= min_points &&
+		    (!best || is_better(candidate, best)))
+			best = candidate;
 	}
 	return best;
 }
 
 /* A client can have several addresses, but only one clock. */
-static bool has_same_clock(const struct suspect *suspect, const struct suspect *best)
+static bool has_same_clock(const struct candidate *candidate, const struct candidate *best)
 {
-	const struct clock_point *point = &suspect->clock.best;
+	const struct clock_point *point = &candidate->clock.best;
 
-	return suspect->credible &&
+	return candidate->is_consistent &&
 	       bounds_agree(point->bounds, clock_bounds(&best->clock, point->ts), CLOCK_TOLERANCE);
 }
 
 /* False if another host has as good a claim, with another clock. */
-static bool rule_out_others(struct pair *pair, const struct suspects *suspects,
-			    const struct suspect *best)
+static bool rule_out_others(struct pair *pair, const struct candidates *candidates,
+			    const struct candidate *best)
 {
-	for (size_t i = 0; i < suspects->count; i++) {
-		const struct suspect *other = suspects->at[i];
+	for (size_t i = 0; i < candidates->count; i++) {
+		const struct candidate *other = candidates->at[i];
 
 		if (other == best || has_same_clock(other, best))
 			continue;
-		if (other->credible && other->clock.breaks <= best->clock.breaks &&
+		if (other->is_consistent && other->clock.breaks <= best->clock.breaks &&
 		    2 * other->clock.count >= best->clock.count)
 			return false;
-		map_put(&pair->strangers, (uintptr_t)other->host, pair);
+		map_put(&pair->other_hosts, (uintptr_t)other->host, pair);
 	}
 	return true;
 }
 
-void pair_estimate(struct pair *pair, const struct sample *sent, const struct sample *served)
+void pair_estimate(struct pair *pair, const struct xid_sample *sent,
+		   const struct xid_sample *served)
 {
 	bool are_small = (double)sent->total * (double)served->total < CHANCE_PRODUCT;
-	struct suspects suspects = { 0 };
-	struct suspect *best;
+	struct candidates candidates = { 0 };
+	struct candidate *best;
 
-	gather(&suspects, sent, served);
-	best = choose(&suspects, are_small ? 1 : MIN_POINTS_OF_MANY);
-	pair->related = best && rule_out_others(pair, &suspects, best);
+	gather(&candidates, sent, served);
+	best = choose(&candidates, are_small ? 1 : MIN_POINTS_OF_MANY);
+	pair->related = best && rule_out_others(pair, &candidates, best);
 	if (pair->related) {
 		pair->clock = best->clock;
 		best->points = NULL;
 	} else {
-		pair->ambiguous = suspects.shared;
+		pair->ambiguous = candidates.shared;
 	}
-	for (size_t i = 0; i < suspects.count; i++)
-		free(suspects.at[i]->points);
-	map_clear(&suspects.by_host, free);
-	free(suspects.at);
+	for (size_t i = 0; i < candidates.count; i++)
+		free(candidates.at[i]->points);
+	map_clear(&candidates.by_host, free);
+	free(candidates.at);
 }
 
-bool pair_allows(const struct pair *pair, const struct request *req, const struct flight *flight,
-		 const struct server_request *call)
+bool pair_allows(const struct pair *pair, const struct request *req, const struct round_trip *trip,
+		 const struct server_request *rqst)
 {
-	struct clock_point point = { flight->earliest, flight_bounds(flight, call) };
+	struct clock_point point = { trip->earliest, round_trip_bounds(trip, rqst) };
 
-	if (map_get(&pair->strangers, (uintptr_t)call->host) ||
-	    !procs_agree(req->proc, call->req.proc))
+	if (map_get(&pair->other_hosts, (uintptr_t)rqst->host) ||
+	    !procs_agree(req->proc, rqst->req.proc))
 		return false;
 	if (pair->clock.count)
-		point = clock_point(flight->earliest, flight->until, point.bounds);
+		point = clock_point(trip->earliest, trip->until, point.bounds);
 	return bounds_agree(point.bounds, clock_bounds(&pair->clock, point.ts), MATCH_TOLERANCE);
 }
 
 void pair_free(struct pair *pair)
 {
 	clock_map_free(&pair->clock);
-	map_clear(&pair->strangers, NULL);
+	map_clear(&pair->other_hosts, NULL);
 	free(pair);
 }

@@ -11,17 +11,18 @@ struct pair {
 	struct join_input *server;
 	bool related; /* the clock is known */
 	struct clock_map clock;
-	struct map strangers; /* hosts that used this client's XIDs, but at other times */
+	struct map other_hosts; /* hosts that used this client's XIDs, but at other times */
 	u64 matched;
 	u64 ambiguous;
 };
 
 /* Find which of the server's clients this is, and how the clocks relate. Sets @pair->related. */
-void pair_estimate(struct pair *pair, const struct sample *sent, const struct sample *served);
+void pair_estimate(struct pair *pair, const struct xid_sample *sent,
+		   const struct xid_sample *served);
 
-/* Whether @call, which is described, can be @req's @flight. */
-bool pair_allows(const struct pair *pair, const struct request *req, const struct flight *flight,
-		 const struct server_request *call);
+/* Whether @rqst, which is described, can be @req's @trip. */
+bool pair_allows(const struct pair *pair, const struct request *req, const struct round_trip *trip,
+		 const struct server_request *rqst);
 
 void pair_free(struct pair *pair);
 

@@ -44,8 +44,8 @@ struct map join_wanted(const struct join_input *input)
 
 static void estimate(struct pair *pair)
 {
-	const struct sample *sent = &pair->client->survey.sent;
-	const struct sample *served = &pair->server->survey.served;
+	const struct xid_sample *sent = &pair->client->survey.sent;
+	const struct xid_sample *served = &pair->server->survey.served;
 
 	if (sample_is_too_thin(sent, served))
 		pair_estimate(pair, &pair->client->resurvey.sent, served);
@@ -105,7 +105,7 @@ static void form_group(struct join_input *root)
 	free(queue);
 }
 
-/* How good a claim it has to give the output its clock. */
+/* The first input of the highest rank gives the output its clock. */
 static int rank(const struct join_input *input)
 {
 	const struct survey *survey = &input->survey;
@@ -190,7 +190,7 @@ static bool has_match(const struct join_input *client)
 	return false;
 }
 
-/* A client that found its server need not have used the others. */
+/* A pair without a match is no news if the client and the server each matched another. */
 static bool is_worth_reporting(const struct pair *pair)
 {
 	if (pair->matched || pair->ambiguous)

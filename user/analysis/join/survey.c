@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/join/survey.h"
 
-#include "analysis/join/flight.h"
+#include "analysis/join/round_trip.h"
 #include "decode/rules.h"
 #include "util/alloc.h"
 
@@ -19,7 +19,7 @@ static bool is_chosen(u32 xid, unsigned int level)
 	return !level || !(hash >> (64 - level));
 }
 
-static void thin(struct sample *sample)
+static void thin(struct xid_sample *sample)
 {
 	size_t kept = 0;
 
@@ -30,16 +30,16 @@ static void thin(struct sample *sample)
 	sample->count = kept;
 }
 
-static void add(const struct survey *survey, struct sample *sample, struct sighting sighting)
+static void add(const struct survey *survey, struct xid_sample *sample, struct xid_times times)
 {
 	sample->total++;
-	if (!is_chosen(sighting.xid, sample->level) ||
-	    (survey->wanted && !map_get(survey->wanted, sighting.xid)))
+	if (!is_chosen(times.xid, sample->level) ||
+	    (survey->wanted && !map_get(survey->wanted, times.xid)))
 		return;
 	if (!sample->at)
-		sample->at = xrealloc(NULL, SAMPLE_SIZE, sizeof(sighting));
+		sample->at = xrealloc(NULL, SAMPLE_SIZE, sizeof(times));
 	if (sample->count < SAMPLE_SIZE)
-		sample->at[sample->count++] = sighting;
+		sample->at[sample->count++] = times;
 	while (sample->count == SAMPLE_SIZE && sample->level < MAX_LEVEL)
 		thin(sample);
 }
@@ -47,16 +47,16 @@ static void add(const struct survey *survey, struct sample *sample, struct sight
 static void survey_request(struct sink *sink, const struct request *req)
 {
 	struct survey *survey = container_of(sink, struct survey, sink);
-	struct flight flight;
+	struct round_trip trip;
 
 	survey->has_requests = true;
 	if (!survey->is_client)
 		survey->is_client = req->program && !program_is_called_by_servers(req->program);
-	if (!flight_of(req, &flight) || request_was_resent(req) ||
-	    req->op.missing & MISSING_EVENTS || !flight.replied)
+	if (!round_trip_of(req, &trip) || request_was_resent(req) ||
+	    req->op.missing & MISSING_EVENTS || !trip.replied)
 		return;
 	add(survey, &survey->sent,
-	    (struct sighting){ req->xid, req->proc, NULL, flight.earliest, flight.until });
+	    (struct xid_times){ req->xid, req->proc, NULL, trip.earliest, trip.until });
 }
 
 static void survey_operation(struct sink *sink, const struct operation *op, unsigned int flags)
@@ -65,46 +65,37 @@ static void survey_operation(struct sink *sink, const struct operation *op, unsi
 		survey_request(sink, as_request(op));
 }
 
-static void survey_call(void *context, struct server_request *call)
+static void survey_served(struct server_sink *sink, struct server_request *rqst)
 {
-	struct survey *survey = context;
-	const struct request *req = &call->req;
+	struct survey *survey = container_of(sink, struct survey, server_sink);
+	const struct request *req = &rqst->req;
 
-	survey->is_server |= call->is_request;
-	if (call->is_request && call->view.finished != NONE && !(req->op.missing & MISSING_EVENTS))
+	survey->is_server |= rqst->is_request;
+	if (rqst->is_request && rqst->view.finished != NONE && !(req->op.missing & MISSING_EVENTS))
 		add(survey, &survey->served,
-		    (struct sighting){ req->xid, req->proc, call->host, call->whole_at,
-				       call->view.finished });
-	server_release(survey->server, call);
+		    (struct xid_times){ req->xid, req->proc, rqst->host, rqst->whole_at,
+					rqst->view.finished });
+	server_release(rqst);
 }
 
-void survey_start(struct survey *survey, struct source *src, const struct map *wanted)
+void survey_start(struct survey *survey, const struct map *wanted)
 {
 	survey->sink.operation = survey_operation;
 	survey->wanted = wanted;
-	survey->timeline = timeline_create(&(struct timeline_config){
-		.sink = &survey->sink,
-		.source = src,
-		.last_id = &survey->last_id,
-	});
-	survey->server = server_create(&(struct server_config){
-		.source = src,
-		.closed = survey_call,
-		.context = survey,
-	});
+	survey->server_sink.closed = survey_served;
 }
 
 static int by_xid(const void *a, const void *b)
 {
-	const struct sighting *left = a;
-	const struct sighting *right = b;
+	const struct xid_times *left = a;
+	const struct xid_times *right = b;
 
 	if (left->xid != right->xid)
 		return left->xid < right->xid ? -1 : 1;
 	return strcmp(left->host ? left->host : "", right->host ? right->host : "");
 }
 
-static void sort(struct sample *sample)
+static void sort(struct xid_sample *sample)
 {
 	if (sample->count)
 		qsort(sample->at, sample->count, sizeof(*sample->at), by_xid);
@@ -112,9 +103,6 @@ static void sort(struct sample *sample)
 
 void survey_finish(struct survey *survey, const struct source *src)
 {
-	timeline_finish(survey->timeline);
-	server_finish(survey->server);
-	survey->timeline = NULL;
 	survey->wanted = NULL;
 	survey->info = src->info;
 	survey->is_client |= !survey->is_server;
@@ -126,15 +114,15 @@ void survey_free(struct survey *survey)
 {
 	free(survey->sent.at);
 	free(survey->served.at);
-	server_destroy(survey->server);
 }
 
-bool sample_is_too_thin(const struct sample *large, const struct sample *small)
+bool sample_is_too_thin(const struct xid_sample *large, const struct xid_sample *small)
 {
 	return small->count && large->level >= small->level + LEVELS_APART;
 }
 
-static void add_wanted(const struct sample *large, const struct sample *small, struct map *wanted)
+static void add_wanted(const struct xid_sample *large, const struct xid_sample *small,
+		       struct map *wanted)
 {
 	for (size_t i = 0; sample_is_too_thin(large, small) && i < small->count; i++)
 		map_put(wanted, small->at[i].xid, &small->at[i]);

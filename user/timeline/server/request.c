@@ -52,6 +52,7 @@ struct server_request *rqst_open(struct server *server, enum phase phase, s64 ts
 	else
 		rqst = xcalloc(1, sizeof(*rqst));
 	rqst_init(rqst, server->config.input);
+	rqst->server = server;
 	rqst->last_ts = ts;
 	path_start(&rqst->req.op.path, phase, ts);
 	rqst_enter(server, rqst, phase, ts);
@@ -60,10 +61,10 @@ struct server_request *rqst_open(struct server *server, enum phase phase, s64 ts
 	return rqst;
 }
 
-void server_release(struct server *server, struct server_request *rqst)
+void server_release(struct server_request *rqst)
 {
 	operation_drop_log(&rqst->req.op);
-	TAILQ_INSERT_HEAD(&server->spare, rqst, link);
+	TAILQ_INSERT_HEAD(&rqst->server->spare, rqst, link);
 }
 
 /* Note that @step belongs to @rqst. */
@@ -95,8 +96,8 @@ void rqst_identify(struct server *server, struct server_request *rqst, s64 xid)
 	if (rqst->req.xid != NONE)
 		return;
 	rqst->req.xid = xid;
-	if (server->config.identified)
-		server->config.identified(server->config.context, rqst);
+	if (server->config.sink->identified)
+		server->config.sink->identified(server->config.sink, rqst);
 }
 
 void rqst_set_conn(struct server_request *rqst, const struct server_conn *conn)
@@ -166,7 +167,7 @@ void rqst_close(struct server *server, struct server_request *rqst, s64 ts)
 	server->nr_open--;
 	path_finish(&rqst->req.op.path, ts);
 	rqst->closed = true;
-	server->config.closed(server->config.context, rqst);
+	server->config.sink->closed(server->config.sink, rqst);
 }
 
 /* Close a request whose remaining events will not come. It is partial. */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a server's thread does with a request once it has all of it, and the trace's gaps and end.
- */
+/* What a server's thread does with a request that it has received; losses; the trace's end. */
 #include "decode/rules.h"
 #include "timeline/server/state.h"
 #include "util/alloc.h"

@@ -143,8 +143,9 @@ struct server_request *worker_start_rqst(struct server *server, struct worker *w
 	return rqst;
 }
 
-void server_describe(const struct server *server, struct server_request *rqst)
+void server_describe(struct server_request *rqst)
 {
+	const struct server *server = rqst->server;
 	struct operation *op = &rqst->req.op;
 	struct server_view *view = &rqst->view;
 	int pool = rqst->req.pid == NONE ? -1 : find_pool(server, rqst->req.comm);
