@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "engine/several.h"
 
-#include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "source/input.h"
 #include "util/alloc.h"
 #include "util/heap.h"
 
@@ -16,57 +11,19 @@
 #define TURN_LENGTH (SERVER_LEAD / 4)
 
 struct capture {
-	const char *path;
-	int copy; /* of a pipe; -1 if there is none */
-	char copy_path[32];
+	struct source_file *file;
 	struct reading reading;
 	struct join_input *input;
 	struct server *surveyed; /* the survey's server timeline, which knows all the threads */
 	s64 due; /* of its next event, on the group's clock */
 };
 
-static bool can_reread(const char *path)
-{
-	struct stat st;
-
-	return strcmp(path, "-") != 0 &&
-	       (stat(path, &st) || S_ISDIR(st.st_mode) || (S_ISREG(st.st_mode) && st.st_size));
-}
-
-static int make_rereadable(struct capture *capture, struct error *err)
-{
-	struct input in;
-
-	if (can_reread(capture->path))
-		return 0;
-	if (input_open(&in, capture->path, err))
-		return -1;
-	if (input_make_seekable(&in, err)) {
-		input_close(&in);
-		return -1;
-	}
-	capture->copy = in.fd;
-	snprintf(capture->copy_path, sizeof(capture->copy_path), "/proc/self/fd/%d", in.fd);
-	return 0;
-}
-
 static bool capture_open(struct engine *engine, struct capture *capture, unsigned int groups)
 {
-	struct reading *reading = &capture->reading;
-	struct binder binder = reading_init(reading, engine);
-	const char *path = capture->path;
+	struct binder binder = reading_init(&capture->reading, engine);
 
-	if (capture->copy >= 0) {
-		lseek(capture->copy, 0, SEEK_SET);
-		if (strcmp(path, "-") != 0 || dup2(capture->copy, STDIN_FILENO) < 0)
-			path = capture->copy_path;
-	}
-	reading->decoder.groups &= groups;
-	if (!reading_open(reading, path, binder))
-		return false;
-	if (path != capture->path)
-		reading->source->name = capture->path;
-	return true;
+	capture->reading.decoder.groups &= groups;
+	return reading_open_file(&capture->reading, capture->file, binder);
 }
 
 static bool survey_capture(struct engine *engine, struct capture *capture, struct survey *survey,
@@ -84,16 +41,15 @@ static bool survey_capture(struct engine *engine, struct capture *capture, struc
 	return true;
 }
 
-static void survey_all(struct engine *engine, struct join *join, char **paths,
-		       struct capture *captures)
+static void survey_all(struct engine *engine, struct join *join, struct capture *captures)
 {
 	for (size_t i = 0; i < join->nr_inputs; i++) {
 		struct join_input *input = &join->inputs[i];
 		struct error err = { 0 };
 
-		captures[i] = (struct capture){ .path = paths[i], .copy = -1, .input = input };
-		input->name = strcmp(captures[i].path, "-") ? captures[i].path : "standard input";
-		if (make_rereadable(&captures[i], &err))
+		captures[i] = (struct capture){ .file = &engine->files.at[i], .input = input };
+		input->name = captures[i].file->name;
+		if (source_file_keep(captures[i].file, &err))
 			engine_fail(engine, &err);
 		else
 			input->is_usable = survey_capture(engine, &captures[i], &input->survey,
@@ -207,14 +163,14 @@ static void refuse_other_clocks(struct engine *engine, const struct join *join)
 	}
 }
 
-void read_several(struct engine *engine, char **paths, size_t count)
+void read_several(struct engine *engine, char **paths UNUSED, size_t count UNUSED)
 {
-	struct join *join = join_create(count);
+	struct join *join = join_create(engine->files.count);
 	struct capture *captures = xcalloc(join->nr_inputs, sizeof(*captures));
 
 	/* The header is for the input whose clock the output is on, which the survey decides. */
 	engine->has_header = true;
-	survey_all(engine, join, paths, captures);
+	survey_all(engine, join, captures);
 	join_plan(join);
 	if (join->reference) {
 		refuse_other_clocks(engine, join);
@@ -225,11 +181,8 @@ void read_several(struct engine *engine, char **paths, size_t count)
 				read_group(engine, input, captures);
 		join_report(join);
 	}
-	for (size_t i = 0; i < join->nr_inputs; i++) {
+	for (size_t i = 0; i < join->nr_inputs; i++)
 		server_destroy(captures[i].surveyed);
-		if (captures[i].copy >= 0)
-			close(captures[i].copy);
-	}
 	free(captures);
 	join_destroy(join);
 }
