@@ -135,8 +135,6 @@ static void session_begin(struct session *session, const struct options *options
 		.engine.formats = options->formats_path,
 		.options = options,
 		.progress_at = monotonic_ns() + PROGRESS_DELAY,
-		.engine.paths = options->args,
-		.engine.nr_paths = options->nr_args,
 	};
 	for (int i = 0; i < options->nr_args; i++)
 		engine_add_input(&session->engine, options->args[i]);

@@ -82,13 +82,6 @@ bool reading_open_file(struct reading *reading, struct source_file *file, struct
 	return src ? reading_use(reading, src) : give_up(reading, &err);
 }
 
-bool reading_open(struct reading *reading, const char *path, struct binder binder)
-{
-	struct source_file file = { .name = (char *)path };
-
-	return reading_open_file(reading, &file, binder);
-}
-
 void reading_close(struct reading *reading)
 {
 	if (reading->source)
@@ -236,7 +229,7 @@ void engine_read_inputs(struct engine *engine)
 	struct reading reading;
 
 	if (files->count > 1)
-		read_several(engine, engine->paths, engine->nr_paths);
+		read_several(engine);
 	else if (files->count &&
 		 reading_open_file(&reading, files->at, reading_init(&reading, engine)))
 		reading_run_timelines(&reading, engine->groups);

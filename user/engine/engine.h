@@ -53,8 +53,6 @@ struct engine {
 	bool keep_events; /* in each operation's log */
 	const char *formats; /* format files for a capture that lacks its own */
 
-	char **paths;
-	size_t nr_paths;
 	struct source_files files; /* the inputs; none for the running kernel */
 	struct sink *sink; /* the first stage after the join */
 	struct summary summary;
@@ -73,7 +71,6 @@ struct binder reading_init(struct reading *reading, struct engine *engine);
  */
 bool reading_use(struct reading *reading, struct source *src);
 bool reading_open_file(struct reading *reading, struct source_file *file, struct binder binder);
-bool reading_open(struct reading *reading, const char *path, struct binder binder);
 
 /* Read the first event into @reading->next. */
 void reading_begin(struct reading *reading);

@@ -163,7 +163,7 @@ static void refuse_other_clocks(struct engine *engine, const struct join *join)
 	}
 }
 
-void read_several(struct engine *engine, char **paths UNUSED, size_t count UNUSED)
+void read_several(struct engine *engine)
 {
 	struct join *join = join_create(engine->files.count);
 	struct capture *captures = xcalloc(join->nr_inputs, sizeof(*captures));

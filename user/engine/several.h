@@ -5,6 +5,6 @@
 
 #include "engine/engine.h"
 
-void read_several(struct engine *engine, char **paths, size_t count);
+void read_several(struct engine *engine);
 
 #endif
