@@ -4,11 +4,21 @@
 #include <fnmatch.h>
 
 #include "analysis/stage.h"
+#include "decode/codes.h"
 #include "util/span.h"
+
+/* A set of attributes is a u64. */
+_Static_assert(NR_ATTRIBUTES <= 64, "too many attributes for a mask");
+#define ONLY(id) (1ULL << (id))
+
+/* What fails a condition on these is dropped. What fails another is passed on as hidden. */
+#define SCOPE (ONLY(ATTR_PEER) | ONLY(ATTR_HOST))
 
 struct filter_stage {
 	struct stage stage;
 	struct filter filter;
+	u64 tested; /* the attributes that have conditions */
+	u64 of_connections; /* those of them that connections have */
 	u64 *passed;
 };
 
@@ -17,35 +27,73 @@ static struct filter_stage *to_filter(struct sink *sink)
 	return container_of(sink, struct filter_stage, stage.sink);
 }
 
-static bool name_matches(const char *list, const char *name, int flags)
+static bool text_matches(const struct condition *condition, const char *text)
 {
+	int flags = attributes[condition->attribute].flags & ANY_CASE ? FNM_CASEFOLD : 0;
 	char glob[256];
 
-	if (!list)
-		return true;
-	for (struct span rest = span_of(list); name && rest.len;) {
+	for (struct span rest = span_of(condition->globs); text && rest.len;) {
 		span_copy(glob, sizeof(glob), span_take(&rest, ','));
-		if (!strcmp(glob, name) || !fnmatch(glob, name, flags))
+		if (!strcmp(glob, text) || !fnmatch(glob, text, flags))
 			return true;
 	}
+	return text && !strcmp(condition->globs, text);
+}
+
+/* By address alone, with or without the brackets of IPv6. */
+static bool address_matches(const struct condition *condition, const char *peer)
+{
+	char address[256];
+
+	span_copy(address, sizeof(address), (struct span){ peer, strcspn(peer, "]") + 1 });
+	return text_matches(condition, peer_host(peer)) ||
+	       (*peer == '[' && text_matches(condition, address));
+}
+
+static bool value_matches(const struct condition *condition, struct attribute_value value)
+{
+	enum attribute_id id = condition->attribute;
+	char buf[ATTRIBUTE_TEXT_SIZE];
+	const char *text = attribute_format(id, value, buf);
+
+	if (!text)
+		return !strcmp(condition->globs, "-");
+	if (text_matches(condition, text))
+		return true;
+	if (attributes[id].type == TYPE_STATUS)
+		return text_matches(condition, format_status(value.number).text);
+	return (id == ATTR_PEER || id == ATTR_SERVER_CLIENT) && address_matches(condition, text);
+}
+
+static bool attribute_passes(const struct filter *filter, enum attribute_id id,
+			     struct attribute_value value)
+{
+	for (size_t i = 0; i < filter->nr_conditions; i++)
+		if (filter->conditions[i].attribute == id &&
+		    value_matches(&filter->conditions[i], value))
+			return true;
 	return false;
 }
 
-/* By address and port, or by address alone, with or without IPv6's brackets. */
-static bool peer_matches(const char *list, const char *peer)
+/* Whether @op passes the conditions on the attributes in @set. */
+static bool attributes_pass(const struct filter_stage *stage, const struct operation *op, u64 set)
 {
-	const char *colon = list && peer ? strrchr(peer, ':') : NULL;
-	char host[256];
+	for (set &= stage->tested; set; set &= set - 1) {
+		enum attribute_id id = __builtin_ctzll(set);
+		struct attribute_value value =
+			as_request(op) ? attribute_get(as_request(op), id) :
+					 attribute_get(&(struct request){ .op = *op }, id);
 
-	if (name_matches(list, peer, FNM_CASEFOLD))
-		return true;
-	if (!colon)
-		return false;
-	span_copy(host, sizeof(host), (struct span){ peer, colon - peer });
-	if (name_matches(list, host, FNM_CASEFOLD))
-		return true;
-	host[strcspn(host, "]")] = '\0';
-	return *host == '[' && name_matches(list, host + 1, FNM_CASEFOLD);
+		if (!attribute_passes(&stage->filter, id, value))
+			return false;
+	}
+	return true;
+}
+
+static bool comm_passes(const struct filter_stage *stage, const char *comm)
+{
+	return !(stage->tested & ONLY(ATTR_COMM)) ||
+	       attribute_passes(&stage->filter, ATTR_COMM, text_value(comm));
 }
 
 static bool in_window(const struct filter *filter, s64 from, s64 to)
@@ -53,43 +101,41 @@ static bool in_window(const struct filter *filter, s64 from, s64 to)
 	return to >= filter->since && (filter->until == NONE || from <= filter->until);
 }
 
-static bool in_scope(const struct filter *filter, const struct operation *op)
-{
-	return in_window(filter, path_begin(&op->path), op->path.end) &&
-	       peer_matches(filter->peer, op->peer);
-}
-
-static bool is_chosen(const struct filter *filter, const struct request *req)
+static bool request_is_chosen(const struct filter *filter, const struct request *req)
 {
 	return path_length(&req->op.path) > filter->slower_than &&
 	       (!filter->errors || request_failed(req)) &&
-	       (filter->xid == NONE || filter->xid == req->xid) &&
-	       (filter->fileid == NONE || filter->fileid == req->fileid) &&
-	       name_matches(filter->proc, req->proc, FNM_CASEFOLD) &&
-	       name_matches(filter->comm, req->comm, 0);
+	       (filter->fileid == NONE || filter->fileid == req->fileid);
 }
 
 /* Someone who looks for slow or failed requests wants the faults behind them too. */
-static bool connection_is_chosen(const struct filter *filter, const struct connection *conn)
+static bool connection_is_chosen(const struct filter_stage *stage, const struct connection *conn)
 {
+	const struct filter *filter = &stage->filter;
 	bool wants_trouble = filter->errors || filter->slower_than != NONE;
 
-	if (filter->xid != NONE || filter->fileid != NONE || filter->proc || filter->comm)
+	if (filter->fileid != NONE || stage->tested & ~stage->of_connections)
 		return false;
 	return !wants_trouble || connection_failed(conn);
+}
+
+static bool is_chosen(const struct filter_stage *stage, const struct operation *op)
+{
+	bool chosen = as_request(op) ? request_is_chosen(&stage->filter, as_request(op)) :
+				       connection_is_chosen(stage, as_connection(op));
+
+	return chosen && attributes_pass(stage, op, ~SCOPE);
 }
 
 static void filter_operation(struct sink *sink, const struct operation *op, unsigned int flags)
 {
 	struct filter_stage *stage = to_filter(sink);
-	const struct filter *filter = &stage->filter;
 
 	if (!(flags & OP_UNMATCHED)) {
-		if (!in_scope(filter, op))
+		if (!in_window(&stage->filter, path_begin(&op->path), op->path.end) ||
+		    !attributes_pass(stage, op, SCOPE))
 			return;
-		if (op->kind == OPERATION_REQUEST ?
-			    !is_chosen(filter, as_request(op)) :
-			    !connection_is_chosen(filter, as_connection(op)))
+		if (!is_chosen(stage, op))
 			flags |= OP_HIDDEN;
 	}
 	*stage->passed += !flags;
@@ -101,20 +147,20 @@ static void filter_event(struct sink *sink, const struct event *ev, const char *
 	struct filter_stage *stage = to_filter(sink);
 
 	if (!in_window(&stage->filter, ev->ts, ev->ts) ||
-	    !name_matches(stage->filter.comm, comm, 0))
+	    !comm_passes(stage, comm))
 		return;
 	++*stage->passed;
 	sink_call(stage->stage.next, event, ev, comm);
 }
 
-/* One that is not charged to a thread passes, as a loss does. */
+/* A slice of CPU time that is charged to no thread always passes, as a loss does. */
 static void filter_slice(struct sink *sink, const struct slice *slice)
 {
 	struct filter_stage *stage = to_filter(sink);
 
 	if (slice->state != COUNT_CHARGED ||
 	    (in_window(&stage->filter, slice->from, slice->until) &&
-	     name_matches(stage->filter.comm, slice->comm, 0)))
+	     comm_passes(stage, slice->comm)))
 		sink_call(stage->stage.next, slice, slice);
 }
 
@@ -127,5 +173,11 @@ struct sink *filter_stage(const struct filter *filter, u64 *passed, struct sink 
 	stage->stage.sink.slice = filter_slice;
 	stage->filter = *filter;
 	stage->passed = passed;
+	for (size_t i = 0; i < filter->nr_conditions; i++) {
+		enum attribute_id id = filter->conditions[i].attribute;
+
+		stage->tested |= ONLY(id);
+		stage->of_connections |= attributes[id].flags & OF_CONNECTIONS ? ONLY(id) : 0;
+	}
 	return &stage->stage.sink;
 }

@@ -3,22 +3,30 @@
 #ifndef ANALYSIS_FILTER_H
 #define ANALYSIS_FILTER_H
 
+#include "model/attribute.h"
 #include "model/sink.h"
 
-/* NONE, NULL or false where there is no condition. The texts are lists, split at commas. */
+#define FILTER_MAX_CONDITIONS 64
+
+struct condition {
+	enum attribute_id attribute;
+	const char *globs; /* separated by commas */
+};
+
+/* A number is NONE where there is no limit. */
 struct filter {
 	s64 slower_than;
 	s64 since;
 	s64 until;
-	s64 xid;
 	s64 fileid;
-	const char *proc;
-	const char *comm;
-	const char *peer;
 	bool errors;
+	/* For each attribute that has conditions, one of them must hold. */
+	struct condition conditions[FILTER_MAX_CONDITIONS];
+	size_t nr_conditions;
 };
 
-#define NO_FILTER ((struct filter){ NONE, NONE, NONE, NONE, NONE, NULL, NULL, NULL, false })
+#define NO_FILTER \
+	((struct filter){ .slower_than = NONE, .since = NONE, .until = NONE, .fileid = NONE })
 
 static inline bool filter_uses_time(const struct filter *filter)
 {

@@ -3,27 +3,48 @@
 #include "output/csv_writer.h"
 #include "output/output.h"
 #include "util/alloc.h"
+#include "util/span.h"
 
-#define REQUEST_COLUMNS                                                                      \
-	",id,client,task,xid,transport,xprt,generation,peer,program,version,proc,comm,pid"   \
-	",fileid,offset,count,bytes_sent,bytes_received,status,attempts,restarts,connection" \
-	",send_ack_ns,state,total_ns"
-
-#define SIDE_COLUMNS ",input,side"
-#define SERVER_COLUMNS                                                         \
-	",server_input,server_client,server_comm,server_pid,server_arrived_ns" \
-	",server_taken_ns,server_finished_ns,server_threads,server_dropped"
+/*
+ * Scripts count columns, so the released ones keep their places. Attributes that
+ * are not named here follow, in the order of the attribute table.
+ */
+#define BEFORE_PHASES                                                                        \
+	"id,client,task,xid,transport,xprt,generation,peer,program,version,proc,comm,pid,"   \
+	"fileid,offset,count,bytes_sent,bytes_received,status,attempts,restarts,connection," \
+	"send_ack_ns,state"
+#define AFTER_PHASES                                                                      \
+	"input,side,server_input,server_client,server_comm,server_pid,server_arrived_ns," \
+	"server_taken_ns,server_finished_ns,server_threads,server_dropped"
 
 struct csv {
 	struct sink sink;
 	struct out *out;
 	bool timed;
 	s64 base_ns;
+	enum attribute_id columns[NR_ATTRIBUTES];
+	size_t nr_columns;
+	size_t nr_before_phases;
 };
 
 static struct csv *to_csv(struct sink *sink)
 {
 	return container_of(sink, struct csv, sink);
+}
+
+static void add_column(struct csv *csv, enum attribute_id id)
+{
+	for (size_t i = 0; i < csv->nr_columns; i++)
+		if (csv->columns[i] == id)
+			return;
+	csv->columns[csv->nr_columns++] = id;
+	csv_text(csv->out, attributes[id].name);
+}
+
+static void add_columns(struct csv *csv, const char *names)
+{
+	for (struct span rest = span_of(names); rest.len;)
+		add_column(csv, attribute_by_name(span_take(&rest, ',')));
 }
 
 static void csv_header(struct sink *sink, const struct trace_info *info)
@@ -32,10 +53,17 @@ static void csv_header(struct sink *sink, const struct trace_info *info)
 
 	csv->timed = info->timed;
 	csv->base_ns = info->base_ns;
-	out_string(csv->out, "type,time,start_ns" REQUEST_COLUMNS);
+	out_string(csv->out, "type,time,start_ns");
+	add_columns(csv, BEFORE_PHASES);
+	csv->nr_before_phases = csv->nr_columns;
+	out_string(csv->out, ",total_ns");
 	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++)
 		out_printf(csv->out, ",%s_ns", phase_name(phase));
-	out_string(csv->out, ",seen_ns,lost" SIDE_COLUMNS SERVER_COLUMNS);
+	out_string(csv->out, ",seen_ns,lost");
+	add_columns(csv, AFTER_PHASES);
+	for (enum attribute_id id = 0; id < NR_ATTRIBUTES; id++)
+		if (attributes[id].flags & IN_RECORDS)
+			add_column(csv, id);
 	csv_end_row(csv->out);
 }
 
@@ -56,26 +84,19 @@ static void start_row(struct csv *csv, const char *type, s64 ts)
 	write_point(csv, ts);
 }
 
-static void write_identity(struct out *out, const struct request *req)
+static void write_attributes(struct csv *csv, const struct request *req, size_t from, size_t to)
 {
-	csv_number(out, (s64)req->op.id);
-	csv_number(out, req->client);
-	csv_number(out, req->task);
-	out_char(out, ',');
-	if (req->xid != NONE)
-		out->pos = put_xid(out_reserve(out, OUT_NUMBER_SIZE), req->xid);
-	csv_text(out, transport_name(req->op.transport));
-	csv_number(out, req->op.xprt);
-	csv_number(out, req->op.generation);
-	csv_text(out, req->op.peer);
-	csv_text(out, req->program);
-	csv_number(out, req->version);
-	csv_text(out, req->proc);
-	csv_text(out, req->comm);
-	csv_number(out, req->pid);
-	csv_id(out, req->fileid);
-	csv_id(out, req->offset);
-	csv_number(out, req->count);
+	for (size_t i = from; i < to; i++) {
+		enum attribute_id id = csv->columns[i];
+		struct attribute_value value = attribute_get(req, id);
+
+		if (attributes[id].type == TYPE_TIME)
+			write_point(csv, value.number);
+		else if (attributes[id].type == TYPE_DURATION)
+			write_duration(csv, value.number);
+		else
+			csv_attribute(csv->out, id, value);
+	}
 }
 
 static void write_timeline(struct csv *csv, const struct operation *op)
@@ -83,30 +104,10 @@ static void write_timeline(struct csv *csv, const struct operation *op)
 	s64 totals[NR_PHASES];
 	u32 present = path_totals(&op->path, totals);
 
-	csv_text(csv->out, state_name(operation_state(op)));
 	write_duration(csv, operation_total(op));
 	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++)
 		write_duration(csv, present & BIT(phase) ? totals[phase] : NONE);
 	write_duration(csv, op->missing ? path_length(&op->path) : NONE);
-}
-
-static void write_server(struct csv *csv, const struct server_view *view)
-{
-	struct out *out = csv->out;
-
-	if (!view) {
-		csv_skip(out, csv_count_columns(SERVER_COLUMNS));
-		return;
-	}
-	csv_number(out, view->input);
-	csv_text(out, view->client);
-	csv_text(out, view->comm);
-	csv_number(out, view->pid);
-	write_point(csv, view->arrived);
-	write_point(csv, view->taken);
-	write_point(csv, view->finished);
-	csv_number(out, view->threads);
-	csv_number(out, view->dropped);
 }
 
 static void csv_request(struct sink *sink, const struct request *req)
@@ -115,19 +116,10 @@ static void csv_request(struct sink *sink, const struct request *req)
 	struct out *out = csv->out;
 
 	start_row(csv, "request", operation_start(&req->op));
-	write_identity(out, req);
-	csv_number(out, req->bytes_sent);
-	csv_number(out, req->bytes_received);
-	csv_number(out, req->status);
-	csv_number(out, req->attempts);
-	csv_number(out, req->restarts);
-	csv_number(out, req->connection);
-	write_duration(csv, req->send_ack_ns);
+	write_attributes(csv, req, 0, csv->nr_before_phases);
 	write_timeline(csv, &req->op);
 	csv_skip(out, 1);
-	csv_number(out, req->op.input);
-	csv_text(out, req->side == SIDE_CLIENT ? "client" : "server");
-	write_server(csv, req->server);
+	write_attributes(csv, req, csv->nr_before_phases, csv->nr_columns);
 	csv_end_row(out);
 }
 
@@ -143,12 +135,11 @@ static void csv_loss(struct sink *sink, const struct loss *loss)
 	bool bounded = loss->from != NONE && loss->until != NONE;
 
 	start_row(csv, "loss", loss->from);
-	csv_skip(csv->out, csv_count_columns(REQUEST_COLUMNS) + NR_REQUEST_PHASES);
+	csv_skip(csv->out, csv->nr_before_phases + 1 + NR_REQUEST_PHASES);
 	write_duration(csv, bounded ? loss->until - loss->from : NONE);
 	csv_number(csv->out, loss->count);
 	csv_number(csv->out, loss->input);
-	csv_skip(csv->out, 1);
-	write_server(csv, NULL);
+	csv_skip(csv->out, csv->nr_columns - csv->nr_before_phases - 1);
 	csv_end_row(csv->out);
 }
 

@@ -10,7 +10,8 @@
 /* Spreadsheets keep 15 digits of a number. */
 #define FIRST_ROUNDED 1000000000000000ULL
 
-void csv_id(struct out *out, s64 id)
+/* An unsigned number whose every digit matters. */
+static void csv_id(struct out *out, s64 id)
 {
 	char *to = put_literal(out_reserve(out, 2 + OUT_NUMBER_SIZE), ",");
 
@@ -77,6 +78,20 @@ void csv_text(struct out *out, const char *text)
 	write_quoted(out, text);
 	if (quoted)
 		out_char(out, '"');
+}
+
+void csv_attribute(struct out *out, enum attribute_id id, struct attribute_value value)
+{
+	enum attribute_type type = attributes[id].type;
+
+	if (value.text)
+		csv_text(out, value.text);
+	else if (type == TYPE_XID && value.number != NONE)
+		out->pos = put_xid(put_literal(out_reserve(out, OUT_NUMBER_SIZE), ","), value.number);
+	else if (type == TYPE_UNSIGNED || id == ATTR_OFFSET)
+		csv_id(out, value.number);
+	else
+		csv_number(out, value.number);
 }
 
 void csv_time(struct out *out, s64 ts)

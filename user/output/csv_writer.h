@@ -7,6 +7,7 @@
 #ifndef OUTPUT_CSV_WRITER_H
 #define OUTPUT_CSV_WRITER_H
 
+#include "model/attribute.h"
 #include "output/out.h"
 
 static inline void csv_number(struct out *out, s64 value)
@@ -21,9 +22,8 @@ static inline void csv_end_row(struct out *out)
 	out_string(out, "\r\n");
 }
 
-/* An unsigned number whose every digit matters. */
-void csv_id(struct out *out, s64 id);
 void csv_text(struct out *out, const char *text);
+void csv_attribute(struct out *out, enum attribute_id id, struct attribute_value value);
 
 /* Seconds on the trace's clock. */
 void csv_time(struct out *out, s64 ts);

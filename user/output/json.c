@@ -2,10 +2,12 @@
 /* One JSON object a line. docs/reference/json.md is the contract. */
 #include <inttypes.h>
 
+#include "model/attribute.h"
 #include "output/fields.h"
 #include "output/json_writer.h"
 #include "output/output.h"
 #include "util/alloc.h"
+#include "util/span.h"
 
 #define SCHEMA 1
 
@@ -136,14 +138,6 @@ static void write_missing(struct out *out, unsigned int missing)
 	json_literal(out, "]");
 }
 
-static void write_transport(struct out *out, const struct operation *op)
-{
-	json_string(out, "transport", transport_name(op->transport));
-	json_number(out, "xprt", op->xprt);
-	json_number(out, "generation", op->generation);
-	json_string(out, "peer", op->peer);
-}
-
 static void write_timeline(struct json *json, const struct operation *op)
 {
 	struct out *out = json->out;
@@ -173,25 +167,52 @@ static void write_timeline(struct json *json, const struct operation *op)
 	json_number(out, "events_omitted", (s64)op->nr_unlogged);
 }
 
+/* Inlined for each attribute, so that only the code for its type remains. */
+static inline __attribute__((always_inline)) void
+write_attribute(struct json *json, const char *key, size_t len, enum attribute_type type,
+		struct attribute_value value)
+{
+	s64 number = value.number;
+	struct out *out = json->out;
+	char *to;
+
+	if (type == TYPE_FLAG && !number)
+		return;
+	if (type == TYPE_DURATION || type == TYPE_TIME)
+		number = type == TYPE_TIME ? point(json, number) : duration(json, number);
+	to = json_put_key(out, key, len);
+	if (value.text) {
+		out->pos = to;
+		out_json_span(out, span_of(value.text));
+	} else if (number == NONE) {
+		out->pos = put_literal(to, "null");
+	} else if (type == TYPE_XID) {
+		out->pos = put_literal(put_xid(put_literal(to, "\""), number), "\"");
+	} else if (type == TYPE_FLAG) {
+		out->pos = put_literal(to, "true");
+	} else {
+		out->pos = type == TYPE_UNSIGNED ? put_unsigned(to, number) : put_signed(to, number);
+	}
+}
+
+#define WRITE_ATTRIBUTE(id, name, type, value, flags, ...) \
+	if ((flags) & IN_RECORDS) \
+		write_attribute(json, JSON_KEY(name), TYPE_##type, ATTRIBUTE_VALUE(value));
+
 static void write_server(struct json *json, const struct server_view *view)
 {
 	struct out *out = json->out;
 
+	json_key(out, "server");
 	if (!view) {
-		json_literal(out, ",\"server\":null");
+		json_literal(out, "null");
 		return;
 	}
-	json_literal(out, ",\"server\":{\"input\":");
+	/* The first member has a brace in front of it, not a comma. */
+	json_literal(out, "{\"input\":");
 	out->pos = put_unsigned(out->pos, view->input);
-	json_string(out, "client", view->client);
-	json_string(out, "comm", *view->comm ? view->comm : NULL);
-	json_number(out, "pid", view->pid);
-	json_number(out, "arrived_ns", point(json, view->arrived));
-	json_number(out, "taken_ns", point(json, view->taken));
-	json_number(out, "finished_ns", point(json, view->finished));
-	json_number(out, "threads", view->threads);
-	if (view->dropped)
-		json_bool(out, "dropped", true);
+#define WRITE_UNLESS_FIRST(id, ...) if (ATTR_##id != ATTR_SERVER_INPUT) WRITE_ATTRIBUTE(id, __VA_ARGS__)
+	SERVER_ATTRIBUTES(WRITE_UNLESS_FIRST)
 	out_char(out, '}');
 }
 
@@ -199,37 +220,9 @@ static void json_request(struct sink *sink, const struct request *req)
 {
 	struct json *json = to_json(sink);
 	struct out *out = json->out;
-	char *to;
 
 	json_open(out, "request");
-	json_number(out, "id", (s64)req->op.id);
-	json_number(out, "input", req->op.input);
-	if (req->side == SIDE_CLIENT)
-		json_literal(out, ",\"side\":\"client\"");
-	else
-		json_literal(out, ",\"side\":\"server\"");
-	json_number(out, "client", req->client);
-	json_number(out, "task", req->task);
-	to = json_put_key(out, JSON_KEY("xid"));
-	out->pos = req->xid == NONE ? put_literal(to, "null") :
-				      put_literal(put_xid(put_literal(to, "\""), req->xid), "\"");
-	write_transport(out, &req->op);
-	json_string(out, "program", req->program);
-	json_number(out, "version", req->version);
-	json_string(out, "proc", req->proc);
-	json_string(out, "comm", *req->comm ? req->comm : NULL);
-	json_number(out, "pid", req->pid);
-	to = json_put_key(out, JSON_KEY("fileid"));
-	out->pos = req->fileid == NONE ? put_literal(to, "null") : put_unsigned(to, req->fileid);
-	json_number(out, "offset", req->offset);
-	json_number(out, "count", req->count);
-	json_number(out, "bytes_sent", req->bytes_sent);
-	json_number(out, "bytes_received", req->bytes_received);
-	json_number(out, "status", req->status);
-	json_number(out, "attempts", req->attempts);
-	json_number(out, "restarts", req->restarts);
-	json_number(out, "send_ack_ns", duration(json, req->send_ack_ns));
-	json_number(out, "connection", req->connection);
+	REQUEST_ATTRIBUTES(WRITE_ATTRIBUTE, WRITE_ATTRIBUTE)
 	write_server(json, req->server);
 	write_timeline(json, &req->op);
 	json_close(out);
@@ -244,7 +237,10 @@ static void json_connection(struct sink *sink, const struct connection *conn)
 	json_open(out, "connection");
 	json_number(out, "id", (s64)conn->op.id);
 	json_number(out, "input", conn->op.input);
-	write_transport(out, &conn->op);
+	json_string(out, "transport", transport_name(conn->op.transport));
+	json_number(out, "xprt", conn->op.xprt);
+	json_number(out, "generation", conn->op.generation);
+	json_string(out, "peer", conn->op.peer);
 	json_string(out, "close_cause", close_cause_name(conn));
 	json_string(out, "close_detail", close_detail(conn, detail, sizeof(detail)));
 	json_number(out, "requests_delayed", conn->requests_delayed);

@@ -1,87 +1,89 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/stats/key.h"
 
+#include "util/alloc.h"
 #include "util/span.h"
 
-const char *const stats_field_names[NR_STATS_FIELDS] = {
-	[BY_PROC] = "proc", [BY_XPRT] = "xprt", [BY_PEER] = "peer",
-	[BY_COMM] = "comm", [BY_FILE] = "file", [BY_STATUS] = "status",
-};
-
-const struct stats_key stats_no_key = { .xprt = NONE, .fileid = NONE, .status = NONE };
-
-static void key_take(struct stats_key *key, enum stats_field field, const struct request *req)
+int stats_by_find(const struct stats_by *by, enum attribute_id id)
 {
-	switch (field) {
-	case BY_PROC:
-		key->proc = req->proc;
-		break;
-	case BY_XPRT:
-		key->xprt = req->op.xprt;
-		break;
-	case BY_PEER:
-		key->peer = req->op.peer;
-		break;
-	case BY_COMM:
-		span_copy(key->comm, sizeof(key->comm), span_of(req->comm));
-		break;
-	case BY_FILE:
-		key->fileid = req->fileid;
-		break;
-	default:
+	for (unsigned int i = 0; i < by->count; i++)
+		if (by->fields[i] == id)
+			return (int)i;
+	return -1;
+}
+
+void stats_key_read(const struct stats_by *by, struct attribute_value *key,
+		    const struct request *req)
+{
+	for (unsigned int i = 0; i < by->count; i++) {
+		key[i] = attribute_get(req, by->fields[i]);
+
 		/* A success may be a count of bytes, which would make a row for each size. */
-		key->status = MIN(req->status, 0);
+		if (attributes[by->fields[i]].type == TYPE_STATUS)
+			key[i].number = MIN(key[i].number, 0);
 	}
 }
 
-void stats_key_init(struct stats_key *key, const struct stats_by *by, const struct request *req)
+size_t stats_key_size(const struct stats_by *by, const struct attribute_value *key)
 {
-	*key = stats_no_key;
+	size_t size = by->count * sizeof(*key);
+
 	for (unsigned int i = 0; i < by->count; i++)
-		key_take(key, by->fields[i], req);
+		size += key[i].text ? strlen(key[i].text) + 1 : 0;
+	return size;
 }
 
-struct stats_value stats_key_value(const struct stats_key *key, enum stats_field field)
+struct attribute_value *stats_key_copy(const struct stats_by *by, const struct attribute_value *key)
 {
-	const struct stats_value values[NR_STATS_FIELDS] = {
-		[BY_PROC] = { key->proc, NONE },
-		[BY_XPRT] = { NULL, key->xprt },
-		[BY_PEER] = { key->peer, NONE },
-		[BY_COMM] = { *key->comm ? key->comm : NULL, NONE },
-		[BY_FILE] = { NULL, key->fileid },
-		[BY_STATUS] = { NULL, key->status },
-	};
+	struct attribute_value *copy = xcalloc(1, stats_key_size(by, key));
+	char *texts = (char *)(copy + by->count);
 
-	return values[field];
+	for (unsigned int i = 0; i < by->count; i++) {
+		copy[i] = key[i].text ? text_value(texts) : key[i];
+		if (key[i].text)
+			texts = stpcpy(texts, key[i].text) + 1;
+	}
+	return copy;
 }
 
-int stats_key_compare(const struct stats_key *a, const struct stats_key *b)
+static int compare_values(struct attribute_value a, struct attribute_value b)
 {
-	int order[] = {
-		strcmp(a->proc ? a->proc : "", b->proc ? b->proc : ""),
-		COMPARE(a->xprt, b->xprt),
-		strcmp(a->peer ? a->peer : "", b->peer ? b->peer : ""),
-		strcmp(a->comm, b->comm),
-		COMPARE(a->fileid, b->fileid),
-		COMPARE(b->status, a->status),
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
-		if (order[i])
-			return order[i];
-	return 0;
+	if (a.text || b.text)
+		return strcmp(a.text ? a.text : "", b.text ? b.text : "");
+	return COMPARE(a.number, b.number);
 }
 
-void *stats_key_find(const struct map *rows, const struct stats_key *key, u64 *slot)
+/* By procedure, and then in the order of the attribute table. Success comes before errors. */
+int stats_key_compare(const struct stats_by *by, const struct attribute_value *a,
+		      const struct attribute_value *b)
 {
-	u64 words[sizeof(*key) / sizeof(u64)];
-	void *row;
+	int first = NR_ATTRIBUTES;
+	int order = 0;
+
+	for (unsigned int i = 0; i < by->count; i++) {
+		int rank = by->fields[i] == ATTR_PROC ? -1 : (int)by->fields[i];
+		int difference = compare_values(a[i], b[i]);
+
+		if (difference && rank < first) {
+			first = rank;
+			order = by->fields[i] == ATTR_STATUS ? -difference : difference;
+		}
+	}
+	return order;
+}
+
+void *stats_key_find(const struct stats_by *by, const struct attribute_value *key,
+		     const struct map *rows, u64 *slot)
+{
+	struct attribute_value **row;
 	u64 hash = 0;
 
-	memcpy(words, key, sizeof(words));
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-		hash = (hash ^ hash >> 32 ^ words[i]) * 0x9e3779b97f4a7c15ULL;
-	while ((row = map_get(rows, hash)) && memcmp(row, key, sizeof(*key)) != 0)
+	for (unsigned int i = 0; i < by->count; i++) {
+		u64 word = key[i].text ? span_hash(span_of(key[i].text)) : (u64)key[i].number;
+
+		hash = (hash ^ hash >> 32 ^ word) * 0x9e3779b97f4a7c15ULL;
+	}
+	while ((row = map_get(rows, hash)) && stats_key_compare(by, *row, key))
 		hash++;
 	*slot = hash;
 	return row;

@@ -1,58 +1,51 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What requests are grouped by. */
+/*
+ * What requests are grouped by. A key is an array of values, one for each
+ * attribute in a struct stats_by. In a NULL key, no value is known.
+ */
 #ifndef ANALYSIS_STATS_KEY_H
 #define ANALYSIS_STATS_KEY_H
 
+#include "model/attribute.h"
 #include "model/sink.h"
 #include "util/map.h"
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-enum stats_field {
-	BY_PROC,
-	BY_XPRT,
-	BY_PEER,
-	BY_COMM,
-	BY_FILE,
-	BY_STATUS,
-	NR_STATS_FIELDS,
-};
+#define BY_PROC ATTR_PROC
 
-extern const char *const stats_field_names[NR_STATS_FIELDS];
-
-/* The fields that make a key, in the user's order. */
+/* The attributes that make a key, in the user's order. */
 struct stats_by {
-	enum stats_field fields[NR_STATS_FIELDS];
+	enum attribute_id fields[NR_ATTRIBUTES];
 	unsigned int count;
 };
 
-/* Compared as bytes. A field that is not part of the key is as one that is not known. */
-struct stats_key {
-	s64 xprt;
-	s64 fileid;
-	s64 status;
-	const char *proc;
-	const char *peer;
-	char comm[COMM_SIZE];
-};
+static inline struct attribute_value stats_key_value(const struct attribute_value *key,
+						     unsigned int i)
+{
+	return key ? key[i] : text_value(NULL);
+}
 
-extern const struct stats_key stats_no_key;
+/* The place of @id in @by, or -1. */
+int stats_by_find(const struct stats_by *by, enum attribute_id id);
 
-/* One field of a key: a name or a number. Where that is not known, both are absent. */
-struct stats_value {
-	const char *name;
-	s64 number; /* unsigned for BY_FILE */
-};
+/* The texts in @key are valid as long as @req is. */
+void stats_key_read(const struct stats_by *by, struct attribute_value *key,
+		    const struct request *req);
 
-struct stats_value stats_key_value(const struct stats_key *key, enum stats_field field);
+/* A copy that holds its own texts, in one block of stats_key_size() bytes. */
+struct attribute_value *stats_key_copy(const struct stats_by *by,
+				       const struct attribute_value *key);
+size_t stats_key_size(const struct stats_by *by, const struct attribute_value *key);
 
-void stats_key_init(struct stats_key *key, const struct stats_by *by, const struct request *req);
-int stats_key_compare(const struct stats_key *a, const struct stats_key *b);
+int stats_key_compare(const struct stats_by *by, const struct attribute_value *a,
+		      const struct attribute_value *b);
 
 /*
- * Of @rows, each of which starts with its key, the one for @key; or NULL, and
- * *@slot is where the map would keep it.
+ * Look up @key in @rows, whose values each start with a pointer to their key.
+ * *@slot is set to the map key under which the row is, or should be, stored.
  */
-void *stats_key_find(const struct map *rows, const struct stats_key *key, u64 *slot);
+void *stats_key_find(const struct stats_by *by, const struct attribute_value *key,
+		     const struct map *rows, u64 *slot);
 
 #endif

@@ -36,21 +36,22 @@ static void observe(struct metrics_histogram *histogram, s64 ns)
 	histogram->sum = saturating_sum(histogram->sum, ns);
 }
 
-static struct metrics_row *row_for(struct metrics_sink *self, const struct stats_key *key)
+static struct metrics_row *row_for(struct metrics_sink *self, const struct attribute_value *key)
 {
 	struct metrics *metrics = &self->metrics;
 	u64 slot;
-	struct metrics_row *row = stats_key_find(&self->rows, key, &slot);
+	struct metrics_row *row = stats_key_find(&metrics->by, key, &self->rows, &slot);
 
 	if (row || metrics->nr_rows > METRICS_MAX_KEYS)
 		return row ? row : metrics->rows[METRICS_MAX_KEYS];
 	row = xcalloc(1, sizeof(*row));
 	row->overflow = metrics->nr_rows == METRICS_MAX_KEYS;
-	row->key = row->overflow ? stats_no_key : *key;
-	row->bytes_sent = NONE;
-	row->bytes_received = NONE;
+	row->counts = NO_COUNTS;
 	metrics->rows[metrics->nr_rows++] = row;
-	map_put(&self->rows, slot, row);
+	if (!row->overflow) {
+		row->key = stats_key_copy(&metrics->by, key);
+		map_put(&self->rows, slot, row);
+	}
 	return row;
 }
 
@@ -69,6 +70,7 @@ static struct metrics_peer *peer_for(struct metrics *metrics, const char *name)
 static void count_request(struct sink *sink, const struct request *req)
 {
 	struct metrics_sink *self = to_metrics(sink);
+	struct attribute_value key[NR_ATTRIBUTES];
 	struct stats_sample sample;
 	struct metrics_row *row;
 
@@ -76,15 +78,11 @@ static void count_request(struct sink *sink, const struct request *req)
 	if (req->op.peer && req->side == SIDE_CLIENT)
 		peer_for(&self->metrics, req->op.peer);
 
-	stats_sample_init(&sample, &self->metrics.by, req, self->metrics.timed);
-	row = row_for(self, &sample.key);
-	row->count++;
-	row->errors += sample.failed;
-	row->partial += sample.state == STATE_PARTIAL;
-	row->unfinished += sample.state == STATE_UNFINISHED;
-	stats_add_bytes(&row->bytes_sent, sample.bytes_sent);
-	stats_add_bytes(&row->bytes_received, sample.bytes_received);
-	if (sample.state != STATE_COMPLETE || sample.length == NONE)
+	stats_key_read(&self->metrics.by, key, req);
+	stats_sample_init(&sample, req, self->metrics.timed);
+	row = row_for(self, key);
+	stats_counts_add(&row->counts, &sample.counts);
+	if (!sample.complete || sample.length == NONE)
 		return;
 	observe(&row->total, sample.length);
 	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++)
@@ -164,7 +162,11 @@ static void metrics_destroy(struct sink *sink)
 {
 	struct metrics_sink *self = to_metrics(sink);
 
-	map_clear(&self->rows, free);
+	for (size_t i = 0; i < self->metrics.nr_rows; i++) {
+		free(self->metrics.rows[i]->key);
+		free(self->metrics.rows[i]);
+	}
+	map_clear(&self->rows, NULL);
 	free(self->config.context);
 	free(self);
 }

@@ -22,14 +22,9 @@ struct metrics_histogram {
 };
 
 struct metrics_row {
-	struct stats_key key;
+	struct attribute_value *key;
 	bool overflow;
-	u64 count;
-	u64 errors;
-	u64 partial;
-	u64 unfinished;
-	s64 bytes_sent; /* NONE if no request gave it */
-	s64 bytes_received;
+	struct stats_counts counts;
 	struct metrics_histogram total;
 	struct metrics_histogram phases[NR_REQUEST_PHASES];
 };
@@ -56,8 +51,7 @@ struct metrics {
 
 struct metrics_config {
 	struct stats_config stats;
-	/* Called at the end; and with an interval, whenever one has passed and the source pauses.
-	 */
+	/* Called at the end, and whenever an interval has passed and the source pauses. */
 	void (*publish)(void *context, const struct metrics *metrics);
 	void *context; /* freed with the sink */
 };

@@ -8,8 +8,8 @@
 #include "analysis/stats/stats.h"
 
 #include "analysis/stage.h"
-#include "analysis/stats/queue.h"
 #include "util/alloc.h"
+#include "util/heap.h"
 
 #define TABLE_BUDGET (24 << 20)
 
@@ -17,18 +17,34 @@
 #define HOLD_LIVE (100 * NS_PER_MS)
 #define HOLD_CAPTURE (11 * NS_PER_S)
 
+#define QUEUE_LIMIT 32768
+
+/* A request or a loss that waits in the queue. */
+struct held {
+	s64 ts;
+	struct attribute_value *key; /* NULL for a loss */
+	union {
+		struct stats_sample sample;
+		struct loss loss;
+	};
+};
+
+#define IS_EARLIER(a, b) ((a)->ts < (b)->ts)
+DEFINE_HEAP(queue, struct held *, IS_EARLIER)
+
 struct stats {
 	struct stage stage;
 	struct stats_sink *output;
 	struct stats_table table;
-	struct stats_queue queue;
+	struct held *queue[QUEUE_LIMIT];
+	size_t nr_held;
 	struct thread_table threads;
 	bool timed;
 	bool live;
 	s64 interval;
 	s64 hold;
 	s64 base; /* intervals count from here */
-	s64 start; /* of the one in the table; NONE before a source's first */
+	s64 start; /* of the interval in the table; NONE before a source's first interval */
 	s64 now; /* the latest time that the source has given */
 };
 
@@ -61,7 +77,7 @@ static s64 interval_start(const struct stats *stats, s64 ts)
 	return ts - (into < 0 ? into + stats->interval : into);
 }
 
-/* Move to the interval that holds @ts. A run of empty ones is reported as one. */
+/* Move to the interval that holds @ts. Empty intervals in a row are reported as one. */
 static void enter_interval(struct stats *stats, s64 ts)
 {
 	s64 start = interval_start(stats, ts);
@@ -76,32 +92,43 @@ static void enter_interval(struct stats *stats, s64 ts)
 	stats->start = start;
 }
 
+static void free_held(struct held *held)
+{
+	free(held->key);
+	free(held);
+}
+
 static void release_first(struct stats *stats)
 {
-	struct stats_entry entry = stats_queue_pop(&stats->queue);
+	struct held *held = queue_pop(stats->queue, &stats->nr_held);
 
-	if (!entry.item->is_loss || entry.ts > stats->start)
-		enter_interval(stats, entry.ts);
-	if (entry.item->is_loss)
-		sink_call(stats->stage.next, loss, &entry.item->loss);
+	if (held->key || held->ts > stats->start)
+		enter_interval(stats, held->ts);
+	if (held->key)
+		stats_table_add(&stats->table, held->key, &held->sample);
 	else
-		stats_table_add(&stats->table, &entry.item->sample);
-	free(entry.item);
+		sink_call(stats->stage.next, loss, &held->loss);
+	free_held(held);
 }
 
 static void release_until(struct stats *stats, s64 ts)
 {
-	while (stats->queue.count && stats->queue.heap[0].ts <= ts)
+	while (stats->nr_held && stats->queue[0]->ts <= ts)
 		release_first(stats);
 }
 
-static struct stats_item *hold(struct stats *stats, s64 ts)
+/* Returns a place in the queue for the caller to fill in. */
+static struct held *hold(struct stats *stats, s64 ts)
 {
+	struct held *held = xcalloc(1, sizeof(*held));
+
+	held->ts = ts;
 	stats->now = MAX(stats->now, ts);
 	release_until(stats, stats->now - stats->hold);
-	if (stats->queue.count == STATS_QUEUE_LIMIT)
+	if (stats->nr_held == QUEUE_LIMIT)
 		release_first(stats);
-	return stats_queue_push(&stats->queue, ts);
+	queue_push(stats->queue, &stats->nr_held, held);
+	return held;
 }
 
 static void stats_header(struct sink *sink, const struct trace_info *info)
@@ -122,15 +149,20 @@ static void stats_header(struct sink *sink, const struct trace_info *info)
 static void stats_request(struct sink *sink, const struct request *req)
 {
 	struct stats *stats = to_stats(sink);
+	struct attribute_value key[NR_ATTRIBUTES];
 	struct stats_sample sample;
 	s64 end = req->op.path.end;
+	struct held *held;
 
-	stats_sample_init(&sample, &stats->table.by, req, stats->timed);
-	if (stats->interval == NONE)
-		stats_table_add(&stats->table, &sample);
-	else
-		hold(stats, req->op.missing & MISSING_END ? MAX(end, stats->now) : end)->sample =
-			sample;
+	stats_key_read(&stats->table.by, key, req);
+	stats_sample_init(&sample, req, stats->timed);
+	if (stats->interval == NONE) {
+		stats_table_add(&stats->table, key, &sample);
+		return;
+	}
+	held = hold(stats, req->op.missing & MISSING_END ? MAX(end, stats->now) : end);
+	held->key = stats_key_copy(&stats->table.by, key);
+	held->sample = sample;
 }
 
 static void stats_operation(struct sink *sink, const struct operation *op, unsigned int flags)
@@ -146,7 +178,7 @@ static void stats_loss(struct sink *sink, const struct loss *loss)
 	if (stats->interval == NONE || loss->from == NONE)
 		sink_call(stats->stage.next, loss, loss);
 	else
-		*hold(stats, loss->from) = (struct stats_item){ .is_loss = true, .loss = *loss };
+		hold(stats, loss->from)->loss = *loss;
 }
 
 static void stats_slice(struct sink *sink, const struct slice *slice)
@@ -204,7 +236,8 @@ static void stats_destroy(struct sink *sink)
 	struct stats *stats = to_stats(sink);
 
 	sink_call(stats->stage.next, destroy);
-	stats_queue_free(&stats->queue);
+	while (stats->nr_held)
+		free_held(stats->queue[--stats->nr_held]);
 	thread_table_clear(&stats->threads);
 	stats_table_clear(&stats->table);
 	free(stats);

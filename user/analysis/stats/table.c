@@ -3,30 +3,50 @@
 
 #include "util/alloc.h"
 
-/* With its share of a map that has just doubled, and its place in a report. */
+/* A row, its share of a map that has just doubled, and its place in a report. */
 #define ROW_SIZE (sizeof(struct stats_row) + 6 * sizeof(struct map_slot))
 
-void stats_sample_init(struct stats_sample *sample, const struct stats_by *by,
-		       const struct request *request, bool timed)
+/* A @sum of NONE stays so until some @bytes are known. */
+static void add_bytes(s64 *sum, s64 bytes)
 {
-	stats_key_init(&sample->key, by, request);
-	sample->state = operation_state(&request->op);
-	sample->failed = request_failed(request);
-	sample->bytes_sent = request->bytes_sent;
-	sample->bytes_received = request->bytes_received;
+	if (bytes >= 0)
+		*sum = saturating_sum(MAX(*sum, 0), bytes);
+}
+
+void stats_counts_add(struct stats_counts *counts, const struct stats_counts *more)
+{
+	counts->requests += more->requests;
+	counts->errors += more->errors;
+	counts->partial += more->partial;
+	counts->unfinished += more->unfinished;
+	add_bytes(&counts->bytes_sent, more->bytes_sent);
+	add_bytes(&counts->bytes_received, more->bytes_received);
+}
+
+void stats_sample_init(struct stats_sample *sample, const struct request *request, bool timed)
+{
+	enum operation_state state = operation_state(&request->op);
+
+	sample->counts = (struct stats_counts){
+		.requests = 1,
+		.errors = request_failed(request),
+		.partial = state == STATE_PARTIAL,
+		.unfinished = state == STATE_UNFINISHED,
+		.bytes_sent = request->bytes_sent,
+		.bytes_received = request->bytes_received,
+	};
+	sample->complete = state == STATE_COMPLETE;
 	sample->length = timed ? path_length(&request->op.path) : NONE;
 	sample->present = path_totals(&request->op.path, sample->phases);
 	sample->send = request->send;
 }
 
-static struct stats_row *row_create(const struct stats_key *key)
+static struct stats_row *row_create(void)
 {
 	struct stats_row *row = xcalloc(1, sizeof(*row));
 
-	row->key = *key;
+	row->counts = NO_COUNTS;
 	row->unfinished_ns = NONE;
-	row->bytes_sent = NONE;
-	row->bytes_received = NONE;
 	return row;
 }
 
@@ -38,6 +58,7 @@ static void row_destroy(void *value)
 		free(row->phases[phase]);
 	free(row->total);
 	free(row->send);
+	free(row->key);
 	free(row);
 }
 
@@ -50,7 +71,7 @@ static size_t row_size(const struct stats_row *row)
 	return size;
 }
 
-/* Returns the bytes that @row grew by, as do the next two. */
+/* Returns the bytes that @row grew by, as do row_add() and row_merge(). */
 static size_t row_allow_spans(struct stats_row *row)
 {
 	if (row->send)
@@ -63,19 +84,14 @@ static size_t row_add(struct stats_row *row, const struct stats_sample *sample)
 {
 	size_t grown = 0;
 
-	row->count++;
-	row->errors += sample->failed;
-	row->partial += sample->state == STATE_PARTIAL;
-	row->unfinished += sample->state == STATE_UNFINISHED;
-	stats_add_bytes(&row->bytes_sent, sample->bytes_sent);
-	stats_add_bytes(&row->bytes_received, sample->bytes_received);
-	if (sample->state == STATE_UNFINISHED)
+	stats_counts_add(&row->counts, &sample->counts);
+	if (sample->counts.unfinished)
 		row->unfinished_ns = MAX(row->unfinished_ns, sample->length);
 	if (unlikely(sample->send.recorded)) {
 		grown = row_allow_spans(row);
 		span_totals_add(row->send, &sample->send);
 	}
-	if (sample->state != STATE_COMPLETE || sample->length == NONE)
+	if (!sample->complete || sample->length == NONE)
 		return grown;
 
 	grown += histogram_add(&row->total, sample->length);
@@ -89,13 +105,8 @@ static size_t row_merge(struct stats_row *row, const struct stats_row *from)
 {
 	size_t grown = histogram_merge(&row->total, from->total);
 
-	row->count += from->count;
-	row->errors += from->errors;
-	row->partial += from->partial;
-	row->unfinished += from->unfinished;
+	stats_counts_add(&row->counts, &from->counts);
 	row->unfinished_ns = MAX(row->unfinished_ns, from->unfinished_ns);
-	stats_add_bytes(&row->bytes_sent, from->bytes_sent);
-	stats_add_bytes(&row->bytes_received, from->bytes_received);
 	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++)
 		grown += histogram_merge(&row->phases[phase], from->phases[phase]);
 	if (from->send) {
@@ -111,19 +122,19 @@ static s64 row_weight(const struct stats_row *row)
 	return saturating_sum(row->total ? row->total->sum : 0, MAX(row->unfinished_ns, 0));
 }
 
-static int by_weight(const void *first, const void *second)
+static int by_weight(const void *first, const void *second, void *by)
 {
 	const struct stats_row *a = *(struct stats_row *const *)first;
 	const struct stats_row *b = *(struct stats_row *const *)second;
 
 	if (row_weight(a) != row_weight(b))
 		return COMPARE(row_weight(b), row_weight(a));
-	if (a->count != b->count)
-		return COMPARE(b->count, a->count);
-	return stats_key_compare(&a->key, &b->key);
+	if (a->counts.requests != b->counts.requests)
+		return COMPARE(b->counts.requests, a->counts.requests);
+	return stats_key_compare(by, a->key, b->key);
 }
 
-/* With room for one more. */
+/* The array has room for one more row. */
 static struct stats_row **sorted_rows(const struct stats_table *table)
 {
 	struct stats_row **rows = xcalloc(table->rows.count + 1, sizeof(struct stats_row *));
@@ -131,14 +142,14 @@ static struct stats_row **sorted_rows(const struct stats_table *table)
 
 	for (size_t i = 0; i < table->rows.count; i++)
 		rows[i] = map_next(&table->rows, &pos);
-	qsort(rows, table->rows.count, sizeof(struct stats_row *), by_weight);
+	qsort_r(rows, table->rows.count, sizeof(struct stats_row *), by_weight, (void *)&table->by);
 	return rows;
 }
 
 static struct stats_row *overflow_row(struct stats_table *table)
 {
 	if (!table->overflow) {
-		table->overflow = row_create(&stats_no_key);
+		table->overflow = row_create();
 		table->overflow->overflow = true;
 	}
 	return table->overflow;
@@ -159,26 +170,27 @@ static void shed_rows(struct stats_table *table)
 		struct stats_row *row = rows[--count];
 
 		table->size += row_merge(overflow_row(table), row);
-		table->size -= row_size(row);
+		table->size -= row_size(row) + stats_key_size(&table->by, row->key);
 		row_destroy(row);
 	}
 	map_clear(&table->rows, NULL);
 	for (size_t i = 0; i < count; i++) {
-		stats_key_find(&table->rows, &rows[i]->key, &slot);
+		stats_key_find(&table->by, rows[i]->key, &table->rows, &slot);
 		map_put(&table->rows, slot, rows[i]);
 	}
 	free(rows);
 }
 
-void stats_table_add(struct stats_table *table, const struct stats_sample *sample)
+void stats_table_add(struct stats_table *table, const struct attribute_value *key, const struct stats_sample *sample)
 {
 	u64 slot;
-	struct stats_row *row = stats_key_find(&table->rows, &sample->key, &slot);
+	struct stats_row *row = stats_key_find(&table->by, key, &table->rows, &slot);
 
 	if (!row && !table->overflow && is_roomy(table)) {
-		row = row_create(&sample->key);
+		row = row_create();
+		row->key = stats_key_copy(&table->by, key);
 		map_put(&table->rows, slot, row);
-		table->size += ROW_SIZE;
+		table->size += ROW_SIZE + stats_key_size(&table->by, key);
 	}
 	table->size += row_add(row ? row : overflow_row(table), sample);
 	if (table->size > table->budget)
@@ -202,7 +214,7 @@ void stats_report_init(struct stats_report *report, const struct stats_table *ta
 		.end = NONE,
 		.rows = sorted_rows(table),
 		.nr_rows = table->rows.count,
-		.all = row_create(&stats_no_key),
+		.all = row_create(),
 	};
 	if (table->overflow)
 		report->rows[report->nr_rows++] = table->overflow;

@@ -14,13 +14,23 @@
 #include "analysis/stats/histogram.h"
 #include "analysis/stats/key.h"
 
-/* What a table needs of one request. */
-struct stats_sample {
-	struct stats_key key;
-	enum operation_state state;
-	bool failed;
-	s64 bytes_sent;
+_Static_assert(NR_PHASES <= 32, "too many phases for a mask");
+
+struct stats_counts {
+	u64 requests; /* includes the next three */
+	u64 errors;
+	u64 partial;
+	u64 unfinished;
+	s64 bytes_sent; /* NONE if no request gave it */
 	s64 bytes_received;
+};
+
+#define NO_COUNTS ((struct stats_counts){ .bytes_sent = NONE, .bytes_received = NONE })
+
+/* What a table needs of one request, besides its key. */
+struct stats_sample {
+	struct stats_counts counts;
+	bool complete;
 	s64 length; /* NONE if the clock does not count nanoseconds */
 	u32 present; /* a bit for each phase that it has */
 	s64 phases[NR_PHASES];
@@ -28,22 +38,17 @@ struct stats_sample {
 };
 
 struct stats_row {
-	struct stats_key key;
+	struct attribute_value *key;
 	bool overflow;
-	u64 count; /* includes the next three */
-	u64 errors;
-	u64 partial;
-	u64 unfinished;
-	s64 unfinished_ns; /* how long the oldest of those had been open, or NONE */
-	s64 bytes_sent; /* NONE if no request gave it */
-	s64 bytes_received;
+	struct stats_counts counts;
+	s64 unfinished_ns; /* how long the oldest unfinished request had been open, or NONE */
 	/* Of complete requests only; a phase, of those that went through it. */
 	struct histogram *total;
 	struct histogram *phases[NR_REQUEST_PHASES];
 	struct span_totals *send; /* NULL without counters */
 };
 
-/* Zeroed but for the first two members, it is empty. */
+/* For an empty table, set @by and @budget, and zero the rest. */
 struct stats_table {
 	struct stats_by by;
 	size_t budget; /* bytes */
@@ -52,7 +57,7 @@ struct stats_table {
 	struct stats_row *overflow;
 };
 
-/* A table in order, valid until that changes. */
+/* A table's rows in order. Valid until the table changes. */
 struct stats_report {
 	const struct stats_by *by;
 	s64 start; /* of the interval; NONE for a whole trace */
@@ -62,21 +67,15 @@ struct stats_report {
 	struct stats_row *all;
 };
 
-void stats_sample_init(struct stats_sample *sample, const struct stats_by *by,
-		       const struct request *request, bool timed);
+void stats_counts_add(struct stats_counts *counts, const struct stats_counts *more);
+void stats_sample_init(struct stats_sample *sample, const struct request *request, bool timed);
 
-void stats_table_add(struct stats_table *table, const struct stats_sample *sample);
+void stats_table_add(struct stats_table *table, const struct attribute_value *key,
+		     const struct stats_sample *sample);
 void stats_table_clear(struct stats_table *table);
 
 void stats_report_init(struct stats_report *report, const struct stats_table *table);
 void stats_report_free(struct stats_report *report);
-
-/* A @sum of NONE stays so until some @bytes are known. */
-static inline void stats_add_bytes(s64 *sum, s64 bytes)
-{
-	if (bytes >= 0)
-		*sum = saturating_sum(MAX(*sum, 0), bytes);
-}
 
 /* How much of @row's time is in @phase, from 0 to 1. */
 static inline double stats_share(const struct stats_row *row, enum phase phase)

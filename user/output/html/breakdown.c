@@ -50,11 +50,11 @@ static void write_row(struct out *out, const struct stats_by *by, const struct s
 	for (unsigned int i = 0; i < by->count; i++)
 		html_wrap(out, "<th class=\"name\">",
 			  row->overflow ? "(other keys)" :
-					  stats_label(&row->key, by->fields[i]).text,
+					  stats_label(by, row->key, i).text,
 			  "</th>");
 	out_printf(out, "<td>%s</td><td>%s</td><td>%s</td><td>%s</td><td>%s</td>",
-		   COUNT(row->count), COUNT(row->errors), COUNT(row->partial + row->unfinished),
-		   BYTES(row->bytes_sent), BYTES(row->bytes_received));
+		   COUNT(row->counts.requests), COUNT(row->counts.errors), COUNT(row->counts.partial + row->counts.unfinished),
+		   BYTES(row->counts.bytes_sent), BYTES(row->counts.bytes_received));
 	write_times(out, row->total);
 	out_string(out, "<td><span class=\"bar\">");
 	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++)
@@ -76,7 +76,7 @@ static void write_table(struct out *out, const struct stats_table *table, const 
 		   what, open ? " open" : "", what);
 	for (unsigned int i = 0; i < rows.by->count; i++)
 		out_printf(out, "<th class=\"words\">%s</th>",
-			   stats_field_names[rows.by->fields[i]]);
+			   attribute_key_name(rows.by->fields[i]));
 	out_string(out, "<th>requests</th><th>errors</th>"
 			"<th title=\"partial or unfinished\">not timed</th>"
 			"<th>sent</th><th>received</th>" TIME_HEADINGS
@@ -85,7 +85,7 @@ static void write_table(struct out *out, const struct stats_table *table, const 
 		if (i < MAX_ROWS)
 			write_row(out, rows.by, rows.rows[i]);
 		else
-			left_out += rows.rows[i]->count;
+			left_out += rows.rows[i]->counts.requests;
 	}
 	out_string(out, "</tbody></table></div>");
 	if (left_out)
@@ -98,7 +98,7 @@ static void write_table(struct out *out, const struct stats_table *table, const 
 
 void html_write_breakdown(struct out *out, const struct report *report, const struct stats_row *all)
 {
-	if (!all->count)
+	if (!all->counts.requests)
 		return;
 	out_string(out, "<section id=\"breakdown\"><h2>Where the time went</h2>\n");
 	if (all->total)

@@ -54,12 +54,14 @@ static void report_request(struct sink *sink, const struct request *req)
 {
 	struct report *report = to_report(sink);
 	const struct path *path = &req->op.path;
+	struct attribute_value key[NR_ATTRIBUTES];
 	struct stats_sample sample;
 	struct column *column;
 
+	stats_sample_init(&sample, req, report->info.timed);
 	for (enum report_table i = 0; i < NR_REPORT_TABLES; i++) {
-		stats_sample_init(&sample, &report->tables[i].by, req, report->info.timed);
-		stats_table_add(&report->tables[i], &sample);
+		stats_key_read(&report->tables[i].by, key, req);
+		stats_table_add(&report->tables[i], key, &sample);
 	}
 	if (!report->info.timed)
 		return;
@@ -239,9 +241,9 @@ static void report_destroy(struct sink *sink)
 struct sink *html_output(const struct output_config *config)
 {
 	static const struct stats_by keys[NR_REPORT_TABLES] = {
-		[TABLE_PROC] = { { BY_PROC }, 1 },
-		[TABLE_TRANSPORT] = { { BY_XPRT, BY_PEER }, 2 },
-		[TABLE_TASK] = { { BY_COMM }, 1 },
+		[TABLE_PROC] = { { ATTR_PROC }, 1 },
+		[TABLE_TRANSPORT] = { { ATTR_XPRT, ATTR_PEER }, 2 },
+		[TABLE_TASK] = { { ATTR_COMM }, 1 },
 	};
 	struct report *report = xcalloc(1, sizeof(*report));
 

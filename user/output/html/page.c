@@ -75,15 +75,15 @@ static void write_tiles(struct out *out, const struct report *report, const stru
 	const struct summary *summary = &report->summary;
 
 	out_string(out, "<dl class=\"tiles\">");
-	write_tile(out, "requests", COUNT(all->count), false);
+	write_tile(out, "requests", COUNT(all->counts.requests), false);
 	if (all->total) {
 		write_tile(out, "median", DURATION(histogram_percentile(all->total, 50)), false);
 		write_tile(out, "99th percentile", DURATION(histogram_percentile(all->total, 99)),
 			   false);
 		write_tile(out, "slowest complete", DURATION(all->total->max), false);
 	}
-	write_tile(out, "errors", COUNT(all->errors), false);
-	write_tile(out, "unfinished", COUNT(all->unfinished), all->unfinished);
+	write_tile(out, "errors", COUNT(all->counts.errors), false);
+	write_tile(out, "unfinished", COUNT(all->counts.unfinished), all->counts.unfinished);
 	write_tile(out, "reconnects", COUNT(report->reconnects),
 		   report->reconnects && report->failures);
 	write_tile(out, "events lost", summary->lost == NONE ? "some" : COUNT(summary->lost),
@@ -96,16 +96,16 @@ static void write_caveats(struct out *out, const struct report *report, const st
 	if (!report->info.timed)
 		out_string(out, "<p class=\"caveat\">The trace's clock does not count nanoseconds, "
 				"so this report has no times.</p>\n");
-	if (all->count != report->summary.requests)
+	if (all->counts.requests != report->summary.requests)
 		out_printf(out,
 			   "<p class=\"caveat\">Filters chose %s of the trace's %s requests. "
 			   "The report is about those, and the findings that involve them.</p>\n",
-			   COUNT(all->count), COUNT(report->summary.requests));
-	if (all->partial)
+			   COUNT(all->counts.requests), COUNT(report->summary.requests));
+	if (all->counts.partial)
 		out_printf(out,
 			   "<p class=\"caveat\">%s request%s seen only in part, and left out of "
 			   "the percentiles.</p>\n",
-			   COUNT(all->partial), all->partial == 1 ? " was" : "s were");
+			   COUNT(all->counts.partial), all->counts.partial == 1 ? " was" : "s were");
 	if (report->summary.unparsed)
 		out_printf(out, "<p class=\"caveat\">%s record%s could not be understood.</p>\n",
 			   COUNT(report->summary.unparsed), PLURAL(report->summary.unparsed));

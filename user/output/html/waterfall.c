@@ -49,10 +49,18 @@ static void write_fact(struct out *out, const char *label, const char *text)
 	html_wrap(out, "<dd>", text, "</dd></div>");
 }
 
-static void write_id(struct out *out, const char *label, s64 id)
+static void write_attribute(struct out *out, const char *label, const struct request *req,
+			    enum attribute_id id)
 {
-	if (id != NONE)
-		out_printf(out, "<div><dt>%s</dt><dd>%" PRIu64 "</dd></div>", label, (u64)id);
+	struct attribute_value value = attribute_get(req, id);
+	char buf[ATTRIBUTE_TEXT_SIZE];
+
+	if (value.number != NONE && attributes[id].type == TYPE_BYTES)
+		write_fact(out, label, BYTES(value.number));
+	else if (value.number != NONE && attributes[id].type == TYPE_STATUS)
+		write_fact(out, label, format_status(value.number).text);
+	else
+		write_fact(out, label, attribute_format(id, value, buf));
 }
 
 static void write_facts(struct out *out, const struct request *req)
@@ -60,18 +68,11 @@ static void write_facts(struct out *out, const struct request *req)
 	out_string(out, "<dl class=\"facts\">");
 	write_fact(out, req->op.missing & MISSING_START ? "first seen" : "began",
 		   TIMESTAMP(path_begin(&req->op.path)));
-	write_fact(out, "program", req->program);
-	write_id(out, "version", req->version);
-	write_id(out, "xprt", req->op.xprt);
-	write_fact(out, "peer", req->op.peer);
-	write_id(out, "pid", req->pid);
-	write_id(out, "file", req->fileid);
-	write_id(out, "offset", req->offset);
-	write_fact(out, "sent", req->bytes_sent == NONE ? NULL : BYTES(req->bytes_sent));
-	write_fact(out, "received",
-		   req->bytes_received == NONE ? NULL : BYTES(req->bytes_received));
-	if (req->server)
-		write_id(out, "server thread", req->server->pid);
+	write_attribute(out, "program", req, ATTR_PROGRAM);
+	write_attribute(out, "version", req, ATTR_VERSION);
+	for (enum attribute_id id = 0; id < NR_ATTRIBUTES; id++)
+		if (attributes[id].label)
+			write_attribute(out, attributes[id].label, req, id);
 	out_string(out, "</dl>\n");
 }
 

@@ -5,6 +5,7 @@
 
 #include "analysis/finding.h"
 #include "decode/codes.h"
+#include "model/attribute.h"
 #include "output/output.h"
 #include "output/perfetto/proto.h"
 #include "output/perfetto/tracks.h"
@@ -75,7 +76,7 @@ static void finish_operation(struct packet *begin, u64 lane, const struct operat
 	write_bare(out, SLICE_END, lane, path->end, NULL);
 }
 
-/* The name says what the slice's length alone would hide. */
+/* The slice's name also says if the request failed or was not seen whole. */
 static void name_request(char *name, const struct request *req)
 {
 	const char *proc = req->proc ? req->proc : "RPC";
@@ -90,27 +91,21 @@ static void name_request(char *name, const struct request *req)
 
 static void describe_request(struct packet *packet, const struct request *req)
 {
-	char xid[OUT_NUMBER_SIZE] = "";
+	char buf[ATTRIBUTE_TEXT_SIZE];
 
-	if (req->xid != NONE)
-		put_xid(xid, req->xid);
-	packet_text(packet, "xid", xid);
-	packet_text(packet, "program", req->program);
-	packet_number(packet, "version", req->version);
-	packet_text(packet, "comm", req->comm);
-	packet_number(packet, "pid", req->pid);
-	packet_id(packet, "fileid", req->fileid);
-	packet_number(packet, "offset", req->offset);
-	packet_number(packet, "count", req->count);
-	packet_number(packet, "bytes_sent", req->bytes_sent);
-	packet_number(packet, "bytes_received", req->bytes_received);
-	packet_number(packet, "status", req->status);
-	packet_number(packet, "attempts", req->attempts);
-	packet_number(packet, "restarts", req->restarts > 0 ? req->restarts : NONE);
-	packet_number(packet, "connection", req->connection);
-	if (req->server) {
-		packet_text(packet, "server_comm", req->server->comm);
-		packet_number(packet, "server_pid", req->server->pid);
+	for (enum attribute_id id = 0; id < NR_ATTRIBUTES; id++) {
+		const struct attribute *attribute = &attributes[id];
+		struct attribute_value value;
+
+		if (!(attribute->flags & IN_PERFETTO) || (id == ATTR_RESTARTS && !req->restarts))
+			continue;
+		value = attribute_get(req, id);
+		if (value.text || attribute->type == TYPE_XID)
+			packet_text(packet, attribute->name, attribute_format(id, value, buf));
+		else if (attribute->type == TYPE_UNSIGNED)
+			packet_id(packet, attribute->name, value.number);
+		else
+			packet_number(packet, attribute->name, value.number);
 	}
 }
 

@@ -36,7 +36,7 @@ static void csv_header(struct sink *sink, const struct trace_info *info)
 	csv->timed = info->timed;
 	out_string(out, "type,start,end");
 	for (unsigned int i = 0; i < csv->by.count; i++)
-		csv_text(out, stats_field_names[csv->by.fields[i]]);
+		csv_text(out, attribute_key_name(csv->by.fields[i]));
 	out_string(out, COUNT_COLUMNS ",lost");
 	name_time_columns(out, "total");
 	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++) {
@@ -45,18 +45,6 @@ static void csv_header(struct sink *sink, const struct trace_info *info)
 	}
 	csv_name_send_span(out);
 	csv_end_row(out);
-}
-
-static void write_field(struct out *out, const struct stats_key *key, enum stats_field field)
-{
-	struct stats_value value = stats_key_value(key, field);
-
-	if (value.name)
-		csv_text(out, value.name);
-	else if (field == BY_FILE)
-		csv_id(out, value.number);
-	else
-		csv_number(out, value.number);
 }
 
 static void write_times(struct out *out, const struct histogram *times)
@@ -93,14 +81,14 @@ static void write_row(struct out *out, const struct stats_report *report,
 	csv_time(out, report->start);
 	csv_time(out, report->end);
 	for (unsigned int i = 0; i < report->by->count; i++)
-		write_field(out, &row->key, report->by->fields[i]);
-	csv_number(out, (s64)row->count);
-	csv_number(out, (s64)row->errors);
-	csv_number(out, (s64)row->partial);
-	csv_number(out, (s64)row->unfinished);
+		csv_attribute(out, report->by->fields[i], stats_key_value(row->key, i));
+	csv_number(out, (s64)row->counts.requests);
+	csv_number(out, (s64)row->counts.errors);
+	csv_number(out, (s64)row->counts.partial);
+	csv_number(out, (s64)row->counts.unfinished);
 	csv_number(out, row->unfinished_ns);
-	csv_number(out, row->bytes_sent);
-	csv_number(out, row->bytes_received);
+	csv_number(out, row->counts.bytes_sent);
+	csv_number(out, row->counts.bytes_received);
 	csv_skip(out, 1);
 	finish_row(out, row);
 }

@@ -17,15 +17,18 @@ static struct stats_json *to_json(struct sink *sink)
 	return container_of(sink, struct stats_json, sink.sink);
 }
 
-static void write_field(struct out *out, const struct stats_key *key, enum stats_field field)
+static void write_field(struct out *out, enum attribute_id id, struct attribute_value value)
 {
-	struct stats_value value = stats_key_value(key, field);
+	char buf[ATTRIBUTE_TEXT_SIZE];
+	const char *text = attribute_format(id, value, buf);
 
-	out_printf(out, ",\"%s\":", stats_field_names[field]);
-	if (value.number == NONE)
-		out_json_string(out, value.name);
+	out_printf(out, ",\"%s\":", attribute_key_name(id));
+	if (value.number == NONE || attributes[id].type == TYPE_XID)
+		out_json_string(out, text);
+	else if (attributes[id].type == TYPE_FLAG)
+		out_string(out, value.number ? "true" : "false");
 	else
-		out_string(out, stats_number(value.number, field).text);
+		out_string(out, text);
 }
 
 /* Leaves the object open. */
@@ -67,16 +70,16 @@ static void write_row(struct stats_json *json, const struct stats_report *report
 		json_number(out, "end_ns", report->end - json->base_ns);
 	}
 	for (unsigned int i = 0; i < report->by->count; i++)
-		write_field(out, &row->key, report->by->fields[i]);
+		write_field(out, report->by->fields[i], stats_key_value(row->key, i));
 	if (row->overflow)
 		json_bool(out, "overflow", true);
-	json_number(out, "count", (s64)row->count);
-	json_number(out, "errors", (s64)row->errors);
-	json_number(out, "partial", (s64)row->partial);
-	json_number(out, "unfinished", (s64)row->unfinished);
+	json_number(out, "count", (s64)row->counts.requests);
+	json_number(out, "errors", (s64)row->counts.errors);
+	json_number(out, "partial", (s64)row->counts.partial);
+	json_number(out, "unfinished", (s64)row->counts.unfinished);
 	json_number(out, "unfinished_ns", row->unfinished_ns);
-	json_number(out, "bytes_sent", row->bytes_sent);
-	json_number(out, "bytes_received", row->bytes_received);
+	json_number(out, "bytes_sent", row->counts.bytes_sent);
+	json_number(out, "bytes_received", row->counts.bytes_received);
 	json_key(out, "total");
 	write_times(out, row->total);
 	out_char(out, '}');

@@ -9,6 +9,8 @@
 
 #define PREFIX "xprt_trace_"
 
+_Static_assert(NR_CLOSE_CAUSES <= 32, "too many close causes for a mask");
+
 struct writer {
 	struct out *out;
 	const struct metrics *metrics;
@@ -92,12 +94,13 @@ static void write_label(struct writer *writer, const char *name, const char *val
 	out_char(out, '"');
 }
 
-static void write_field(struct writer *writer, const struct stats_key *key, enum stats_field field)
+static void write_field(struct writer *writer, enum attribute_id id, struct attribute_value value)
 {
-	struct stats_value value = stats_key_value(key, field);
+	char buf[ATTRIBUTE_TEXT_SIZE];
 
-	write_label(writer, stats_field_names[field],
-		    value.number == NONE ? value.name : stats_number(value.number, field).text);
+	/* One family has a label "state" of its own. */
+	write_label(writer, id == ATTR_STATE ? "request_state" : attribute_key_name(id),
+		    attribute_format(id, value, buf));
 }
 
 /* @label may be NULL. */
@@ -108,19 +111,19 @@ static void begin_row(struct writer *writer, const char *suffix, const struct me
 
 	begin_sample(writer, suffix);
 	for (unsigned int i = 0; i < by->count; i++)
-		write_field(writer, &row->key, by->fields[i]);
+		write_field(writer, by->fields[i], stats_key_value(row->key, i));
 	if (row->overflow)
 		write_label(writer, "overflow", "true");
 	if (label)
 		write_label(writer, label, value);
 }
 
-/* @member is the place of a number in a row. */
+/* @member is the offset of a number in struct stats_counts. */
 static void write_counts(struct writer *writer, size_t member, const char *label, const char *value)
 {
 	for (size_t i = 0; i < writer->metrics->nr_rows; i++) {
 		const struct metrics_row *row = writer->metrics->rows[i];
-		s64 count = *(const s64 *)((const char *)row + member);
+		s64 count = *(const s64 *)((const char *)&row->counts + member);
 
 		if (count == NONE)
 			continue;
@@ -132,17 +135,17 @@ static void write_counts(struct writer *writer, size_t member, const char *label
 static void write_requests(struct writer *writer)
 {
 	begin_family(writer, "requests_total", "counter", "Requests, complete or not.");
-	write_counts(writer, offsetof(struct metrics_row, count), NULL, NULL);
+	write_counts(writer, offsetof(struct stats_counts, requests), NULL, NULL);
 	begin_family(writer, "request_errors_total", "counter", "Requests that failed.");
-	write_counts(writer, offsetof(struct metrics_row, errors), NULL, NULL);
+	write_counts(writer, offsetof(struct stats_counts, errors), NULL, NULL);
 	begin_family(writer, "incomplete_requests_total", "counter",
 		     "Requests that were not seen whole, and are in no histogram.");
-	write_counts(writer, offsetof(struct metrics_row, partial), "state", "partial");
-	write_counts(writer, offsetof(struct metrics_row, unfinished), "state", "unfinished");
+	write_counts(writer, offsetof(struct stats_counts, partial), "state", "partial");
+	write_counts(writer, offsetof(struct stats_counts, unfinished), "state", "unfinished");
 	begin_family(writer, "sent_bytes_total", "counter", "RPC bytes sent.");
-	write_counts(writer, offsetof(struct metrics_row, bytes_sent), NULL, NULL);
+	write_counts(writer, offsetof(struct stats_counts, bytes_sent), NULL, NULL);
 	begin_family(writer, "received_bytes_total", "counter", "RPC bytes received.");
-	write_counts(writer, offsetof(struct metrics_row, bytes_received), NULL, NULL);
+	write_counts(writer, offsetof(struct stats_counts, bytes_received), NULL, NULL);
 }
 
 /* @phase is NULL for a request's whole time. */

@@ -15,10 +15,8 @@ struct stats_label {
 	char text[INTERN_MAX_LEN + 1];
 };
 
-/* The digits of a number that @field holds. */
-struct stats_label stats_number(s64 number, enum stats_field field);
-
-/* One field of @key as people read it: "-" if it is not known. Not yet made inert. */
-struct stats_label stats_label(const struct stats_key *key, enum stats_field field);
+/* Field @i of @key as people read it: "-" if it is not known. It is not yet escaped. */
+struct stats_label stats_label(const struct stats_by *by, const struct attribute_value *key,
+			       unsigned int i);
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Statistics for people: a line for each key, and under it one for each phase. */
+#include "decode/codes.h"
 #include "output/escape.h"
 #include "output/stats/counters.h"
 #include "output/stats/stats.h"
@@ -18,7 +19,7 @@ struct stats_text {
 	struct out *out;
 	bool timed;
 	u64 counted;
-	int widths[NR_STATS_FIELDS]; /* they only grow, so that intervals line up */
+	int widths[NR_ATTRIBUTES]; /* they only grow, so that intervals line up */
 	int label_width;
 };
 
@@ -27,16 +28,31 @@ static struct stats_text *to_text(struct sink *sink)
 	return container_of(sink, struct stats_text, sink.sink);
 }
 
+struct stats_label stats_label(const struct stats_by *by, const struct attribute_value *key,
+			       unsigned int i)
+{
+	struct attribute_value value = stats_key_value(key, i);
+	char buf[ATTRIBUTE_TEXT_SIZE];
+	const char *text = attribute_format(by->fields[i], value, buf);
+	struct stats_label label;
+
+	if (text && attributes[by->fields[i]].type == TYPE_STATUS)
+		span_copy(label.text, sizeof(label.text), span_of(format_status(value.number).text));
+	else
+		span_copy(label.text, sizeof(label.text), span_of(text ? text : "-"));
+	return label;
+}
+
 static void measure(struct stats_text *text, const struct stats_report *report)
 {
 	int sum = 0;
 
 	for (unsigned int i = 0; i < report->by->count; i++) {
-		enum stats_field field = report->by->fields[i];
-		int width = MAX(text->widths[i], (int)strlen(stats_field_names[field]));
+		enum attribute_id field = report->by->fields[i];
+		int width = MAX(text->widths[i], (int)strlen(attribute_key_name(field)));
 
 		for (size_t j = 0; j < report->nr_rows; j++) {
-			struct stats_label label = stats_label(&report->rows[j]->key, field);
+			struct stats_label label = stats_label(report->by, report->rows[j]->key, i);
 			int needed = text_width(span_of(label.text));
 
 			width = MAX(width, needed);
@@ -49,16 +65,16 @@ static void measure(struct stats_text *text, const struct stats_report *report)
 
 /* The names of the fields if @key is NULL. */
 static void write_key(struct stats_text *text, const struct stats_by *by,
-		      const struct stats_key *key)
+		      const struct attribute_value *key)
 {
 	int left = text->label_width;
 
 	for (unsigned int i = 0; i < by->count; i++) {
-		struct span name = span_of(stats_field_names[by->fields[i]]);
+		struct span name = span_of(attribute_key_name(by->fields[i]));
 		struct stats_label label;
 
 		if (key) {
-			label = stats_label(key, by->fields[i]);
+			label = stats_label(by, key, i);
 			name = span_of(label.text);
 		}
 		out_text(text->out, name);
@@ -114,14 +130,14 @@ static void write_untimed(struct stats_text *text, const struct stats_row *row)
 {
 	struct out *out = text->out;
 
-	if (!row->partial && !row->unfinished)
+	if (!row->counts.partial && !row->counts.unfinished)
 		return;
 	style_set(&text->config, STYLE_WARNING);
 	out_string(out, "  counted but not timed: ");
-	if (row->partial)
-		out_printf(out, "%s partial%s", COUNT(row->partial), row->unfinished ? ", " : "");
-	if (row->unfinished)
-		out_printf(out, "%s unfinished", COUNT(row->unfinished));
+	if (row->counts.partial)
+		out_printf(out, "%s partial%s", COUNT(row->counts.partial), row->counts.unfinished ? ", " : "");
+	if (row->counts.unfinished)
+		out_printf(out, "%s unfinished", COUNT(row->counts.unfinished));
 	if (row->unfinished_ns != NONE)
 		out_printf(out, " (open for at least %s)", DURATION(row->unfinished_ns));
 	style_set(&text->config, STYLE_PLAIN);
@@ -166,13 +182,13 @@ static void write_row(struct stats_text *text, const struct stats_report *report
 	if (title)
 		out_printf(out, "%-*s", text->label_width, title);
 	else
-		write_key(text, report->by, &row->key);
-	out_printf(out, "%9s %7s", COUNT(row->count), COUNT(row->errors));
+		write_key(text, report->by, row->key);
+	out_printf(out, "%9s %7s", COUNT(row->counts.requests), COUNT(row->counts.errors));
 	if (text->timed) {
 		write_times(out, row->total);
 		out_printf(out, " %6s", "");
 	}
-	out_printf(out, " %9s %9s", BYTES(row->bytes_sent), BYTES(row->bytes_received));
+	out_printf(out, " %9s %9s", BYTES(row->counts.bytes_sent), BYTES(row->counts.bytes_received));
 	style_set(&text->config, STYLE_PLAIN);
 	out_char(out, '\n');
 	write_phases(text, row);
@@ -189,8 +205,8 @@ static void write_interval(struct stats_text *text, const struct stats_report *r
 {
 	out_printf(text->out, "%s to %s  ", TIMESTAMP(report->start), TIMESTAMP(report->end));
 	if (report->nr_rows)
-		out_printf(text->out, "%s request%s\n", COUNT(report->all->count),
-			   PLURAL(report->all->count));
+		out_printf(text->out, "%s request%s\n", COUNT(report->all->counts.requests),
+			   PLURAL(report->all->counts.requests));
 	else
 		out_string(text->out, "no request ended\n");
 }
@@ -204,7 +220,7 @@ static void text_report(struct stats_sink *sink, const struct stats_report *repo
 		write_interval(text, report);
 	if (!report->nr_rows)
 		return;
-	text->counted += report->all->count;
+	text->counted += report->all->counts.requests;
 	measure(text, report);
 	write_heading(text, report->by);
 	for (size_t i = 0; i < report->nr_rows; i++)

@@ -1,0 +1,149 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The attributes of a request. JSON, CSV, Perfetto, the HTML report, --by and
+ * --where all work from the two lists here. To add an attribute, add a row at
+ * the end of its list, and document it in docs/reference/json.md.
+ */
+#ifndef MODEL_ATTRIBUTE_H
+#define MODEL_ATTRIBUTE_H
+
+#include "decode/rules.h"
+#include "model/request.h"
+
+enum attribute_type {
+	TYPE_TEXT,
+	TYPE_NUMBER,
+	TYPE_UNSIGNED, /* all 64 bits count */
+	TYPE_BYTES,
+	TYPE_XID,
+	TYPE_STATUS, /* an error if it is negative */
+	TYPE_DURATION, /* nanoseconds */
+	TYPE_TIME, /* on the trace's clock */
+	TYPE_FLAG, /* JSON has it only where it is set */
+};
+
+#define IN_RECORDS BIT(0) /* JSON and CSV have it */
+#define IN_PERFETTO BIT(1)
+#define IS_KEY BIT(2) /* it works in --by and --where */
+#define ANY_CASE BIT(3) /* --where ignores upper and lower case */
+#define OF_CONNECTIONS BIT(4) /* connections have it too, and --where applies to them */
+
+#define LISTED (IN_RECORDS | IS_KEY)
+#define SHOWN (LISTED | IN_PERFETTO)
+
+/*
+ * A row is (ID, name, type, value, flags, more members of struct attribute).
+ *
+ * The value of a STORED row is a member of the request, which attributes_init()
+ * sets to "not known". That of a DERIVED row is any expression.
+ */
+/* clang-format off */
+#define REQUEST_ATTRIBUTES(STORED, DERIVED) \
+	DERIVED(ID, "id", NUMBER, req->op.id, LISTED | OF_CONNECTIONS) \
+	DERIVED(INPUT, "input", NUMBER, req->op.input, LISTED | OF_CONNECTIONS) \
+	DERIVED(SIDE, "side", TEXT, req->side == SIDE_CLIENT ? "client" : "server", LISTED) \
+	STORED(CLIENT, "client", NUMBER, req->client, LISTED) \
+	STORED(TASK, "task", NUMBER, req->task, LISTED) \
+	STORED(XID, "xid", XID, req->xid, SHOWN | ANY_CASE) \
+	DERIVED(TRANSPORT, "transport", TEXT, transport_name(req->op.transport), \
+		LISTED | OF_CONNECTIONS | ANY_CASE) \
+	DERIVED(XPRT, "xprt", NUMBER, req->op.xprt, LISTED | OF_CONNECTIONS, .label = "xprt") \
+	DERIVED(GENERATION, "generation", NUMBER, req->op.generation, LISTED | OF_CONNECTIONS) \
+	DERIVED(PEER, "peer", TEXT, req->op.peer, LISTED | OF_CONNECTIONS | ANY_CASE, \
+		.label = "peer") \
+	DERIVED(HOST, "host", TEXT, peer_host(req->op.peer), IS_KEY | OF_CONNECTIONS | ANY_CASE) \
+	STORED(PROGRAM, "program", TEXT, req->program, SHOWN | ANY_CASE) \
+	STORED(VERSION, "version", NUMBER, req->version, SHOWN) \
+	STORED(PROC, "proc", TEXT, req->proc, LISTED | ANY_CASE) \
+	DERIVED(COMM, "comm", TEXT, *req->comm ? req->comm : NULL, SHOWN) \
+	STORED(PID, "pid", NUMBER, req->pid, SHOWN, .label = "pid") \
+	STORED(FILEID, "fileid", UNSIGNED, req->fileid, SHOWN, .groups = GROUP_NFS, \
+	       .key_name = "file", .label = "file") \
+	STORED(OFFSET, "offset", NUMBER, req->offset, SHOWN, .groups = GROUP_NFS, \
+	       .label = "offset") \
+	STORED(COUNT, "count", BYTES, req->count, SHOWN, .groups = GROUP_NFS, \
+	       .key_name = "io_size") \
+	STORED(BYTES_SENT, "bytes_sent", BYTES, req->bytes_sent, SHOWN, \
+	       .key_name = "sent_size", .label = "sent") \
+	STORED(BYTES_RECEIVED, "bytes_received", BYTES, req->bytes_received, SHOWN, \
+	       .key_name = "received_size", .label = "received") \
+	STORED(STATUS, "status", STATUS, req->status, SHOWN | ANY_CASE) \
+	STORED(ATTEMPTS, "attempts", NUMBER, req->attempts, SHOWN) \
+	STORED(RESTARTS, "restarts", NUMBER, req->restarts, SHOWN) \
+	STORED(SEND_ACK, "send_ack_ns", DURATION, req->send_ack_ns, IN_RECORDS) \
+	STORED(CONNECTION, "connection", NUMBER, req->connection, SHOWN) \
+	DERIVED(STATE, "state", TEXT, state_name(operation_state(&req->op)), IS_KEY)
+
+/*
+ * What the server saw, if req->server is not NULL. JSON has these in the object
+ * "server". Everywhere else their names begin with "server_".
+ */
+#define SERVER_ATTRIBUTES(DERIVED) \
+	DERIVED(SERVER_INPUT, "input", NUMBER, view->input, LISTED) \
+	DERIVED(SERVER_CLIENT, "client", TEXT, view->client, LISTED | ANY_CASE) \
+	DERIVED(SERVER_COMM, "comm", TEXT, *view->comm ? view->comm : NULL, SHOWN) \
+	DERIVED(SERVER_PID, "pid", NUMBER, view->pid, SHOWN, .label = "server thread") \
+	DERIVED(SERVER_ARRIVED, "arrived_ns", TIME, view->arrived, IN_RECORDS) \
+	DERIVED(SERVER_TAKEN, "taken_ns", TIME, view->taken, IN_RECORDS) \
+	DERIVED(SERVER_FINISHED, "finished_ns", TIME, view->finished, IN_RECORDS) \
+	DERIVED(SERVER_THREADS, "threads", NUMBER, view->threads, LISTED) \
+	DERIVED(SERVER_DROPPED, "dropped", FLAG, view->dropped, LISTED)
+
+#define ATTRIBUTE_ID(id, ...) ATTR_##id,
+enum attribute_id {
+	REQUEST_ATTRIBUTES(ATTRIBUTE_ID, ATTRIBUTE_ID)
+	SERVER_ATTRIBUTES(ATTRIBUTE_ID)
+	NR_ATTRIBUTES,
+};
+/* clang-format on */
+
+struct attribute {
+	const char *name;
+	enum attribute_type type;
+	unsigned int flags;
+	unsigned int groups; /* of events, which give it; 0 if every trace does */
+	/* Its name in statistics, where that differs: they have a "count" of their own. */
+	const char *key_name;
+	const char *label; /* in the HTML report; NULL to leave it out */
+};
+
+extern const struct attribute attributes[NR_ATTRIBUTES];
+
+/* A text or a number. The other is NULL or NONE, and so are both if the value is not known. */
+struct attribute_value {
+	const char *text;
+	s64 number;
+};
+
+static inline struct attribute_value text_value(const char *text)
+{
+	return (struct attribute_value){ text, NONE };
+}
+
+static inline struct attribute_value number_value(s64 number)
+{
+	return (struct attribute_value){ NULL, number };
+}
+
+#define ATTRIBUTE_VALUE(x) \
+	_Generic((x), char *: text_value, const char *: text_value, default: number_value)(x)
+
+void attributes_init(struct request *req);
+
+/* A text is valid as long as @req is. */
+struct attribute_value attribute_get(const struct request *req, enum attribute_id id);
+
+/* By its name or its key name. NR_ATTRIBUTES if there is none. */
+enum attribute_id attribute_by_name(struct span name);
+const char *attribute_key_name(enum attribute_id id);
+
+#define ATTRIBUTE_TEXT_SIZE 24
+
+/* @value's text, or its number written into @buf. NULL if it is not known. */
+const char *attribute_format(enum attribute_id id, struct attribute_value value,
+			     char buf[ATTRIBUTE_TEXT_SIZE]);
+
+/* @peer without its port, and without the brackets of an IPv6 address. */
+const char *peer_host(const char *peer);
+
+#endif
