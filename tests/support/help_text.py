@@ -6,7 +6,8 @@ import re
 
 from running import Reader
 
-OPTION = re.compile(r"^ +(?:(-\w), )?(--[\w-]+)(?: ([A-Z]+|\w+\|\S+))? *(.*)$", re.MULTILINE)
+OPTION = re.compile(r"^ +(?:(-\w), )?(--[\w-]+)(?: ([A-Z=]+|\w+\|\S+))? *(.*(?:\n {30}.*)*)$",
+                    re.MULTILINE)
 USAGE_STATUS = 2
 
 
@@ -30,8 +31,8 @@ def options(command=""):
 
 
 def applies(command, *args):
-    """Whether a command that reads files takes an option. Without a file it would trace."""
-    return "does not apply to" not in run(*command.split(), *args, "/nonexistent").stderr
+    """Whether a command takes an option."""
+    return run(*command.split(), *args, "--check-options").status == 0
 
 
 def choices(option):
@@ -42,5 +43,7 @@ def choices(option):
     _, value, text = options()[option]
     if not value or accepts("nonsense"):
         return set()
-    words = re.findall(r"(?<![\w-])[a-z]{2,}=?", text)
+    words = re.findall(r"(?<![\w-])[a-z_]{2,}=?", text)
+    if value == "NAME=GLOB":
+        words = [word.rstrip("=") + "=" for word in words]
     return {word for word in words if accepts(word + "1s" * word.endswith("="))}

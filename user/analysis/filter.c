@@ -146,8 +146,7 @@ static void filter_event(struct sink *sink, const struct event *ev, const char *
 {
 	struct filter_stage *stage = to_filter(sink);
 
-	if (!in_window(&stage->filter, ev->ts, ev->ts) ||
-	    !comm_passes(stage, comm))
+	if (!in_window(&stage->filter, ev->ts, ev->ts) || !comm_passes(stage, comm))
 		return;
 	++*stage->passed;
 	sink_call(stage->stage.next, event, ev, comm);

@@ -95,11 +95,16 @@ extern const struct command list_command;
 extern const struct command enable_command;
 extern const struct command disable_command;
 extern const struct command doctor_command;
+extern const struct command completion_command;
+
+/* All of them, with timelines_command first and NULL last. */
+extern const struct command *const commands[];
 
 enum parse_result {
 	PARSE_OK,
 	PARSE_HELP,
 	PARSE_VERSION,
+	PARSE_CHECK, /* only check that the options suit the command */
 	PARSE_ERROR, /* and reported */
 };
 
@@ -107,7 +112,9 @@ enum parse_result {
 enum parse_result options_parse(struct options *options, int argc, char **argv);
 bool options_suit(const struct options *options, const struct command *command);
 bool options_given(const struct options *options, unsigned int sets);
-void options_print_help(unsigned int takes);
+
+/* option_help.c */
+void print_help(const struct command *command);
 
 /* message.c: one line on standard error, in which text from a trace is inert. */
 void message(const char *format, ...) PRINTF(1, 2);

@@ -5,12 +5,14 @@
 #include <string.h>
 #include <strings.h>
 
+#include "util/span.h"
+
 struct unit {
 	const char *name;
 	s64 scale;
 };
 
-/* Exact, where a double would lose a timestamp's last digits. */
+/* In integers, because a double would lose a timestamp's last digits. */
 static s64 parse_scaled(const char *text, const struct unit *units)
 {
 	const char *suffix = text + strspn(text, "0123456789.");
@@ -70,10 +72,10 @@ s64 parse_size(const char *text)
 	return parse_scaled(text, units);
 }
 
-s64 parse_choice(const char *text, const char *const *names, size_t count)
+s64 parse_choice(struct span text, const char *(*choice)(size_t i))
 {
-	for (size_t i = 0; i < count; i++)
-		if (!strcmp(text, names[i]))
+	for (size_t i = 0; choice(i); i++)
+		if (span_is(text, choice(i)))
 			return (s64)i;
 	return NONE;
 }

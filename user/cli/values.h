@@ -14,7 +14,7 @@ s64 parse_time(const char *text);
 /* "512K", "8M", "1G": bytes. */
 s64 parse_size(const char *text);
 
-/* The place of @text among @names. */
-s64 parse_choice(const char *text, const char *const *names, size_t count);
+/* The i for which choice(i) is @text. The choices end with NULL. */
+s64 parse_choice(struct span text, const char *(*choice)(size_t i));
 
 #endif

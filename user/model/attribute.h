@@ -126,7 +126,7 @@ static inline struct attribute_value number_value(s64 number)
 }
 
 #define ATTRIBUTE_VALUE(x) \
-	_Generic((x), char *: text_value, const char *: text_value, default: number_value)(x)
+	_Generic((x), char * : text_value, const char * : text_value, default : number_value)(x)
 
 void attributes_init(struct request *req);
 

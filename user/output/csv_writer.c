@@ -87,7 +87,8 @@ void csv_attribute(struct out *out, enum attribute_id id, struct attribute_value
 	if (value.text)
 		csv_text(out, value.text);
 	else if (type == TYPE_XID && value.number != NONE)
-		out->pos = put_xid(put_literal(out_reserve(out, OUT_NUMBER_SIZE), ","), value.number);
+		out->pos = put_xid(put_literal(out_reserve(out, OUT_NUMBER_SIZE), ","),
+				   value.number);
 	else if (type == TYPE_UNSIGNED || id == ATTR_OFFSET)
 		csv_id(out, value.number);
 	else

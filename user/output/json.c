@@ -168,9 +168,10 @@ static void write_timeline(struct json *json, const struct operation *op)
 }
 
 /* Inlined for each attribute, so that only the code for its type remains. */
-static inline __attribute__((always_inline)) void
-write_attribute(struct json *json, const char *key, size_t len, enum attribute_type type,
-		struct attribute_value value)
+static inline __attribute__((always_inline)) void write_attribute(struct json *json,
+								  const char *key, size_t len,
+								  enum attribute_type type,
+								  struct attribute_value value)
 {
 	s64 number = value.number;
 	struct out *out = json->out;
@@ -191,12 +192,13 @@ write_attribute(struct json *json, const char *key, size_t len, enum attribute_t
 	} else if (type == TYPE_FLAG) {
 		out->pos = put_literal(to, "true");
 	} else {
-		out->pos = type == TYPE_UNSIGNED ? put_unsigned(to, number) : put_signed(to, number);
+		out->pos = type == TYPE_UNSIGNED ? put_unsigned(to, number) :
+						   put_signed(to, number);
 	}
 }
 
 #define WRITE_ATTRIBUTE(id, name, type, value, flags, ...) \
-	if ((flags) & IN_RECORDS) \
+	if ((flags)&IN_RECORDS)                            \
 		write_attribute(json, JSON_KEY(name), TYPE_##type, ATTRIBUTE_VALUE(value));
 
 static void write_server(struct json *json, const struct server_view *view)
@@ -211,7 +213,9 @@ static void write_server(struct json *json, const struct server_view *view)
 	/* The first member has a brace in front of it, not a comma. */
 	json_literal(out, "{\"input\":");
 	out->pos = put_unsigned(out->pos, view->input);
-#define WRITE_UNLESS_FIRST(id, ...) if (ATTR_##id != ATTR_SERVER_INPUT) WRITE_ATTRIBUTE(id, __VA_ARGS__)
+#define WRITE_UNLESS_FIRST(id, ...)         \
+	if (ATTR_##id != ATTR_SERVER_INPUT) \
+	WRITE_ATTRIBUTE(id, __VA_ARGS__)
 	SERVER_ATTRIBUTES(WRITE_UNLESS_FIRST)
 	out_char(out, '}');
 }

@@ -34,6 +34,12 @@ def mixed(save):
     ("--peer 192.0.2.1", [1, 2]), ("--peer 192.0.2.1:20049", [1, 2]), ("--peer 2001:db8::1", [3]),
     ("--peer [2001:db8::1]:2049", [3]), ("--file 12", [1]), ("--since 2.005", [2, 3]),
     ("--until 2.005", [1, 2]), ("--since 1.5 --until 2.5", [2]), ("--comm dd --errors", [3]),
+    ("--peer [2001:db8::1]", [3]), ("--where pid=200", [2]), ("--where host=2001:*", [3]),
+    ("--where status=enoent", [3]), ("--where status=-2", [3]), ("--where status=ok", [1, 2]),
+    ("--where task=1,3 --where comm=dd --where xid=*a3", [3]), ("--where file=-", [2, 3]),
+    ("--where task=1 --where task=2", [1, 2]), ("--proc READ --proc WRITE", [1, 2]),
+    ("--xid a1 --xid a3", [1, 3]), ("--comm fio --comm dd", [1, 2, 3]),
+    ("--peer 2001:db8::1 --peer 192.0.2.1", [1, 2, 3]),
 ])
 def test_filters(reader, mixed, options, tasks):
     result = reader.json(mixed, *options.split())
@@ -57,6 +63,8 @@ def test_file_takes_a_path(reader, save):
     ("--xid 0x123456789", "hexadecimal"), ("--since 3 --until 2 x", "later than"),
     ("--duration 1s x", "live tracing"), ("events --errors x", "does not apply to events"),
     ("enable", "needs a glob"), ("doctor x", "no arguments"),
+    ("--where colour=red", "one of id,"), ("--where pid", "cannot be"),
+    ("--check-options --by proc", "does not apply to timelines"), ("completion fish", "bash or"),
 ])
 def test_wrong_usage(reader, arguments, complaint):
     result = reader.run(*arguments.split(), status=2)

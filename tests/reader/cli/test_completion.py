@@ -10,7 +10,6 @@ import subprocess
 import pytest
 
 import help_text
-from running import ROOT
 
 FILES = {"a.dat", "b.data"}
 
@@ -40,8 +39,8 @@ COMMON_SET_UP = """
 class Shell:
     def __init__(self, name, home):
         (home / "completions").mkdir()
-        (home / "completions" / {"bash": "trace-reader", "zsh": "_trace-reader"}[name]).symlink_to(
-            ROOT / "packaging" / "completion" / f"trace-reader.{name}")
+        (home / "completions" / {"bash": "trace-reader", "zsh": "_trace-reader"}[name]).write_text(
+            help_text.run("completion", name).stdout)
         (home / f".{name}rc").write_text(SET_UP[name] + COMMON_SET_UP)
         (home / "work").mkdir()
         for file in FILES:
@@ -142,8 +141,10 @@ def test_a_flag_takes_no_value(shell):
     ("--comm stats -f ht", "html"),
     ("-g op stats -f ht", "ht"),
     ("--group op,co", "op,conn"),
-    ("stats --by proc,p", "proc,peer"),
+    ("stats --by proc,pe", "proc,peer"),
     ("record --trigger error,di", "error,disconnect"),
+    ("--where ho", "host="),
+    ("completion z", "zsh"),
     ("record --trigger sl", "slow="),
     ("record --ring=1M -o x -- sha256s", "sha256sum"),
     ("record -o x -- trace-reader exp", "explain"),

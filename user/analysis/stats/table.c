@@ -181,7 +181,8 @@ static void shed_rows(struct stats_table *table)
 	free(rows);
 }
 
-void stats_table_add(struct stats_table *table, const struct attribute_value *key, const struct stats_sample *sample)
+void stats_table_add(struct stats_table *table, const struct attribute_value *key,
+		     const struct stats_sample *sample)
 {
 	u64 slot;
 	struct stats_row *row = stats_key_find(&table->by, key, &table->rows, &slot);

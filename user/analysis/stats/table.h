@@ -10,7 +10,7 @@
 #ifndef ANALYSIS_STATS_TABLE_H
 #define ANALYSIS_STATS_TABLE_H
 
-#include "analysis/stats/counters.h"
+#include "analysis/stats/counter_totals.h"
 #include "analysis/stats/histogram.h"
 #include "analysis/stats/key.h"
 
@@ -40,7 +40,10 @@ struct stats_sample {
 struct stats_row {
 	struct attribute_value *key;
 	bool overflow;
-	struct stats_counts counts;
+	union {
+		struct stats_counts counts;
+		u64 count; /* the same as counts.requests */
+	};
 	s64 unfinished_ns; /* how long the oldest unfinished request had been open, or NONE */
 	/* Of complete requests only; a phase, of those that went through it. */
 	struct histogram *total;

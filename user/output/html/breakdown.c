@@ -49,11 +49,11 @@ static void write_row(struct out *out, const struct stats_by *by, const struct s
 	out_string(out, "<tr>");
 	for (unsigned int i = 0; i < by->count; i++)
 		html_wrap(out, "<th class=\"name\">",
-			  row->overflow ? "(other keys)" :
-					  stats_label(by, row->key, i).text,
+			  row->overflow ? "(other keys)" : stats_label(by, row->key, i).text,
 			  "</th>");
 	out_printf(out, "<td>%s</td><td>%s</td><td>%s</td><td>%s</td><td>%s</td>",
-		   COUNT(row->counts.requests), COUNT(row->counts.errors), COUNT(row->counts.partial + row->counts.unfinished),
+		   COUNT(row->counts.requests), COUNT(row->counts.errors),
+		   COUNT(row->counts.partial + row->counts.unfinished),
 		   BYTES(row->counts.bytes_sent), BYTES(row->counts.bytes_received));
 	write_times(out, row->total);
 	out_string(out, "<td><span class=\"bar\">");

@@ -265,8 +265,7 @@ static void draw_findings(const struct chart *chart)
 			   "<a class=\"band\" href=\"#f%" PRId64 "\"><title>%s</title>"
 			   "<rect x=\"%.1f\" y=\"2\" width=\"%.1f\" height=\"16\" rx=\"3\"/>"
 			   "<text x=\"%.1f\" y=\"14\">F%" PRId64 "</text></a>\n",
-			   finding->id, finding_kind_name(finding->kind), x, width, x + width / 2,
-			   finding->id);
+			   finding->id, finding->kind, x, width, x + width / 2, finding->id);
 	}
 }
 

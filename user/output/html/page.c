@@ -105,7 +105,8 @@ static void write_caveats(struct out *out, const struct report *report, const st
 		out_printf(out,
 			   "<p class=\"caveat\">%s request%s seen only in part, and left out of "
 			   "the percentiles.</p>\n",
-			   COUNT(all->counts.partial), all->counts.partial == 1 ? " was" : "s were");
+			   COUNT(all->counts.partial),
+			   all->counts.partial == 1 ? " was" : "s were");
 	if (report->summary.unparsed)
 		out_printf(out, "<p class=\"caveat\">%s record%s could not be understood.</p>\n",
 			   COUNT(report->summary.unparsed), PLURAL(report->summary.unparsed));

@@ -6,8 +6,8 @@
 #ifndef OUTPUT_HTML_REPORT_H
 #define OUTPUT_HTML_REPORT_H
 
-#include "analysis/finding.h"
 #include "analysis/stats/table.h"
+#include "model/finding.h"
 #include "output/html/grid.h"
 #include "output/output.h"
 

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "analysis/finding.h"
 #include "decode/codes.h"
 #include "model/attribute.h"
+#include "model/finding.h"
 #include "output/output.h"
 #include "output/perfetto/proto.h"
 #include "output/perfetto/tracks.h"
@@ -195,8 +195,7 @@ static void perfetto_finding(struct sink *sink, const struct finding *finding)
 	if (!perfetto->timed)
 		return;
 	lane = tracks_take_lane(&perfetto->tracks, FINDING_TRACK, start, end);
-	packet = packet_open(perfetto->out, SLICE_BEGIN, lane, start,
-			     finding_kind_name(finding->kind));
+	packet = packet_open(perfetto->out, SLICE_BEGIN, lane, start, finding->kind);
 	packet_number(&packet, "id", finding->id);
 	packet_number(&packet, "caused_by", finding->caused_by);
 	packet_text(&packet, "summary", finding->summary);

@@ -2,7 +2,7 @@
 /* Counters in JSON and CSV, which share their names. */
 #include "output/csv_writer.h"
 #include "output/json_writer.h"
-#include "output/stats/counters.h"
+#include "output/stats/counters_output.h"
 
 static const char *const counter_names[NR_COUNTERS] = {
 	[COUNTER_TASK_CLOCK] = "task_clock_ns",	 [COUNTER_SWITCHES] = "context_switches",

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "output/escape.h"
-#include "output/stats/counters.h"
+#include "output/stats/counters_output.h"
 #include "output/style.h"
 #include "util/span.h"
 #include "util/units.h"

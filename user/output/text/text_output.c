@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The sink, and the pieces of a line that its parts share. */
-#include "output/text/text.h"
+#include "output/text/text_output.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The part of each format that shows performance counters. */
-#ifndef OUTPUT_STATS_COUNTERS_H
-#define OUTPUT_STATS_COUNTERS_H
+#ifndef OUTPUT_STATS_COUNTERS_OUTPUT_H
+#define OUTPUT_STATS_COUNTERS_OUTPUT_H
 
-#include "analysis/stats/counters.h"
+#include "analysis/stats/counter_totals.h"
 #include "output/output.h"
 
 /* A span with a context switch is not counted, so it has no use for that counter. */

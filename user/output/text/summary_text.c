@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "output/text/text.h"
+#include "output/text/text_output.h"
 #include "util/units.h"
 
 void text_loss(struct sink *sink, const struct loss *loss)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The output for people, shared by its parts. */
-#ifndef OUTPUT_TEXT_TEXT_H
-#define OUTPUT_TEXT_TEXT_H
+#ifndef OUTPUT_TEXT_TEXT_OUTPUT_H
+#define OUTPUT_TEXT_TEXT_OUTPUT_H
 
 #include "output/style.h"
 
@@ -21,22 +21,22 @@ static inline struct text *to_text(struct sink *sink)
 	return container_of(sink, struct text, sink);
 }
 
-/* text.c. The first two keep text from a trace inert. */
+/* text_output.c. The first two escape the text that comes from a trace. */
 void text_styled(struct text *text, enum style style, const char *format, ...) PRINTF(3, 4);
 void text_name(struct text *text, const char *before, const char *name);
 void text_time(struct text *text, s64 ts);
 
-/* operation.c */
+/* timelines_text.c */
 void text_request(struct sink *sink, const struct request *req);
 void text_connected(struct sink *sink, const struct connection *conn);
 void text_connection(struct sink *sink, const struct connection *conn);
 
-/* event.c */
+/* events_text.c */
 void text_event_line(struct text *text, const struct event *ev, const char *comm);
 void text_event(struct sink *sink, const struct event *ev, const char *comm);
 void text_use_source(struct sink *sink, struct source *src);
 
-/* totals.c */
+/* summary_text.c */
 void text_loss(struct sink *sink, const struct loss *loss);
 void text_join(struct sink *sink, const struct join_report *report);
 void text_summary(struct sink *sink, const struct summary *summary);

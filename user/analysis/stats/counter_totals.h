@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Performance counters added up: over send spans, and for each thread. */
-#ifndef ANALYSIS_STATS_COUNTERS_H
-#define ANALYSIS_STATS_COUNTERS_H
+#ifndef ANALYSIS_STATS_COUNTER_TOTALS_H
+#define ANALYSIS_STATS_COUNTER_TOTALS_H
 
 #include "model/sink.h"
 #include "util/map.h"

@@ -4,7 +4,7 @@
 
 #include "output/escape.h"
 #include "output/text/printer.h"
-#include "output/text/text.h"
+#include "output/text/text_output.h"
 #include "util/alloc.h"
 #include "util/span.h"
 

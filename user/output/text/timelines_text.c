@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "decode/codes.h"
-#include "output/text/text.h"
+#include "output/text/text_output.h"
 #include "util/units.h"
 
 #define BAR_WIDTH 19

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A row for each key, and for each loss. Every phase has its columns, used or not. */
 #include "output/csv_writer.h"
-#include "output/stats/counters.h"
+#include "output/stats/counters_output.h"
 #include "output/stats/stats.h"
 #include "util/alloc.h"
 

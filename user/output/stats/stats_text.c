@@ -2,7 +2,7 @@
 /* Statistics for people: a line for each key, and under it one for each phase. */
 #include "decode/codes.h"
 #include "output/escape.h"
-#include "output/stats/counters.h"
+#include "output/stats/counters_output.h"
 #include "output/stats/stats.h"
 #include "output/style.h"
 #include "util/alloc.h"
@@ -37,7 +37,8 @@ struct stats_label stats_label(const struct stats_by *by, const struct attribute
 	struct stats_label label;
 
 	if (text && attributes[by->fields[i]].type == TYPE_STATUS)
-		span_copy(label.text, sizeof(label.text), span_of(format_status(value.number).text));
+		span_copy(label.text, sizeof(label.text),
+			  span_of(format_status(value.number).text));
 	else
 		span_copy(label.text, sizeof(label.text), span_of(text ? text : "-"));
 	return label;
@@ -135,7 +136,8 @@ static void write_untimed(struct stats_text *text, const struct stats_row *row)
 	style_set(&text->config, STYLE_WARNING);
 	out_string(out, "  counted but not timed: ");
 	if (row->counts.partial)
-		out_printf(out, "%s partial%s", COUNT(row->counts.partial), row->counts.unfinished ? ", " : "");
+		out_printf(out, "%s partial%s", COUNT(row->counts.partial),
+			   row->counts.unfinished ? ", " : "");
 	if (row->counts.unfinished)
 		out_printf(out, "%s unfinished", COUNT(row->counts.unfinished));
 	if (row->unfinished_ns != NONE)
@@ -188,7 +190,8 @@ static void write_row(struct stats_text *text, const struct stats_report *report
 		write_times(out, row->total);
 		out_printf(out, " %6s", "");
 	}
-	out_printf(out, " %9s %9s", BYTES(row->counts.bytes_sent), BYTES(row->counts.bytes_received));
+	out_printf(out, " %9s %9s", BYTES(row->counts.bytes_sent),
+		   BYTES(row->counts.bytes_received));
 	style_set(&text->config, STYLE_PLAIN);
 	out_char(out, '\n');
 	write_phases(text, row);

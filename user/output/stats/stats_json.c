@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The "stats" record. The header, losses, joins and summary around it are the usual ones. */
 #include "output/json_writer.h"
-#include "output/stats/counters.h"
+#include "output/stats/counters_output.h"
 #include "output/stats/stats.h"
 #include "util/alloc.h"
 

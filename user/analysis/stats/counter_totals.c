@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/stats/counters.h"
+#include "analysis/stats/counter_totals.h"
 
 #include "analysis/stats/histogram.h"
 #include "analysis/stats/key.h"
