@@ -46,12 +46,14 @@ enum live_source {
 #define TAKES_OUTPUT (TAKES_FORMAT | TAKES_OUTPUT_FILE)
 
 #define MAX_LOGS 16
+#define MAX_EVENT_GLOBS 64
 
 struct record_options {
 	s32 pid; /* 0 if not given, as are the next two */
 	s64 ring_bytes;
 	s64 count;
 	s64 max_disk; /* NONE if not given */
+	bool rotate;
 	struct triggers triggers;
 	const char *logs[MAX_LOGS];
 	size_t nr_logs;
@@ -66,7 +68,9 @@ struct options {
 	s64 duration_ns;
 	size_t buffer_kb;
 	const char *formats_path;
-	const char *event_glob;
+	const char *event_glob; /* the last of the next */
+	const char *event_globs[MAX_EVENT_GLOBS];
+	size_t nr_event_globs;
 	enum format format;
 	const char *output_path;
 	bool force;
@@ -112,6 +116,9 @@ enum parse_result {
 enum parse_result options_parse(struct options *options, int argc, char **argv);
 bool options_suit(const struct options *options, const struct command *command);
 bool options_given(const struct options *options, unsigned int sets);
+
+/* The groups of events that give the attributes in --by, --where and --file. */
+unsigned int options_needed_groups(const struct options *options);
 
 /* option_help.c */
 void print_help(const struct command *command);

@@ -97,6 +97,19 @@ static bool parse_groups(struct options *options, const char *text)
 	return *text;
 }
 
+static bool parse_events(struct options *options, const char *text)
+{
+	for (struct span rest = span_of(text); rest.len;) {
+		const char *glob = intern(span_take(&rest, ','));
+
+		if (!glob || options->nr_event_globs == MAX_EVENT_GLOBS)
+			return false;
+		options->event_globs[options->nr_event_globs++] = glob;
+		options->event_glob = glob;
+	}
+	return *text;
+}
+
 static bool parse_source(struct options *options, const char *text)
 {
 	s64 choice = parse_choice(span_of(text), source_choice);
@@ -292,7 +305,7 @@ const struct option_row option_rows[] = {
 	  .help = "the kernel's buffer for each CPU, such as 16M", .live_only = true },
 	{ "formats", 0, TAKES_FILES, VALUE("PATH", text, formats_path),
 	  .help = "event formats, for a capture that has lost its own" },
-	{ "event", 'e', TAKES_EVENT_GLOB, VALUE("GLOB", text, event_glob),
+	{ "event", 'e', TAKES_EVENT_GLOB, PARSED("GLOB", parse_events),
 	  .help = "a name, a system or SYSTEM:NAME, such as 'xprt_op_*'" },
 
 	{ "format", 'f', TAKES_FORMAT, PARSED("FORMAT", parse_format),
@@ -323,6 +336,8 @@ const struct option_row option_rows[] = {
 	  .help = "end after this many snapshots, 1 or more" },
 	{ "max-disk", 0, TAKES_RECORD, PARSED("SIZE", parse_max_disk),
 	  .help = "end before writing more than this; at least 128K, and 1G by default with --ring" },
+	{ "rotate", 0, TAKES_RECORD, FLAG(record.rotate),
+	  .help = "at --max-disk, delete the oldest snapshots and go on" },
 
 	{ "slower-than", 0, TAKES_REQUEST_FILTERS, VALUE("DURATION", duration, filter.slower_than),
 	  .help = "requests that took longer, such as 5ms" },

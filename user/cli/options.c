@@ -94,6 +94,18 @@ bool options_given(const struct options *options, unsigned int sets)
 	return false;
 }
 
+unsigned int options_needed_groups(const struct options *options)
+{
+	const struct filter *filter = &options->filter;
+	unsigned int groups = filter->fileid == NONE ? 0 : attributes[ATTR_FILEID].groups;
+
+	for (size_t i = 0; i < filter->nr_conditions; i++)
+		groups |= attributes[filter->conditions[i].attribute].groups;
+	for (size_t i = 0; i < options->stats.by.count; i++)
+		groups |= attributes[options->stats.by.fields[i]].groups;
+	return groups;
+}
+
 bool command_has_format(const struct command *command, enum format format)
 {
 	unsigned int formats = command->name ? command->formats : ~BIT(FORMAT_PROMETHEUS);
