@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 #
-# Debian packages: installing them on the host, and unpacking them unprivileged.
+# Installing on the host the Debian packages that scripts/packages lists.
+
+# shellcheck source=scripts/lib/suite.sh
+. "$TOP/scripts/lib/suite.sh"
 
 # packages_for PURPOSE...: the names that scripts/packages lists for them.
 packages_for() {
@@ -26,57 +29,28 @@ is_installed() {
 	[ "$(dpkg-query -Wf '${db:Status-Status}' "$1" 2>/dev/null)" = installed ]
 }
 
-have_package_lists() {
-	[ -n "$(apt-get indextargets 'Created-By: Packages')" ]
-}
-
 # install_packages PURPOSE...: install what the host lacks, and say so first.
 install_packages() {
 	local package missing=()
 
-	command -v apt-get >/dev/null ||
-		die "this needs Debian 12; scripts/packages lists what it uses"
-	for package in $(packages_for "$@"); do
+	[ -z "${NO_INSTALL-}" ] || return 0
+	is_installed apt || ask_to_install "$@"
+	for package in $(packages_for "$@" | sort -u); do
 		is_installed "$package" || missing+=("$package")
 	done
+	[ ${#missing[@]} -gt 0 ] || return 0
 
-	if [ ${#missing[@]} -gt 0 ]; then
-		say "installing with apt-get, as root: ${missing[*]}"
-		as_root apt-get update -qq >&2
-		as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq \
-			--no-install-recommends "${missing[@]}" >/dev/null
-	elif ! have_package_lists; then
-		say "fetching the package lists with apt-get, as root"
-		as_root apt-get update -qq >&2
-	fi
+	say "installing with apt-get, as root: ${missing[*]}"
+	as_root apt-get update -qq >&2
+	as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq \
+		--no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# dependencies PATTERN PACKAGE...: their direct dependencies that match.
-dependencies() {
-	apt-cache depends "${@:2}" | sed -n 's/^ *Depends: //p' | grep -Ee "$1" ||
-		die "apt knows no ${*:2}; enable bookworm-security and run: sudo apt-get update"
-}
-
-# with_dependencies PACKAGE...: all that an empty system would install for them.
-with_dependencies() {
-	apt-get install --simulate --no-install-recommends \
-		-o Dir::State::status=/dev/null -o Dir::Cache::pkgcache= "$@" |
-		awk '$1 == "Inst" { print $2 }' ||
-		die "apt cannot resolve $*; run: sudo apt-get update"
-}
-
-# unpack_packages DIR PACKAGE...: download them and unpack their files into DIR.
-unpack_packages() {
-	local dir=$1 deb
-
-	mkdir -p "$dir" "$dir.debs"
-	# apt's own unprivileged user could not write to root's cache.
-	(cd "$dir.debs" &&
-		apt-get download -qq -o APT::Sandbox::User="$(id -un)" "${@:2}") ||
-		die "download failed; if the package lists are old, run: sudo apt-get update"
-	for deb in "$dir.debs"/*.deb; do
-		dpkg-deb --fsys-tarfile "$deb" |
-			tar -x -C "$dir" --keep-directory-symlink --no-same-owner
-	done
-	rm -r "$dir.debs"
+# ask_to_install PURPOSE...: fail, on a host whose packages apt does not manage.
+ask_to_install() {
+	say "apt does not manage this host.  Install what Debian has in these packages:"
+	packages_for "$@" | sort -u | xargs | fold -s -w 76 | sed 's/^/    /; s/ $//' >&2
+	[[ " $* " != *" qemu "* ]] ||
+		say "for the guests, also set DEBIAN_MIRROR to the address of a Debian mirror"
+	die "then run this again with NO_INSTALL=1"
 }

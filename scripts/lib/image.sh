@@ -6,6 +6,9 @@
 
 GUEST_FILES=$TOP/scripts/guest-files
 
+# A library's name, size and time, in find's notation.  Packages keep the time.
+LIBRARY_ID='%f %s %Ts\n'
+
 # userland_dir: print the directory that holds disk.img and busybox.
 userland_dir() {
 	local key
@@ -15,16 +18,13 @@ userland_dir() {
 }
 
 make_userland() {
-	local packages dir applet
+	local packages applet
 
 	say "downloading the guest's programs into $PWD"
 	umask 022
 	# shellcheck disable=SC2046 # a list of names
 	packages=$(with_dependencies $(packages_for guest))
-	for dir in bin sbin lib lib64; do
-		mkdir -p "root/usr/$dir"
-		ln -s "usr/$dir" "root/$dir"
-	done
+	merge_usr root
 	# shellcheck disable=SC2086 # a list of names
 	unpack_packages root $packages
 	rm -rf root/usr/share/{doc,info,locale,man}
@@ -48,7 +48,7 @@ make_userland() {
 	done
 
 	cp root/bin/busybox .
-	(cd root/usr/lib/x86_64-linux-gnu && printf '%s\n' *) >libraries
+	find -L root/usr/lib/x86_64-linux-gnu -maxdepth 1 -type f -printf "$LIBRARY_ID" >libraries
 	mke2fs -q -t ext4 -O ^has_journal -d root disk.img 2G >/dev/null
 	# The files must belong to root in the image, whoever has unpacked them.
 	find root -printf 'sif "/%P" uid 0\nsif "/%P" gid 0\n' |
@@ -120,13 +120,19 @@ archive() {
 }
 
 # add_program USERLAND DIR PROGRAM: copy a host program into DIR/bin, and the
-# libraries it needs that the userland lacks into DIR/lib.
+# host's libraries that it needs into DIR/lib, which the guest sees as /opt/lib.
+# Copying is slow in the guest, so one that the userland has too is only a link.
 add_program() {
-	local name path
+	local library
 
 	install -m 755 "$3" "$2/bin"
 	[ "$(head -c 4 "$3" | tr -d '\0')" = $'\177ELF' ] || return 0
-	while read -r name _ path _; do
-		grep -qxF "$name" "$1/libraries" || cp "$path" "$2/lib/$name"
-	done < <(ldd "$3" 2>/dev/null | grep '=> /')
+	use_libraries /opt/lib "$2/bin/${3##*/}"
+	for library in $(ldd "$3" 2>/dev/null | sed -En 's|^(.*=>)?\s*(/.*) \(0x.*|\2|p'); do
+		if grep -qxF "$(find -L "$library" -printf "$LIBRARY_ID")" "$1/libraries"; then
+			ln -sf "/usr/lib/x86_64-linux-gnu/${library##*/}" "$2/lib"
+		else
+			cp --remove-destination "$library" "$2/lib"
+		fi
+	done
 }

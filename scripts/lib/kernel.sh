@@ -10,13 +10,16 @@
 . "$TOP/scripts/lib/debug-kernel.sh"
 
 # shellcheck disable=SC2034 # for the scripts that cover every kernel
-KERNELS=(6.1 6.12)
+KERNELS=(5.10 6.1 6.12 6.12-rt newest)
 
 # kernel_dir VERSION|debug|DIR: print the kernel's directory, fetching it if needed.
 kernel_dir() {
 	case $1 in
-	6.1) cached linux-6.1 fetch_kernel amd64 ;;
-	6.12) cached linux-6.12 fetch_kernel 6.12-amd64 ;;
+	5.10) cached "kernel-$1" fetch_kernel bullseye amd64 ;;
+	6.1) cached "kernel-$1" fetch_kernel bookworm amd64 ;;
+	6.12) cached "kernel-$1" fetch_kernel bookworm 6.12-amd64 ;;
+	6.12-rt) cached "kernel-$1" fetch_kernel bookworm 6.12-rt-amd64 ;;
+	newest) cached "kernel-$1" fetch_kernel trixie-backports amd64 ;;
 	debug) debug_kernel_dir ;;
 	*) realpath "$1" ;;
 	esac
@@ -36,30 +39,69 @@ kernel_has() {
 	grep -qs "^CONFIG_$2=[ym]" "$1"/boot/config-*
 }
 
-# fetch_kernel FLAVOUR: unpack here what the metapackages now point to.
+# fetch_kernel SUITE FLAVOUR: unpack here what the metapackages now point to,
+# with the compiler that the kernel was built with.
 fetch_kernel() {
-	local packages support
+	local SUITE=$1 packages release file
 
-	say "downloading linux-image-$1 and its headers into $PWD"
-	packages=$(dependencies ^linux- "linux-image-$1" "linux-headers-$1")
-	support=$(dependencies '-common$|^linux-kbuild' \
-		"$(grep headers <<<"$packages")")
-	# shellcheck disable=SC2086 # lists of names
-	unpack_packages root $packages $support
+	say "downloading linux-image-$2 of Debian's $SUITE into $PWD"
+	packages=$(kernel_packages "$2")
+	merge_usr root
+	# shellcheck disable=SC2086 # a list of names
+	unpack_packages root $packages
 	mv root/* .
 	rmdir root
-	relocate_headers "$(kernel_release .)"
-	depmod -b . "$(kernel_release .)"
+	rm -rf usr/share
+
+	# New kernels keep these beside their modules.
+	release=$(basename lib/modules/*)
+	mkdir -p boot
+	for file in vmlinuz config; do
+		[ -e "boot/$file-$release" ] || cp "lib/modules/$release/$file" "boot/$file-$release"
+	done
+	relocate_headers "$release"
+	relocate_compiler "$release"
+	depmod -b . "$release"
+}
+
+# kernel_packages FLAVOUR: its image, modules and headers, and all that kbuild runs.
+# shellcheck disable=SC2046,SC2086 # lists of names
+kernel_packages() {
+	local part='^linux-(image|base|binary|modules|headers)-[0-9]' top parts tools
+
+	top=$(dependencies "$part" "linux-image-$1" "linux-headers-$1")
+	parts=$(dependencies "$part" $top)
+	tools=$(dependencies '^(linux-kbuild|linux-compiler|gcc)-' $top)
+	tools=$(with_dependencies $tools)
+	# The sanitizers' libraries are large, and of no use to a module.
+	printf '%s\n' $top $parts $tools | grep -Ev '^lib(a|hwa|l|t|ub)san' | sort -u
 }
 
 # relocate_headers RELEASE: make Debian's headers work where they are unpacked.
 relocate_headers() {
 	local headers=usr/src/linux-headers-$1
 
-	sed -i "s|^include /usr/src/|include $PWD/usr/src/|" "$headers/Makefile"
-	ln -sfn "../../../$headers" "lib/modules/$1/build"
+	sed -i "s|\([ =]\)/usr/src/|\1$PWD/usr/src/|g" "$headers/Makefile"
+	ln -sfn "$PWD/$headers" "lib/modules/$1/build"
 	# With vmlinux present kbuild wants pahole, for BTF that nothing reads.
-	rm -f "$headers/vmlinux"
+	rm -f "$headers/vmlinux" "lib/modules/$1/source"
+}
+
+# relocate_compiler RELEASE: make the headers use the compiler unpacked here,
+# and make that and kbuild's own programs run on any host.
+relocate_compiler() {
+	local prefix=$PWD/usr/bin/x86_64-linux-gnu- programs cc1
+
+	mapfile -t programs < <(find "$prefix"* usr/lib*/gcc usr/lib/linux-kbuild-* \
+		-type f -executable; echo usr/bin/pahole)
+	use_libraries "$PWD/usr/lib/x86_64-linux-gnu" "${programs[@]}"
+	# gcc looks for the assembler beside cc1 first, and then on the PATH.
+	cc1=$(find usr/lib*/gcc -name cc1)
+	ln -s "${prefix}as" "${cc1%/*}/as"
+	ln -s "${prefix}as" "${cc1%/*}/x86_64-linux-gnu-as"
+	# New kernels warn if pahole is missing, even when they make no BTF.
+	printf 'override %s = %s\n' CROSS_COMPILE "$prefix" PAHOLE "$PWD/usr/bin/pahole" \
+		>>"usr/src/linux-headers-$1/.kernelvariables"
 }
 
 # module_sources DIR: the files, relative to $TOP, that DIR's module is made of.

@@ -11,7 +11,12 @@ the evidence in its work folder, and many tests then judge that folder:
     def test_something(run):
         assert "READ" in run.read("out.txt")
 
-Such tests run once for each kernel.
+Such tests run on 6.1 and 6.12.  A mark chooses other kernels for a file:
+
+    pytestmark = pytest.mark.kernels("5.10", "6.12", "newest")
+
+A marked file runs on the kernels that it names, which may be none.  With
+--all-kernels it runs on all five, except those in never=[...].
 """
 
 import json
@@ -26,7 +31,11 @@ import pytest
 
 HERE = Path(__file__).resolve().parent
 GUEST = HERE.parents[1] / "scripts" / "guest"
-KERNELS = ["6.1", "6.12"]
+USUAL_KERNELS = ["6.1", "6.12"]
+ALL_KERNELS = ["5.10", "6.1", "6.12", "6.12-rt", "newest"]
+
+# The parameter of a test that has no kernel in this run, and so is left out.
+NO_KERNEL = "none"
 
 # These start first, so that none is left to run alone at the end.
 LONGEST = ["test_debug_kernel", "test_module_lifecycle", "test_install", "test_fuzz",
@@ -56,16 +65,32 @@ class Run:
         return [record for record in records if kind in (None, record["type"])]
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "kernels(*names, never): where a guest test runs")
+
+
 def pytest_ignore_collect(collection_path, config):
     if collection_path.stem == "test_debug_kernel" and not config.getoption("debug_kernel"):
         return True
     return None
 
 
+def kernels_for(mark, option):
+    """The kernels that a test with this "kernels" mark, or with none, runs on."""
+    if option("kernel") or option("debug_kernel"):
+        kernels = option("kernel") or ["debug"]
+    elif mark:
+        kernels = ALL_KERNELS if option("all_kernels", False) else mark.args
+    else:
+        kernels = USUAL_KERNELS
+    never = mark.kwargs.get("never", []) if mark else []
+    return [kernel for kernel in kernels if kernel not in never]
+
+
 def pytest_generate_tests(metafunc):
     if "kernel" in metafunc.fixturenames:
-        option = metafunc.config.getoption
-        kernels = option("kernel") or (["debug"] if option("debug_kernel") else KERNELS)
+        kernels = kernels_for(metafunc.definition.get_closest_marker("kernels"),
+                              metafunc.config.getoption) or [NO_KERNEL]
         metafunc.parametrize("kernel", kernels, scope="module",
                              ids=[Path(kernel).name for kernel in kernels])
 
@@ -81,6 +106,7 @@ def rank(item):
 @pytest.hookimpl(hookwrapper=True)
 def pytest_collection_modifyitems(config, items):
     """Keep a file's tests for one kernel on one worker, so each guest boots once."""
+    items[:] = [item for item in items if kernel_of(item) != NO_KERNEL]
     if config.getoption("debug_kernel"):
         items[:] = filter(kernel_of, items)
     for item in filter(kernel_of, items):
