@@ -2,9 +2,14 @@
 #
 # The BPF programs, and the parts of the reader that load them.
 
+# A kprobe's arguments are in registers, which kmod/bpf/program.h knows for two architectures.
+BPF_MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+BPF_ARCH := $(if $(filter x86_64,$(BPF_MACHINE)),x86,$(if $(filter aarch64,$(BPF_MACHINE)),arm64))
+
 # A trial link, because pkg-config may answer for another architecture than $(CC)'s.
-BPF_NEEDS := clang and libbpf 1.1 or later; on Debian: sudo apt install clang libbpf-dev
-BPF_FOUND := $(if $(filter 0,$(BPF)),,$(shell { \
+BPF_NEEDS := clang and libbpf 1.1 or later, on x86-64 or arm64; \
+	on Debian: sudo apt install clang libbpf-dev
+BPF_FOUND := $(if $(filter 0,$(BPF)),,$(shell { test -n "$(BPF_ARCH)" && \
 	$(PKG_CONFIG) --atleast-version=1.1 libbpf && \
 	$(CLANG) -target bpf -mcpu=v3 -fsyntax-only -x c /dev/null && \
 	echo 'int main(void) { return 0; }' | \
@@ -17,22 +22,20 @@ ifeq ($(BPF_FOUND),1)
 LIBRARIES += libbpf
 LEFT_OUT += user/source/bpf/absent.c
 else
-LEFT_OUT += $(filter-out %/absent.c,$(wildcard user/source/bpf/*.c)) kmod/fsm.c
+LEFT_OUT += $(filter-out %/absent.c,$(wildcard user/source/bpf/*.c)) kmod/shared/fsm.c
 endif
 
-ALL_SOURCES += kmod/fsm.c
+ALL_SOURCES += kmod/shared/fsm.c
 LINK_STAMPS += build/gen/with-bpf
 
-# The BPF object suits any architecture of $(CC)'s byte order.  It takes only types and
-# constants from the headers in asm/, so this machine's will do.
-BPF_TARGET = $(if $(shell $(CC) -dM -E -x c /dev/null | grep 'BYTE_ORDER__ .*BIG'),bpfeb,bpfel)
+# The programs take only types and constants from the headers in asm/, so this machine's will do.
 BPF_ASM_DIR = $(patsubst %/asm/types.h,%,$(filter %/asm/types.h,\
 	$(shell $(CLANG) -M -include asm/types.h -x c /dev/null)))
-BPF_FLAGS = -target $(BPF_TARGET) -mcpu=v3 -std=gnu11 -Iinclude -iquote . $(LIBRARY_CFLAGS) \
-	$(addprefix -idirafter ,$(BPF_ASM_DIR)) \
+BPF_FLAGS = -target bpfel -mcpu=v3 -D__TARGET_ARCH_$(BPF_ARCH) -std=gnu11 -Iinclude -iquote . \
+	$(LIBRARY_CFLAGS) $(addprefix -idirafter ,$(BPF_ASM_DIR)) \
 	-Wall -Wextra -Wno-unused-parameter $(filter -Werror,$(WARNINGS))
 BPF_SOURCE := kmod/bpf/probes.c
-BPF_HEADERS := $(wildcard kmod/bpf/* kmod/shared/*.h include/*.h) kmod/fsm.h
+BPF_HEADERS := $(wildcard kmod/bpf/* kmod/shared/*.h include/*.h)
 
 .PHONY: bpf-libraries
 libraries: bpf-libraries

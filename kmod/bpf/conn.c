@@ -1,94 +1,93 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sightings in the generic layer and the socket transports, as in kmod/xprt.c and kmod/sock.c. */
+/* Connection probes in the generic layer and the socket transports: see kmod/xprt.c and sock.c. */
 #include "conn_report.h"
+#include "connect_worker.h"
+#include "program.h"
 
-#define CONNECT_WORK_OFFSET                                                         \
-	__builtin_preserve_field_info(((struct sock_xprt *)0)->connect_worker.work, \
-				      BPF_FIELD_BYTE_OFFSET)
-
-SEC("tp_btf/xprt_create")
-int BPF_PROG(conn_create, const struct rpc_xprt *xprt)
+TRACEPOINT(conn_create, "xprt_create")
 {
-	return report_conn(xprt, CREATE);
+	return report_conn(POINTER(0), CREATE);
 }
 
-SEC("fentry/xprt_lock_connect")
-int BPF_PROG(conn_connect, const struct rpc_xprt *xprt)
+KPROBE(conn_connect, "xprt_lock_connect")
 {
-	return report_conn(xprt, CONNECT);
+	return report_conn(POINTER(0), CONNECT);
 }
 
-SEC("tp_btf/xprt_disconnect_auto")
-int BPF_PROG(conn_autoclose, const struct rpc_xprt *xprt)
+TRACEPOINT(conn_autoclose, "xprt_disconnect_auto")
 {
-	return report_conn(xprt, AUTOCLOSE);
+	return report_conn(POINTER(0), AUTOCLOSE);
 }
 
-SEC("tp_btf/xprt_disconnect_done")
-int BPF_PROG(conn_closed, const struct rpc_xprt *xprt)
+TRACEPOINT(conn_closed, "xprt_disconnect_done")
 {
-	return report_conn(xprt, CLOSED);
+	return report_conn(POINTER(0), CLOSED);
 }
 
-SEC("tp_btf/xprt_destroy")
-int BPF_PROG(conn_destroy, const struct rpc_xprt *xprt)
+TRACEPOINT(conn_destroy, "xprt_destroy")
 {
-	return xprt && xprt->servername ? report_conn(xprt, DESTROY) : 0;
+	return READ(POINTER(0), rpc_xprt, servername) ? report_conn(POINTER(0), DESTROY) : 0;
 }
 
-SEC("fentry/xprt_free")
-int BPF_PROG(conn_free, const struct rpc_xprt *xprt)
+KPROBE(conn_free, "xprt_free")
 {
-	return report_conn(xprt, FREE);
+	return report_conn(POINTER(0), FREE);
 }
 
-SEC("fentry/xs_tcp_setup_socket")
-int BPF_PROG(conn_tcp_setup, const struct work_struct *work)
+/* A struct sock_xprt begins with its struct rpc_xprt. */
+static __always_inline int report_setup(const void *work)
 {
-	u64 address;
+	const struct rpc_xprt *xprt = work - MEMBER(sock_xprt, connect_work)->offset;
 
-	/* As a number, so that the verifier allows a step back from the member. */
-	bpf_probe_read_kernel(&address, sizeof(address), &work);
-	return report_conn((void *)(address - CONNECT_WORK_OFFSET), TCP_SETUP);
+	if (!xprt_has_flag(xprt, XPRT_CONNECTED))
+		begin_connecting(xprt);
+	return report_conn(xprt, TCP_SETUP);
 }
 
-/* In a task that is no worker, this is some other value or 0. */
-static __always_inline u64 current_work(void)
+KPROBE(conn_tcp_setup, "xs_tcp_setup_socket")
 {
-	const struct task_struct *current = (void *)bpf_get_current_task();
-	const struct kthread *kthread = BPF_CORE_READ(current, worker_private);
-	const struct worker *worker = BPF_CORE_READ(kthread, data);
-
-	return (u64)BPF_CORE_READ(worker, current_work);
+	return report_setup(POINTER(0));
 }
 
-/* The only trace of a connect worker that got no socket. */
-SEC("fentry/xprt_wake_pending_tasks")
-int BPF_PROG(conn_wake, const struct rpc_xprt *xprt, int status)
+/*
+ * A connect worker ends by waking the transport's tasks with its result. This is
+ * the only sign of a TCP worker that got no socket. For RDMA it stands in for a
+ * missed return from rpcrdma_xprt_connect(), and -EAGAIN is a success.
+ */
+KPROBE(conn_wake, "xprt_wake_pending_tasks")
 {
-	if (status >= 0 || status == -ENOTCONN || xprt_ident(xprt) != XPRT_TRANSPORT_TCP ||
-	    current_work() - CONNECT_WORK_OFFSET != (u64)xprt)
+	const struct rpc_xprt *xprt = POINTER(0);
+	s32 status = INTEGER(1);
+
+	if (status >= 0 || being_connected() != xprt)
 		return 0;
-	return report_conn(xprt, TCP_NO_SOCKET, .status = status);
+
+	/* Plain TCP gives this when it releases the previous socket, and then goes on. */
+	if (status == -ENOTCONN && xprt_ident(xprt) == XPRT_TRANSPORT_TCP)
+		return 0;
+	end_connecting();
+	if (xprt_kind(xprt) != XPRT_TRACE_TRANSPORT_RDMA)
+		return report_conn(xprt, TCP_NO_SOCKET, .status = status);
+	return report_event(xprt, FSM_EVENT(RDMA_RESULT, .status = status == -EAGAIN ? 0 : status),
+			    true);
 }
 
-SEC("tp_btf/rpc_socket_connect")
-int BPF_PROG(conn_sock_start, const struct rpc_xprt *xprt, const struct socket *sock, int status)
+TRACEPOINT(conn_sock_start, "rpc_socket_connect")
 {
-	return report_conn(xprt, SOCKET_CONNECT, .status = status);
+	if (being_connected() == POINTER(0))
+		end_connecting();
+	return report_conn(POINTER(0), SOCKET_CONNECT, .status = INTEGER(2));
 }
 
-SEC("tp_btf/rpc_socket_error")
-int BPF_PROG(conn_sock_error, const struct rpc_xprt *xprt, const struct socket *sock, int status)
+RAW_TRACEPOINT(conn_sock_error, "rpc_socket_error")
 {
-	return report_conn(xprt, SOCKET_ERROR, .status = status);
+	return report_conn(POINTER(0), SOCKET_ERROR, .status = INTEGER(2));
 }
 
-SEC("tp_btf/rpc_socket_state_change")
-int BPF_PROG(conn_sock_state, const struct rpc_xprt *xprt, const struct socket *sock)
+RAW_TRACEPOINT(conn_sock_state, "rpc_socket_state_change")
 {
-	const struct sock *sk = sock ? BPF_CORE_READ(sock, sk) : NULL;
+	const void *sk = READ_POINTER(POINTER(1), socket, sk);
 
-	return report_conn(xprt, SOCKET_STATE, .code = BPF_CORE_READ(sk, __sk_common.skc_state),
-			   .status = -BPF_CORE_READ(sk, sk_err));
+	return report_conn(POINTER(0), SOCKET_STATE, .code = READ(sk, sock, state),
+			   .status = -(s32)READ(sk, sock, err));
 }

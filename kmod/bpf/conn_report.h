@@ -1,22 +1,30 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Reporting a transport to the reader. These programs can take no lock, so the
- * state of each connection is kept there, where sightings come in time order.
+ * reader keeps each connection's state, and applies the reports in time order.
  */
 #ifndef XPRT_BPF_CONN_REPORT_H
 #define XPRT_BPF_CONN_REPORT_H
 
 #include "output.h"
 
-/* Ids are small and dense. Transports that share an entry are only sighted more often. */
+/* Ids are small and dense. Transports that share an entry are only reported more often. */
 #define NR_TRANSPORTS 16384
 
+/**
+ * struct transport - what the programs remember about a transport
+ * @xprt: its address, when announce() last reported it
+ * @connection: its connect count and XPRT_CONNECTED at that time
+ * @epoch: shared.epoch at that time
+ * @sending: the request inside ->send_request()
+ * @send_matters: the next transmission tells the reader about other requests too
+ */
 struct transport {
-	u64 xprt; /* as of the last sighting by a request, like the next two */
+	u64 xprt;
 	u64 connection;
 	u64 epoch;
-	u64 sending; /* the request inside ->send_request() */
-	u64 send_matters; /* the next transmission tells the reader about other requests too */
+	u64 sending;
+	u64 send_matters;
 };
 
 struct {
@@ -26,109 +34,98 @@ struct {
 	__type(value, struct transport);
 } transports SEC(".maps");
 
-static __always_inline struct transport *transport_of(u32 id)
+static __always_inline struct transport *transport_by_id(u32 id)
 {
 	id %= NR_TRANSPORTS;
 	return bpf_map_lookup_elem(&transports, &id);
 }
 
-/* A server's RDMA backchannel has no class. */
-static __always_inline u32 xprt_ident(const struct rpc_xprt *xprt)
+static __always_inline struct transport *transport_of(const struct rpc_xprt *xprt)
 {
-	const struct xprt_class *class = xprt->xprt_class;
-
-	return class ? class->ident : 0;
-}
-
-static __always_inline enum xprt_trace_transport transport_kind(u32 ident, u32 prot)
-{
-	if (!ident)
-		ident = prot;
-	if ((ident & ~XPRT_TRANSPORT_BC) == XPRT_TRANSPORT_RDMA)
-		return XPRT_TRACE_TRANSPORT_RDMA;
-	if (ident == XPRT_TRANSPORT_LOCAL)
-		return XPRT_TRACE_TRANSPORT_LOCAL;
-	if (prot == XPRT_TRANSPORT_TCP)
-		return XPRT_TRACE_TRANSPORT_TCP;
-	return prot == XPRT_TRANSPORT_UDP ? XPRT_TRACE_TRANSPORT_UDP : XPRT_TRACE_TRANSPORT_OTHER;
+	return xprt ? transport_by_id(READ(xprt, rpc_xprt, id)) : NULL;
 }
 
 static __always_inline void describe(struct xprt_bpf_conn_report *report,
 				     const struct rpc_xprt *xprt)
 {
-	u32 ident = BPF_CORE_READ(xprt, xprt_class, ident);
-	unsigned long state = BPF_CORE_READ(xprt, state);
+	u64 state = READ(xprt, rpc_xprt, state);
+	u32 ident = xprt_ident(xprt);
 
-	report->xprt_id = BPF_CORE_READ(xprt, id);
-	report->view.connect_count = BPF_CORE_READ(xprt, stat.connect_count);
-	report->view.transport = transport_kind(ident, BPF_CORE_READ(xprt, prot));
+	report->xprt_id = READ(xprt, rpc_xprt, id);
+	report->view.connect_count = READ(xprt, rpc_xprt, connect_count);
+	report->view.transport = xprt_trace_transport_kind(ident, READ(xprt, rpc_xprt, prot));
 	report->view.connected = state >> XPRT_CONNECTED & 1;
 	report->view.close_wait = state >> XPRT_CLOSE_WAIT & 1;
-	report->view.has_sent = !!BPF_CORE_READ(xprt, stat.sends);
+	report->view.has_sent = !!READ(xprt, rpc_xprt, sends);
 	report->view.plain_tcp = ident == XPRT_TRANSPORT_TCP;
 
 	/* Storing the server's name is the last step of a set-up that can fail. */
-	report->failed_setup = !BPF_CORE_READ(xprt, servername);
-	bpf_core_read(report->addr, sizeof(report->addr), &xprt->addr);
+	report->failed_setup = !READ(xprt, rpc_xprt, servername);
+	bpf_probe_read_kernel(report->addr, sizeof(report->addr),
+			      (const void *)xprt + MEMBER(rpc_xprt, addr)->offset);
 }
 
-/* The verifier need not know what @xprt points to. False if the ring is full. */
+/* False if the ring is full. */
 static __noinline bool output_conn_report(const struct run *run, const struct rpc_xprt *xprt,
-					  const struct xprt_fsm_event *what)
+					  const struct xprt_fsm_event *event, bool late)
 {
-	struct xprt_bpf_conn_report *report = bpf_ringbuf_reserve(&conn_reports, sizeof(*report),
-								  0);
-	struct transport *transport = transport_of(BPF_CORE_READ(xprt, id));
+	struct transport *transport = transport_of(xprt);
+	struct xprt_bpf_conn_report *report;
 
 	WRITE_ONCE(shared.reported_at, run->head.ts);
 	if (transport)
 		transport->send_matters = true;
+	report = bpf_ringbuf_reserve(&conn_reports, sizeof(*report), 0);
 	if (!report) {
-		count_drop(&shared.drops[XPRT_BPF_RING_CONNS], run->head.ts);
+		count_drop(&shared.drops[XPRT_BPF_REPORT_RING], run->head.ts);
 		return false;
 	}
 	report->head = run->head;
-	report->event = *what;
+	report->event = *event;
 	report->view.now = run->head.ts;
+	report->late = late;
 	describe(report, xprt);
 	bpf_ringbuf_submit(report, BPF_RB_NO_WAKEUP);
 	return true;
 }
 
 /* A whole run, for a program that does nothing else. */
-static __always_inline int report_event(const void *xprt, struct xprt_fsm_event what)
+static __always_inline int report_event(const struct rpc_xprt *xprt, struct xprt_fsm_event event,
+					bool late)
 {
 	struct run run;
 
 	if (!xprt || !run_begin(&run))
 		return 0;
-	output_conn_report(&run, xprt, &what);
+	output_conn_report(&run, xprt, &event, late);
 	return run_end(&run);
 }
 
-#define report_conn(xprt, where, ...) \
-	report_event(xprt, (struct xprt_fsm_event){ .site = XPRT_AT_##where, __VA_ARGS__ })
+#define FSM_EVENT(where, ...) ((struct xprt_fsm_event){ .site = XPRT_AT_##where, __VA_ARGS__ })
+#define report_conn(xprt, ...) report_event(xprt, FSM_EVENT(__VA_ARGS__), false)
 
-/* Before a request's record: report its transport, unless the reader knows it as it is. */
-static __always_inline void announce(const struct run *run, const struct rpc_xprt *xprt)
+/*
+ * Before a request's record: report its transport, unless the reader knows it
+ * as it is. Returns the transport's id and its connect count in one number.
+ */
+static __noinline u64 announce(const struct run *run, const struct rpc_xprt *xprt)
 {
-	struct xprt_fsm_event what = { .site = XPRT_AT_REQUEST };
+	struct xprt_fsm_event event = FSM_EVENT(REQUEST);
+	u32 count = READ(xprt, rpc_xprt, connect_count);
+	u32 id = xprt ? READ(xprt, rpc_xprt, id) : XPRT_TRACE_NO_ID;
+	u64 connection = (u64)count << 1 | xprt_has_flag(xprt, XPRT_CONNECTED);
+	struct transport *transport = xprt ? transport_by_id(id) : NULL;
 	u64 epoch = READ_ONCE(shared.epoch);
-	struct transport *transport;
-	u64 connection;
 
-	if (!xprt)
-		return;
-	transport = transport_of(xprt->id);
-	connection = xprt->stat.connect_count << 1 | (xprt->state >> XPRT_CONNECTED & 1);
-	if (!transport || (transport->xprt == (u64)xprt && transport->connection == connection &&
-			   transport->epoch == epoch))
-		return;
-	if (!output_conn_report(run, xprt, &what))
-		return;
-	transport->xprt = (u64)xprt;
-	transport->connection = connection;
-	transport->epoch = epoch;
+	if (transport &&
+	    (transport->xprt != (u64)xprt || transport->connection != connection ||
+	     transport->epoch != epoch) &&
+	    output_conn_report(run, xprt, &event, false)) {
+		transport->xprt = (u64)xprt;
+		transport->connection = connection;
+		transport->epoch = epoch;
+	}
+	return (u64)id << 32 | count;
 }
 
 #endif

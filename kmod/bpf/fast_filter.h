@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The filter for fast requests. A request's records are held from its begin,
- * and discarded together if it ends in time. Releasing them is never wrong,
- * since the reader filters again, and so that is the answer to every doubt.
+ * and discarded together if it ends in time. In any doubt they are released to
+ * the reader. That is never wrong, because the reader filters again.
  */
 #ifndef XPRT_BPF_FAST_FILTER_H
 #define XPRT_BPF_FAST_FILTER_H
@@ -19,16 +19,7 @@ struct {
 	__type(value, struct xprt_bpf_held);
 } held_requests SEC(".maps");
 
-/* The task's address as a number, which the verifier lets one compute with. */
-static __always_inline u64 task_address(const struct rpc_task *task)
-{
-	u64 address;
-
-	bpf_probe_read_kernel(&address, sizeof(address), &task);
-	return address;
-}
-
-static __always_inline struct xprt_bpf_held *place_for(u64 task)
+static __always_inline struct xprt_bpf_held *entry_for(u64 task)
 {
 	u32 index = task * GOLDEN_RATIO_64 >> (64 - XPRT_BPF_HELD_BITS);
 
@@ -38,13 +29,11 @@ static __always_inline struct xprt_bpf_held *place_for(u64 task)
 static __always_inline struct xprt_bpf_held *held_by(const struct rpc_task *task)
 {
 	struct xprt_bpf_held *held;
-	u64 address;
 
 	if (!shared.hold_ns)
 		return NULL;
-	address = task_address(task);
-	held = place_for(address);
-	return held && READ_ONCE(held->task) == address ? held : NULL;
+	held = entry_for(task->address);
+	return held && READ_ONCE(held->task) == task->address ? held : NULL;
 }
 
 static __noinline int release(const struct run *run, struct xprt_bpf_held *held)
@@ -70,8 +59,8 @@ static __noinline int release(const struct run *run, struct xprt_bpf_held *held)
 static __always_inline void hold_begin(const struct run *run, const struct rpc_task *task,
 				       struct xprt_bpf_begin *record)
 {
-	u64 address = shared.hold_ns ? task_address(task) : 0;
-	struct xprt_bpf_held *held = address ? place_for(address) : NULL;
+	u64 address = task->address;
+	struct xprt_bpf_held *held = shared.hold_ns ? entry_for(address) : NULL;
 
 	/* The end of the last task at this address was missed. */
 	if (held && READ_ONCE(held->task) == address)
@@ -105,7 +94,7 @@ static __always_inline void hold_at(const struct run *run, const struct rpc_task
 	output_request(record, size);
 }
 
-/* Hold @record as @member, unless it @matters whatever the request's speed. */
+/* Hold @record as @member. If it @matters to other requests, release all instead. */
 #define hold(run, task, member, record, matters)               \
 	hold_at(run, task, &(record)->head, sizeof(*(record)), \
 		__builtin_offsetof(struct xprt_bpf_held, member), matters)
@@ -125,7 +114,7 @@ static __always_inline bool discard(const struct run *run, struct xprt_bpf_held 
 	return true;
 }
 
-/* A connection counts the requests that it delays, however little. */
+/* A fast request is kept if a connection changed meanwhile: that counts the requests it delays. */
 static __always_inline void hold_free(const struct run *run, const struct rpc_task *task,
 				      struct xprt_bpf_free *record, bool connected)
 {
@@ -134,7 +123,7 @@ static __always_inline void hold_free(const struct run *run, const struct rpc_ta
 	bool is_fast = held && record->final && run->head.ts - began <= shared.hold_ns;
 
 	if (!is_fast || !connected || READ_ONCE(shared.reported_at) >= began ||
-	    !discard(run, held, record->key.xid || record->pass.status < 0)) {
+	    !discard(run, held, record->xid || record->status < 0)) {
 		if (held)
 			release(run, held);
 		output_request(&record->head, sizeof(*record));

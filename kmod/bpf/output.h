@@ -3,12 +3,9 @@
 #ifndef XPRT_BPF_OUTPUT_H
 #define XPRT_BPF_OUTPUT_H
 
-#include "kernel_types.h"
+#include "kernel.h"
 
 #define MAX_TRIES 4
-
-/* The only global variable: the reader maps .bss as this. */
-struct xprt_bpf_shared shared;
 
 /* The loader sizes these three. */
 struct {
@@ -26,7 +23,7 @@ struct {
 	__type(value, struct xprt_bpf_cpu);
 } cpus SEC(".maps");
 
-/* One run of a program, whose records all have the same head but for the type. */
+/* One run of a program. Its records share a head, except for the type. */
 struct run {
 	struct xprt_bpf_head head;
 	struct xprt_bpf_cpu *cpu;
@@ -41,7 +38,7 @@ static __always_inline bool run_begin(struct run *run)
 	if (!run->cpu || !READ_ONCE(shared.on))
 		return false;
 
-	/* The CPU can be held up at any point, also just after it has read the clock. */
+	/* Set before the clock is read, because the CPU can be delayed just after that. */
 	WRITE_ONCE(run->cpu->busy, 1);
 	run->head.ts = (s64)bpf_ktime_get_ns();
 	WRITE_ONCE(run->cpu->busy, run->head.ts);
@@ -65,7 +62,7 @@ static __always_inline s64 since(const struct run *run, s64 stamp)
 	return run->head.ts >= stamp ? run->head.ts - stamp : -1;
 }
 
-/* The time comes first, so that the reader has it when it sees the count. */
+/* The time is stored before the count, so that the reader has it when it sees the count. */
 static __noinline int count_drop(struct xprt_bpf_drops *drops, s64 ts)
 {
 	for (int i = 0; i < MAX_TRIES; i++) {
@@ -84,7 +81,7 @@ static __always_inline void output_request(struct xprt_bpf_head *record, u32 siz
 {
 	if (shared.types & BIT(record->type) &&
 	    bpf_ringbuf_output(&requests, record, size, BPF_RB_NO_WAKEUP))
-		count_drop(&shared.drops[XPRT_BPF_RING_REQUESTS], record->ts);
+		count_drop(&shared.drops[XPRT_BPF_REQUEST_RING], record->ts);
 }
 
 #endif

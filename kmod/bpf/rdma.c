@@ -1,85 +1,81 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sightings in the RDMA transport, as in kmod/rdma.c. */
+/*
+ * Connection probes in the RDMA transport: see kmod/rdma.c. They need neither
+ * BTF nor tracepoints in rpcrdma. A struct rpcrdma_xprt begins with its struct
+ * rpc_xprt.
+ */
 #include "conn_report.h"
+#include "connect_worker.h"
+#include "program.h"
 
-SEC("fentry/rpcrdma_xprt_connect")
-int BPF_PROG(rdma_connect, const struct rpcrdma_xprt *r_xprt)
+KPROBE(rdma_connect, "rpcrdma_xprt_connect")
 {
-	return report_conn(r_xprt, RDMA_CONNECT);
+	begin_connecting(POINTER(0));
+	return report_conn(POINTER(0), RDMA_CONNECT);
 }
 
-SEC("fexit/rpcrdma_xprt_connect")
-int BPF_PROG(rdma_result, const struct rpcrdma_xprt *r_xprt, int status)
+/* It follows only about ten calls at once, and BPF cannot ask for more. conn_wake sees the rest. */
+SEC("kretprobe/rpcrdma_xprt_connect")
+int rdma_result(const u64 *regs)
 {
-	return report_conn(r_xprt, RDMA_RESULT, .status = status);
+	const struct rpc_xprt *xprt = being_connected();
+
+	end_connecting();
+	return report_conn(xprt, RDMA_RESULT, .status = (s32)REGISTER_RESULT(regs));
 }
 
-SEC("fentry/rpcrdma_xprt_disconnect")
-int BPF_PROG(rdma_disconnect, const struct rpcrdma_xprt *r_xprt)
+KPROBE(rdma_disconnect, "rpcrdma_xprt_disconnect")
 {
-	return r_xprt->rx_ep ? report_conn(r_xprt, RDMA_DISCONNECT) : 0;
+	return READ(POINTER(0), rpcrdma_xprt, ep) ? report_conn(POINTER(0), RDMA_DISCONNECT) : 0;
 }
 
-SEC("fentry/xprt_rdma_timer")
-int BPF_PROG(rdma_timer, const struct rpc_xprt *xprt)
+KPROBE(rdma_timer, "xprt_rdma_timer")
 {
-	return report_conn(xprt, RDMA_TIMER);
+	return report_conn(POINTER(0), RDMA_TIMER);
+}
+
+/* The transport that owns a completion queue. NULL if what is there is no RDMA transport. */
+static __always_inline const struct rpc_xprt *cq_owner(const void *cq)
+{
+	const struct rpc_xprt *xprt = READ_POINTER(cq, ib_cq, context);
+
+	return xprt_kind(xprt) == XPRT_TRACE_TRANSPORT_RDMA ? xprt : NULL;
 }
 
 /* An id can outlive its connection and its transport. NULL unless both are current. */
-static __always_inline const struct rpc_xprt *cm_id_owner(const struct rdma_cm_id *id)
+static __always_inline const struct rpc_xprt *cm_id_owner(const void *id)
 {
-	const struct rpcrdma_xprt *r_xprt = BPF_CORE_READ(id, qp, recv_cq, cq_context);
-	const struct rpc_xprt *xprt = (const void *)r_xprt;
+	const void *qp = READ_POINTER(id, rdma_cm_id, qp);
+	const struct rpc_xprt *xprt = cq_owner(READ_POINTER(qp, ib_qp, recv_cq));
 
-	if (BPF_CORE_READ(r_xprt, rx_ep) != BPF_CORE_READ(id, context))
+	if (READ(xprt, rpcrdma_xprt, ep) != READ(id, rdma_cm_id, context))
 		return NULL;
-	return BPF_CORE_READ(xprt, kref.refcount.refs.counter) ? xprt : NULL;
+	return READ(xprt, rpc_xprt, refs) ? xprt : NULL;
 }
 
-SEC("fentry/rpcrdma_cm_event_handler")
-int BPF_PROG(rdma_cm_event, const struct rdma_cm_id *id, const struct rdma_cm_event *event)
+KPROBE(rdma_cm_event, "rpcrdma_cm_event_handler")
 {
-	return report_conn(cm_id_owner(id), CM_EVENT, .code = event->event,
-			   .status = event->status);
+	return report_conn(cm_id_owner(POINTER(0)), CM_EVENT,
+			   .code = READ(POINTER(1), rdma_cm_event, event),
+			   .status = (s32)READ(POINTER(1), rdma_cm_event, status));
 }
 
 /* Before Linux 6.11 a removal is a connection manager event, and this is absent. */
-SEC("?tp_btf/xprtrdma_device_removal")
-int BPF_PROG(rdma_removal, const struct rdma_cm_id *id)
+RAW_TRACEPOINT(rdma_removal_optional, "xprtrdma_device_removal")
 {
-	return id ? report_conn(cm_id_owner(id), RDMA_REMOVAL) : 0;
+	return report_conn(cm_id_owner(POINTER(0)), RDMA_REMOVAL);
 }
 
-static __always_inline const void *cq_owner(const struct ib_cq *cq, u32 cq_id)
-{
-	return BPF_CORE_READ(cq, res.id) == cq_id ? BPF_CORE_READ(cq, cq_context) : NULL;
-}
+#define TRANSFER_HANDLERS "rpcrdma_wc_receive,rpcrdma_wc_send,frwr_wc_fastreg"
+#define INVALIDATE_HANDLERS "frwr_wc_localinv,frwr_wc_localinv_wake,frwr_wc_localinv_done"
 
-/* Flushes are what becomes of all other work once something has failed. */
-static __always_inline int completed(const struct ib_wc *wc, const struct rpc_rdma_cid *cid)
+/* After one completion has failed, all other work is flushed. Only the first is a cause. */
+KPROBE(rdma_completion, TRANSFER_HANDLERS "," INVALIDATE_HANDLERS)
 {
-	u32 status = wc ? wc->status : IB_WC_SUCCESS;
-	const void *xprt;
+	u32 status = READ(POINTER(1), ib_wc, status);
 
-	if (status == IB_WC_SUCCESS || status == IB_WC_WR_FLUSH_ERR || !cid)
+	if (status == IB_WC_SUCCESS || status == IB_WC_WR_FLUSH_ERR)
 		return 0;
-	xprt = cq_owner(BPF_CORE_READ(wc, qp, send_cq), cid->ci_queue_id);
-	if (!xprt)
-		xprt = cq_owner(BPF_CORE_READ(wc, qp, recv_cq), cid->ci_queue_id);
-	return report_conn(xprt, COMPLETION, .code = status, .vendor_err = wc->vendor_err);
+	return report_conn(cq_owner(POINTER(0)), COMPLETION, .code = status,
+			   .vendor_err = READ(POINTER(1), ib_wc, vendor_err));
 }
-
-#define COMPLETION_PROGRAM(name)                                                          \
-	SEC("tp_btf/xprtrdma_" #name)                                                     \
-	int BPF_PROG(rdma_##name, const struct ib_wc *wc, const struct rpc_rdma_cid *cid) \
-	{                                                                                 \
-		return completed(wc, cid);                                                \
-	}
-
-COMPLETION_PROGRAM(wc_receive)
-COMPLETION_PROGRAM(wc_send)
-COMPLETION_PROGRAM(wc_fastreg)
-COMPLETION_PROGRAM(wc_li)
-COMPLETION_PROGRAM(wc_li_wake)
-COMPLETION_PROGRAM(wc_li_done)

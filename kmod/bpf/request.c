@@ -1,141 +1,136 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The five records of a request. kmod/request.c and kmod/pass.c give the reasons for each rule. */
+/* The five records of a request: see kmod/request.c. The rules are in kmod/shared/pass.h. */
 #include "conn_report.h"
 #include "fast_filter.h"
+#include "program.h"
 
-/* Only tasks inside their ->rpc_call_done() have one. */
-#define NR_NOTES 4096
+/* Only tasks inside their ->rpc_call_done() have an entry. */
+#define NR_EXIT_STATS 4096
 
 /* What the kernel counted for a pass, kept for the release that follows. */
-struct note {
+struct exit_stats {
 	s64 start;
-	struct xprt_bpf_pass pass;
+	struct xprt_trace_pass pass;
 };
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, NR_NOTES);
+	__uint(max_entries, NR_EXIT_STATS);
 	__type(key, u64);
-	__type(value, struct note);
-} notes SEC(".maps");
+	__type(value, struct exit_stats);
+} exit_stats SEC(".maps");
 
-/* A backchannel reply has its transport only in its slot. May be NULL. */
-static __always_inline const struct rpc_xprt *task_xprt(const struct rpc_task *task)
+/* Fill in what all five records begin with. */
+#define start_record(record, run, task, record_type)					\
+	do {										\
+		u64 transport = announce(run, xprt_trace_task_xprt(task));		\
+											\
+		__builtin_memset(record, 0, sizeof(*(record)));				\
+		(record)->head = (run)->head;						\
+		(record)->head.type = record_type;					\
+		(record)->xprt_id = (s32)(transport >> 32);				\
+		(record)->generation = transport;					\
+		(record)->client_id = client_id(task);					\
+		(record)->task_id = (task)->tk_pid;					\
+		(record)->xid = (task)->tk_rqstp ? bpf_ntohl((task)->tk_rqstp->rq_xid) : 0; \
+	} while (0)
+
+static __always_inline s32 client_id(const struct rpc_task *task)
 {
-	const struct rpc_rqst *req = task->tk_rqstp;
-
-	return req ? req->rq_xprt : task->tk_xprt;
+	return task->tk_client ? (s32)READ(task->tk_client, rpc_clnt, id) : XPRT_TRACE_NO_ID;
 }
 
-static __always_inline enum xprt_trace_transport xprt_kind(const struct rpc_xprt *xprt)
+/* Fills in the names of the program and the procedure, and returns the version. */
+static __always_inline u32 read_names(const struct rpc_task *task, char *program, char *proc)
 {
-	return xprt ? transport_kind(xprt_ident(xprt), xprt->prot) : XPRT_TRACE_TRANSPORT_OTHER;
-}
+	const void *clnt = task->tk_client;
 
-/* Backchannel slots are reused without being cleared. */
-static __always_inline bool has_xtime(const struct rpc_task *task, const struct rpc_rqst *req)
-{
-	return req->rq_xtime >= task->tk_start;
-}
+	if (clnt)
+		bpf_probe_read_kernel_str(program, XPRT_BPF_SIZE_program,
+					  READ_POINTER(READ_POINTER(clnt, rpc_clnt, program),
+						       rpc_program, name));
+	if (task->rpc_proc) {
+		const char *name = READ_POINTER(task->rpc_proc, rpc_procinfo, name);
 
-static __always_inline u32 attempts(const struct rpc_task *task, const struct rpc_rqst *req)
-{
-	return task->tk_client ? req->rq_ntrans : !!(task->tk_flags & RPC_TASK_SENT);
-}
-
-static __always_inline void start_record(const struct run *run, const struct rpc_task *task,
-					 enum xprt_bpf_type type, struct xprt_bpf_head *head,
-					 struct xprt_bpf_key *key)
-{
-	const struct rpc_xprt *xprt = task_xprt(task);
-	const struct rpc_clnt *clnt = task->tk_client;
-	const struct rpc_rqst *req = task->tk_rqstp;
-
-	announce(run, xprt);
-	*head = run->head;
-	head->type = type;
-	key->xprt_id = xprt ? (s32)xprt->id : XPRT_TRACE_NO_ID;
-	key->generation = xprt ? xprt->stat.connect_count : 0;
-	key->client_id = clnt ? (s32)clnt->cl_clid : XPRT_TRACE_NO_ID;
-	key->task_id = task->tk_pid;
-	key->xid = req ? bpf_ntohl(req->rq_xid) : 0;
-}
-
-static __always_inline void read_name(const struct rpc_task *task, struct xprt_bpf_name *name)
-{
-	const struct rpc_procinfo *proc = task->tk_msg.rpc_proc;
-	const struct rpc_clnt *clnt = task->tk_client;
-
-	if (clnt) {
-		name->version = clnt->cl_vers;
-		bpf_probe_read_kernel_str(name->program, sizeof(name->program),
-					  clnt->cl_program->name);
+		if (name) {
+			bpf_probe_read_kernel_str(proc, XPRT_BPF_SIZE_proc, name);
+		} else {
+			/* A string constant would need a map of its own. */
+			proc[0] = 'N';
+			proc[1] = 'U';
+			proc[2] = 'L';
+			proc[3] = 'L';
+		}
 	}
-	if (proc && bpf_probe_read_kernel_str(name->proc, sizeof(name->proc), proc->p_name) < 0) {
-		name->proc[0] = 'N';
-		name->proc[1] = 'U';
-		name->proc[2] = 'L';
-		name->proc[3] = 'L';
-	}
+	return READ(clnt, rpc_clnt, version);
 }
 
-SEC("tp_btf/rpc_task_begin")
-int BPF_PROG(request_begin, const struct rpc_task *task)
+TRACEPOINT(request_begin, "rpc_task_begin")
 {
-	struct xprt_bpf_begin record = { 0 };
+	struct xprt_bpf_begin record;
+	struct rpc_task task;
+	struct rpc_rqst req;
 	struct run run;
 
-	if (!task || !run_begin(&run))
+	if (!run_begin(&run))
 		return 0;
-	start_record(&run, task, XPRT_BPF_BEGIN, &record.head, &record.key);
-	read_name(task, &record.name);
-	hold_begin(&run, task, &record);
+	copy_task(&task, &req, POINTER(0));
+	start_record(&record, &run, &task, XPRT_BPF_BEGIN);
+	record.version = read_names(&task, record.program, record.proc);
+	__builtin_memcpy(record.comm, run.head.comm, sizeof(record.comm));
+	hold_begin(&run, &task, &record);
 	return run_end(&run);
 }
 
-SEC("tp_btf/rpc_buf_alloc")
-int BPF_PROG(request_alloc, const struct rpc_task *task, int status)
+TRACEPOINT(request_alloc, "rpc_buf_alloc")
 {
 	struct xprt_bpf_allocate record;
+	struct rpc_task task;
+	struct rpc_rqst req;
 	struct run run;
 
-	if (!task || !run_begin(&run))
+	if (!run_begin(&run))
 		return 0;
-	start_record(&run, task, XPRT_BPF_ALLOCATE, &record.head, &record.key);
-	record.call_size = task->tk_rqstp->rq_callsize;
-	record.reply_size = task->tk_rqstp->rq_rcvsize;
-	record.status = status;
-	hold(&run, task, allocate, &record, false);
+	copy_task(&task, &req, POINTER(0));
+	start_record(&record, &run, &task, XPRT_BPF_ALLOCATE);
+	record.call_size = req.rq_callsize;
+	record.reply_size = req.rq_rcvsize;
+	record.status = INTEGER(1);
+	hold(&run, &task, allocate, &record, false);
 	return run_end(&run);
 }
 
-SEC("tp_btf/rpc_xdr_sendto")
-int BPF_PROG(request_sendto, const struct rpc_task *task)
+TRACEPOINT(request_sendto, "rpc_xdr_sendto")
 {
-	struct transport *transport = task ? transport_of(task->tk_rqstp->rq_xprt->id) : NULL;
+	const void *req = READ_POINTER(POINTER(0), rpc_task, rqstp);
+	struct transport *transport = transport_of(READ_POINTER(req, rpc_rqst, xprt));
 
 	if (transport)
-		transport->sending = (u64)task->tk_rqstp;
+		transport->sending = (u64)req;
 	return 0;
 }
 
-static __always_inline void record_send(const struct run *run, const struct rpc_rqst *req,
-					int status, struct transport *transport)
+static __always_inline void record_send(const struct run *run, const struct rpc_task *task,
+					const struct rpc_rqst *req, int status,
+					struct transport *transport)
 {
-	const struct rpc_task *task = req->rq_task;
 	const struct rpc_xprt *xprt = req->rq_xprt;
-	bool has_credits = xprt_kind(xprt) == XPRT_TRACE_TRANSPORT_RDMA;
-	u32 bytes = req->rq_bytes_sent;
 	struct xprt_bpf_send record;
 	bool matters;
 
-	start_record(run, task, XPRT_BPF_SEND, &record.head, &record.key);
-	record.bytes = status ? 0 : bytes ? bytes : req->rq_snd_buf.len;
-	record.send_ns = !status && has_xtime(task, req) ? since(run, req->rq_xtime) : -1;
-	record.attempt = attempts(task, req);
-	record.credits_used = has_credits ? (s32)(xprt->cong >> RPC_CWNDSHIFT) : -1;
-	record.credits_granted = has_credits ? (s32)(xprt->cwnd >> RPC_CWNDSHIFT) : -1;
+	start_record(&record, run, task, XPRT_BPF_SEND);
+	record.bytes = status ? 0 : xprt_trace_send_bytes(req);
+	record.send_ns = -1;
+	if (!status && xprt_trace_has_xtime(task, req))
+		record.send_ns = since(run, req->rq_xtime);
+	record.attempt = xprt_trace_attempts(task, req);
 	record.status = status;
+	record.credits_used = -1;
+	record.credits_granted = -1;
+	if (xprt_kind(xprt) == XPRT_TRACE_TRANSPORT_RDMA) {
+		record.credits_used = (s32)(READ(xprt, rpc_xprt, cong) >> RPC_CWNDSHIFT);
+		record.credits_granted = (s32)(READ(xprt, rpc_xprt, cwnd) >> RPC_CWNDSHIFT);
+	}
 
 	/* From a failure to the next success, all that wait to send are short of credits. */
 	matters = status || transport->send_matters;
@@ -143,141 +138,142 @@ static __always_inline void record_send(const struct run *run, const struct rpc_
 	hold(run, task, send, &record, matters);
 }
 
-/* Success is also reported for a retransmission that was skipped, because the reply had come. */
-SEC("tp_btf/xprt_transmit")
-int BPF_PROG(request_send, const struct rpc_rqst *req, int status)
+TRACEPOINT(request_send, "xprt_transmit")
 {
-	struct transport *transport = req ? transport_of(req->rq_xprt->id) : NULL;
+	struct transport *transport;
+	struct rpc_task task;
+	struct rpc_rqst req;
 	struct run run;
+	bool saw_sendto;
 
+	copy_task(&task, &req, READ_POINTER(POINTER(0), rpc_rqst, task));
+	transport = transport_of(req.rq_xprt);
 	if (!transport || !run_begin(&run))
 		return 0;
-	if (__sync_lock_test_and_set(&transport->sending, 0) == (u64)req || status ||
-	    !req->rq_reply_bytes_recvd)
-		record_send(&run, req, status, transport);
+	saw_sendto = __sync_lock_test_and_set(&transport->sending, 0) == req.address;
+	if (!xprt_trace_send_skipped(&req, INTEGER(1), saw_sendto))
+		record_send(&run, &task, &req, INTEGER(1), transport);
 	return run_end(&run);
 }
 
-/* Reports a busy transport where the programs above are not loaded. */
-SEC("tp_btf/xprt_transmit")
-int BPF_PROG(state_traffic, const struct rpc_rqst *req)
+/* Reports a busy transport where the request programs are not loaded. */
+TRACEPOINT(state_traffic, "xprt_transmit")
 {
-	struct run run;
-
-	if (!req || !run_begin(&run))
-		return 0;
-	announce(&run, req->rq_xprt);
-	return run_end(&run);
-}
-
-SEC("fentry/xprt_complete_rqst")
-int BPF_PROG(request_reply, const struct rpc_task *task, int copied)
-{
-	const struct rpc_rqst *req = task->tk_rqstp;
-	struct xprt_bpf_reply record;
 	struct run run;
 
 	if (!run_begin(&run))
 		return 0;
-	start_record(&run, task, XPRT_BPF_REPLY, &record.head, &record.key);
-	record.bytes = copied;
-	record.rtt_ns = req->rq_rtt;
-	record.reply_ns = since(&run, req->rq_xtime + record.rtt_ns);
-	hold(&run, task, reply, &record, false);
+	announce(&run, READ_POINTER(POINTER(0), rpc_rqst, xprt));
 	return run_end(&run);
 }
 
-static __always_inline void read_pass(const struct rpc_task *task, struct xprt_bpf_pass *pass)
+KPROBE(request_reply, "xprt_complete_rqst")
 {
-	const struct rpc_rqst *req = task->tk_rqstp;
+	struct xprt_bpf_reply record;
+	struct rpc_task task;
+	struct rpc_rqst req;
+	struct run run;
 
-	*pass = (struct xprt_bpf_pass){
-		.queue_ns = -1, .rtt_ns = -1, .execute_ns = -1, .status = task->tk_status
-	};
-	if (!req)
-		return;
-	pass->attempts = attempts(task, req);
-	if (has_xtime(task, req))
-		pass->queue_ns = req->rq_xtime - task->tk_start;
-	if (!task->tk_client)
-		return;
-	pass->bytes_sent = req->rq_xmit_bytes_sent;
-	pass->bytes_received = req->rq_reply_bytes_recvd;
-	if (pass->bytes_received)
-		pass->rtt_ns = req->rq_rtt;
+	if (!run_begin(&run))
+		return 0;
+	copy_task(&task, &req, POINTER(0));
+	start_record(&record, &run, &task, XPRT_BPF_REPLY);
+	record.bytes = INTEGER(1);
+	record.rtt_ns = req.rq_rtt;
+	record.reply_ns = since(&run, req.rq_xtime + req.rq_rtt);
+	hold(&run, &task, reply, &record, false);
+	return run_end(&run);
 }
 
-SEC("tp_btf/rpc_stats_latency")
-int BPF_PROG(request_counted, const struct rpc_task *task, s64 backlog, s64 rtt, s64 execute)
+/* The arguments are the task, and its times in the backlog, on the wire and in all. */
+TRACEPOINT(request_counted, "rpc_stats_latency")
 {
-	u64 key = (u64)task;
-	struct note note;
+	struct exit_stats stats;
+	u64 key = args[0];
+	struct rpc_task task;
+	struct rpc_rqst req;
 
-	if (!task || !READ_ONCE(shared.on))
+	if (!READ_ONCE(shared.on))
 		return 0;
-	note.start = task->tk_start;
-	read_pass(task, &note.pass);
-	note.pass.execute_ns = execute;
-	if (bpf_map_update_elem(&notes, &key, &note, BPF_ANY))
-		WRITE_ONCE(shared.blind_until, (s64)bpf_ktime_get_ns());
+	copy_task(&task, &req, POINTER(0));
+	stats.start = task.tk_start;
+	xprt_trace_read_pass(&task, &stats.pass);
+	stats.pass.execute_ns = (s64)args[3];
+	if (bpf_map_update_elem(&exit_stats, &key, &stats, BPF_ANY)) {
+		s64 now = (s64)bpf_ktime_get_ns();
+
+		WRITE_ONCE(shared.blind_until, now);
+		count_drop(&shared.drops[XPRT_BPF_TABLES], now);
+	}
 	return 0;
 }
 
-static __always_inline bool take_note(const struct rpc_task *task, struct xprt_bpf_pass *pass)
+static __always_inline bool take_exit_stats(const struct rpc_task *task,
+					    struct xprt_trace_pass *pass)
 {
-	u64 key = (u64)task;
-	const struct note *note = bpf_map_lookup_elem(&notes, &key);
+	u64 key = task->address;
+	const struct exit_stats *stats = bpf_map_lookup_elem(&exit_stats, &key);
 	bool found;
 
-	if (!note)
+	if (!stats)
 		return false;
-	found = note->start == task->tk_start;
-	*pass = note->pass;
-	bpf_map_delete_elem(&notes, &key);
+	found = stats->start == task->tk_start;
+	*pass = stats->pass;
+	bpf_map_delete_elem(&exit_stats, &key);
 	return found;
 }
 
-/* False if the task goes on and held no slot, or may or may not be restarting. */
-static __always_inline bool describe_pass(const struct rpc_task *task, bool final,
-					  struct xprt_bpf_pass *pass)
+/*
+ * A sender can be delayed until its request has ended. If the filter has
+ * discarded that request, a send record alone would look like another one.
+ */
+static __always_inline void suppress_late_send(const struct rpc_rqst *req)
 {
-	if (task->tk_rqstp && take_note(task, pass))
-		return true;
-	read_pass(task, pass);
-	if (final)
-		return true;
-	pass->bytes_sent = 0;
-	pass->bytes_received = 0;
-	return task->tk_rqstp && task->tk_start > READ_ONCE(shared.blind_until);
+	struct transport *transport = transport_of(req->rq_xprt);
+
+	if (transport && READ_ONCE(transport->sending) == req->address)
+		__sync_val_compare_and_swap(&transport->sending, req->address, 0);
 }
 
-/* Its sender has been held up for so long that the send's record would follow the request's end. */
-static __always_inline void forget_send(const struct rpc_rqst *req)
+static __always_inline void record_free(const struct run *run, const struct rpc_task *task,
+					const struct xprt_trace_pass *pass)
 {
-	struct transport *transport = req ? transport_of(req->rq_xprt->id) : NULL;
+	const struct rpc_xprt *xprt = xprt_trace_task_xprt(task);
+	struct xprt_bpf_free record;
 
-	if (transport && READ_ONCE(transport->sending) == (u64)req)
-		__sync_val_compare_and_swap(&transport->sending, (u64)req, 0);
+	start_record(&record, run, task, XPRT_BPF_FREE);
+	record.version = read_names(task, record.program, record.proc);
+	record.transport = xprt_kind(xprt);
+	record.final = xprt_trace_release_is_final(task);
+	record.restart = xprt_trace_is_restart(pass, record.final);
+	record.status = pass->status;
+	record.attempts = pass->attempts;
+	record.bytes_sent = pass->bytes_sent;
+	record.bytes_received = pass->bytes_received;
+	record.queue_ns = pass->queue_ns;
+	record.rtt_ns = pass->rtt_ns;
+	record.execute_ns = pass->execute_ns;
+	record.total_ns = since(run, task->tk_start);
+	hold_free(run, task, &record, xprt_has_flag(xprt, XPRT_CONNECTED));
 }
 
-SEC("fentry/xprt_release")
-int BPF_PROG(request_free, const struct rpc_task *task)
+KPROBE(request_free, "xprt_release")
 {
-	const struct rpc_xprt *xprt = task_xprt(task);
-	struct xprt_bpf_free record = { 0 };
+	struct xprt_trace_pass pass;
+	struct rpc_task task;
+	struct rpc_rqst req;
 	struct run run;
 
-	if (!(task->tk_runstate & BIT(RPC_TASK_ACTIVE)) || !task->tk_count.counter)
+	copy_task(&task, &req, POINTER(0));
+	if (!xprt_trace_task_is_running(&task))
 		return 0;
-	forget_send(task->tk_rqstp);
-	record.final = !task->tk_action;
-	if (!describe_pass(task, record.final, &record.pass) || !run_begin(&run))
+	if (shared.hold_ns)
+		suppress_late_send(&req);
+	if (!(task.tk_rqstp && take_exit_stats(&task, &pass)) &&
+	    !xprt_trace_uncounted_pass(&task, READ_ONCE(shared.blind_until), &pass))
 		return 0;
-	start_record(&run, task, XPRT_BPF_FREE, &record.head, &record.key);
-	read_name(task, &record.name);
-	record.total_ns = since(&run, task->tk_start);
-	record.transport = xprt_kind(xprt);
-	record.restart = !record.final && record.pass.execute_ns >= 0;
-	hold_free(&run, task, &record, xprt && xprt->state & BIT(XPRT_CONNECTED));
+	if (!run_begin(&run))
+		return 0;
+	record_free(&run, &task, &pass);
 	return run_end(&run);
 }

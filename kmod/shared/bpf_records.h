@@ -3,11 +3,13 @@
 #ifndef XPRT_BPF_RECORDS_H
 #define XPRT_BPF_RECORDS_H
 
-#include "kmod/fsm.h"
+#include "bpf_members.h"
+#include "events.h"
+#include "fsm.h"
 
 #define XPRT_BPF_COMM_SIZE 16
-#define XPRT_BPF_PROGRAM_SIZE 16
-#define XPRT_BPF_PROC_SIZE 32
+#define XPRT_BPF_SIZE_program 16
+#define XPRT_BPF_SIZE_proc 32
 #define XPRT_BPF_ADDR_SIZE 112 /* holds a struct sockaddr_un */
 
 enum xprt_bpf_type {
@@ -19,7 +21,7 @@ enum xprt_bpf_type {
 	XPRT_BPF_REPLY,
 	XPRT_BPF_FREE,
 
-	/* The reader makes these from sightings. */
+	/* The reader makes these from the reports. */
 	XPRT_BPF_CONNECT,
 	XPRT_BPF_CLOSE,
 	XPRT_BPF_DESTROY,
@@ -34,7 +36,7 @@ enum xprt_bpf_type {
 	XPRT_BPF_NR_TYPES
 };
 
-/* It begins as a trace record does, once the reader has taken @cpu out of the flags' place. */
+/* The same layout as a trace record's common fields. The reader zeroes @cpu: those are flags. */
 struct xprt_bpf_head {
 	u16 type;
 	u16 cpu;
@@ -43,74 +45,27 @@ struct xprt_bpf_head {
 	char comm[XPRT_BPF_COMM_SIZE];
 };
 
-/* The fields of request records are those of docs/reference/events.md. */
-struct xprt_bpf_key {
-	s32 xprt_id;
-	u32 generation;
-	s32 client_id;
-	u32 task_id;
-	u32 xid;
-};
+#define XPRT_BPF_INT(field)		s32 field
+#define XPRT_BPF_UINT(field)		u32 field
+#define XPRT_BPF_XID(field)		u32 field
+#define XPRT_BPF_TRANSPORT(field)	u32 field
+#define XPRT_BPF_NS(field)		s64 field
+#define XPRT_BPF_STRING(field)		char field[XPRT_BPF_SIZE_##field]
+#define XPRT_BPF_COMM(field)		char field[XPRT_BPF_COMM_SIZE]
+#define XPRT_BPF_FIELD(event, type, field) XPRT_BPF_##type(field);
 
-struct xprt_bpf_name {
-	u32 version;
-	char program[XPRT_BPF_PROGRAM_SIZE];
-	char proc[XPRT_BPF_PROC_SIZE];
-};
+/* A request's records have the fields of the module's events. */
+#define XPRT_BPF_RECORD(event)							\
+	struct xprt_bpf_##event {						\
+		struct xprt_bpf_head head;					\
+		XPRT_TRACE_FIELDS(event, XPRT_BPF_FIELD, XPRT_BPF_FIELD)	\
+	}
 
-struct xprt_bpf_begin {
-	struct xprt_bpf_head head;
-	struct xprt_bpf_key key;
-	struct xprt_bpf_name name;
-};
-
-struct xprt_bpf_allocate {
-	struct xprt_bpf_head head;
-	struct xprt_bpf_key key;
-	u32 call_size;
-	u32 reply_size;
-	s32 status;
-};
-
-struct xprt_bpf_send {
-	struct xprt_bpf_head head;
-	struct xprt_bpf_key key;
-	u32 bytes;
-	s64 send_ns;
-	u32 attempt;
-	s32 credits_used;
-	s32 credits_granted;
-	s32 status;
-};
-
-struct xprt_bpf_reply {
-	struct xprt_bpf_head head;
-	struct xprt_bpf_key key;
-	u32 bytes;
-	s64 rtt_ns;
-	s64 reply_ns;
-};
-
-struct xprt_bpf_pass {
-	s64 queue_ns;
-	s64 rtt_ns;
-	s64 execute_ns;
-	u32 bytes_sent;
-	u32 bytes_received;
-	u32 attempts;
-	s32 status;
-};
-
-struct xprt_bpf_free {
-	struct xprt_bpf_head head;
-	struct xprt_bpf_key key;
-	struct xprt_bpf_name name;
-	struct xprt_bpf_pass pass;
-	s64 total_ns;
-	u32 transport;
-	u16 final;
-	u16 restart;
-};
+XPRT_BPF_RECORD(begin);
+XPRT_BPF_RECORD(allocate);
+XPRT_BPF_RECORD(send);
+XPRT_BPF_RECORD(reply);
+XPRT_BPF_RECORD(free);
 
 /* A transport as it was when something happened to it. */
 struct xprt_bpf_conn_report {
@@ -119,18 +74,20 @@ struct xprt_bpf_conn_report {
 	struct xprt_fsm_event event;
 	u32 xprt_id;
 	bool failed_setup;
+	bool late; /* the kernel has already applied this result of a connect */
 	u8 addr[XPRT_BPF_ADDR_SIZE];
 };
 
-/* Sightings have a ring of their own, so that requests cannot crowd them out. */
-enum xprt_bpf_ring {
-	XPRT_BPF_RING_REQUESTS,
-	XPRT_BPF_RING_CONNS,
-	XPRT_BPF_NR_RINGS
+/* What can be full. Reports have a ring of their own, so that requests cannot crowd them out. */
+enum xprt_bpf_store {
+	XPRT_BPF_REQUEST_RING,
+	XPRT_BPF_REPORT_RING,
+	XPRT_BPF_TABLES,
+	XPRT_BPF_NR_STORES
 };
 
 /**
- * struct xprt_bpf_drops - the records for which a ring had no room
+ * struct xprt_bpf_drops - the records for which a ring or table had no room
  * @count: all so far
  * @earliest: the time of the earliest since the reader last zeroed this
  */
@@ -144,10 +101,11 @@ struct xprt_bpf_drops {
  * @on: they record
  * @types: a bit for each type of request record that is wanted
  * @hold_ns: a request that takes no longer is discarded; 0 for none
- * @epoch: the reader raises it to have every transport sighted again
+ * @epoch: the reader raises it to have every transport reported again
  * @blind_until: a pass that started by then may have been counted unseen
- * @reported_at: the time of the last sighting
- * @drops: for each ring
+ * @reported_at: the time of the last report of a transport
+ * @drops: for each enum xprt_bpf_store
+ * @members: where the kernel has each enum xprt_bpf_member_id
  */
 struct xprt_bpf_shared {
 	u32 on;
@@ -156,7 +114,8 @@ struct xprt_bpf_shared {
 	u64 epoch;
 	s64 blind_until;
 	s64 reported_at;
-	struct xprt_bpf_drops drops[XPRT_BPF_NR_RINGS];
+	struct xprt_bpf_drops drops[XPRT_BPF_NR_STORES];
+	struct xprt_bpf_member members[XPRT_BPF_NR_MEMBERS];
 };
 
 /**
@@ -183,15 +142,15 @@ struct xprt_bpf_cpu {
 /**
  * struct xprt_bpf_held - the records of a request that may yet prove fast
  * @task: the owner, from its begin to its end; 0 if there is none
- * @state: changes atomically, and never comes back to a value that has a begin
+ * @state: a serial number and the bits above; it changes atomically
  * @begin: a record
  * @allocate: a record
  * @send: a record
  * @reply: a record
  *
- * Whoever sets XPRT_BPF_RELEASED answers for the records that @state has at
- * that moment. That is a program that runs for the request, or the reader,
- * which must copy them first: the request can end at any time.
+ * Whoever sets XPRT_BPF_RELEASED must output the records that @state lists at
+ * that moment. That is a program that runs for the request, or the reader. The
+ * reader copies them first, because the request can end at any time.
  */
 struct xprt_bpf_held {
 	u64 task;

@@ -60,7 +60,7 @@ def on_clock(run, name):
     return lambda ns: base + ns
 
 
-@pytest.mark.parametrize("name", ["bpf-events", "slow"])
+@pytest.mark.parametrize("name", ["bpf-events", "slow", "no-rdma-btf"])
 def test_reader_ends_cleanly_with_nothing_lost(run, name):
     status, _, errors = run.outcome(name)
     assert (status, len(errors)) == (0, 1)
@@ -105,10 +105,11 @@ def test_request_events_are_the_module_s_field_for_field(run):
     assert ours == theirs
 
 
-def test_connection_events_are_the_module_s_field_for_field(run):
+@pytest.mark.parametrize("reader", ["bpf-events", "no-rdma-btf"])
+def test_connection_events_are_the_module_s_field_for_field(run, reader):
     ours, theirs = defaultdict(list), defaultdict(list)
-    for name, by_transport in (("bpf", ours), ("module", theirs)):
-        for event in events(run, f"{name}-events", False):
+    for name, by_transport in ((reader, ours), ("module-events", theirs)):
+        for event in events(run, name, False):
             by_transport[event["fields"]["xprt_id"]].append(content(event))
     assert len({name for contents in ours.values() for _, name, _, _ in contents}) == 10
     assert ours == theirs
@@ -183,7 +184,9 @@ def test_drops_are_counted(run):
     assert 0 < len(kept) < len(whole)
     assert sum(loss["count"] for loss in losses) == len(whole) - len(kept)
     assert summary(run, "tiny")["lost"] == len(whole) - len(kept)
-    assert "raise --buffer-size" in run.read("tiny.err")
+    assert run.outcome("tiny")[2][-1].endswith(
+        f" {len(whole) - len(kept)} lost because the ring of requests was full: "
+        "raise --buffer-size, or use --slower-than")
 
     # What came before the first loss is all there.
     before = [event for event in kept if event["ts_ns"] < losses[0]["from_ns"]]
@@ -222,6 +225,9 @@ def test_rpcrdma_is_followed_when_it_comes_later(run):
 
 @pytest.mark.parametrize("name, cause, remedy", [
     ("no-btf", "CONFIG_DEBUG_INFO_BTF", "--source ftrace"),
+    ("no-module-btf", "no BTF for modules", "--source ftrace"),
+    ("no-sunrpc-btf", "this sunrpc has no BTF", "--source ftrace"),
+    ("no-kprobes", "kprobes are switched off", "write 1"),
     ("no-sunrpc", "sunrpc module is not loaded", "modprobe sunrpc"),
     ("no-privilege", "needs root", "sudo"),
     *[(f"lockdown-{source}", "lockdown=confidentiality", "lockdown=integrity")
@@ -235,3 +241,9 @@ def test_one_line_gives_the_cause_and_the_remedy(run, name, cause, remedy):
 
 def test_doctor_says_why_bpf_cannot_work(run):
     assert re.search(r"^note +BPF .*CONFIG_DEBUG_INFO_BTF", run.outcome("doctor")[1], re.M)
+
+
+def test_doctor_says_that_neither_module_nor_bpf_works_without_kprobes(run):
+    status, report, _ = run.outcome("doctor-no-kprobes")
+    assert re.findall(r"^note +(\w+) +kprobes are switched off", report, re.M) == ["BPF", "module"]
+    assert status == 0 and re.search("^ok +stock events", report, re.M)

@@ -86,7 +86,7 @@ unusual_calls() {
 }
 
 compare_sources() {
-	local name names=(module module-events recorder bpf-events slow tiny)
+	local name names=(module module-events recorder bpf-events slow tiny no-rdma-btf)
 
 	start_reader module --format json
 	start_reader module-events events --format json
@@ -94,7 +94,14 @@ compare_sources() {
 	start_reader bpf-events events --format json --source bpf
 	start_reader slow --format json --source bpf --slower-than 100ms
 	start_reader tiny events --format json --source bpf --buffer-size 4K
-	await_loading "${names[@]}"
+	await_loading "${names[@]::6}"
+
+	mkdir /tmp/btf
+	cp /sys/kernel/btf/{vmlinux,sunrpc} /tmp/btf
+	mount --bind /tmp/btf /sys/kernel/btf
+	start_reader no-rdma-btf events --format json --source bpf
+	await_loading no-rdma-btf
+	umount /sys/kernel/btf
 
 	kill -STOP "${readers[tiny]}"
 	work rdma
@@ -118,6 +125,13 @@ compare_sources() {
 	capture bpf trace-reader --format json bpf.dat
 }
 
+switch_kprobes_off() {
+	echo 0 >/sys/kernel/debug/kprobes/enabled
+	capture no-kprobes trace-reader --source bpf --duration 1s
+	capture doctor-no-kprobes trace-reader doctor
+	echo 1 >/sys/kernel/debug/kprobes/enabled
+}
+
 # It starts on a kernel that takes no unsigned module and has no rpcrdma.
 do_without_modules() {
 	nfs-server stop
@@ -139,7 +153,7 @@ do_without_modules() {
 	exec 3<&-
 
 	modprobe rpcrdma
-	wait-for sh -c "[ \$(busybox cat /sys/module/rpcrdma/refcnt) -gt 0 ]"
+	wait-for busybox grep -q rpcrdma_xprt_connect /sys/kernel/debug/kprobes/list
 	# A poll that gives this call has come after the one that attached to rpcrdma.
 	busybox mkdir /mnt/attached
 	await_output prompt 1 MKDIR
@@ -154,10 +168,17 @@ hiding() {
 	unshare --mount sh -c 'mount -t tmpfs none "$0" && exec "$@"' "$@"
 }
 
+# with_btf_of MODULES COMMAND...: as if only these had BTF.  The files are empty.
+with_btf_of() {
+	hiding /sys/kernel/btf sh -c "cd /sys/kernel/btf && busybox touch $1 && exec ${*:2}"
+}
+
 refusals() {
 	local reader=(trace-reader --source bpf --duration 1s) source
 
 	capture no-btf hiding /sys/kernel/btf "${reader[@]}"
+	capture no-module-btf with_btf_of vmlinux "${reader[@]}"
+	capture no-sunrpc-btf with_btf_of "vmlinux nfs" "${reader[@]}"
 	capture no-sunrpc hiding /sys/module "${reader[@]}"
 	capture no-privilege setpriv --reuid 65534 --regid 65534 --clear-groups "${reader[@]}"
 	capture doctor hiding /sys/kernel/btf trace-reader doctor
@@ -172,5 +193,6 @@ for link in {rdma,tcp}-{from,to}; do
 done
 await_idle
 compare_sources
+switch_kprobes_off
 do_without_modules
 refusals

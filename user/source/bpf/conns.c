@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The rules are the module's own, in kmod/fsm.c. */
+/* The rules are the module's own, in kmod/shared/fsm.c. */
 #include "source/bpf/conns.h"
 
 #include <arpa/inet.h>
@@ -10,8 +10,8 @@
 
 struct conn {
 	struct conns *table;
-	const struct xprt_bpf_conn_report *report; /* the one in hand */
-	s64 reported_at; /* the one before */
+	const struct xprt_bpf_conn_report *report; /* the one being applied */
+	s64 reported_at; /* the time of the previous report */
 	s64 announced_at; /* 0 if a state record is due */
 	struct xprt_fsm fsm;
 };
@@ -80,7 +80,7 @@ void xprt_fsm_emit(struct xprt_fsm *fsm, const struct xprt_fsm_record *record)
 		conn->announced_at = 0;
 }
 
-/* Nothing is concluded from an earlier sighting if one may be missing since. */
+/* Nothing is concluded from an earlier report if one may be missing since. */
 static struct conn *conn_for(struct conns *conns, const struct xprt_bpf_conn_report *report)
 {
 	struct conn *conn = map_get(&conns->by_id, report->xprt_id);
@@ -109,12 +109,21 @@ static struct conn *conn_for(struct conns *conns, const struct xprt_bpf_conn_rep
 void conns_apply_report(struct conns *conns, const struct xprt_bpf_conn_report *report)
 {
 	bool is_free = report->event.site == XPRT_AT_FREE;
+	struct xprt_bpf_conn_report in_time;
 
 	conns->nr_records = 0;
-	if (is_free && report->failed_setup) {
-		struct conn stillborn = { .table = conns, .report = report };
 
-		add_record(&stillborn, XPRT_BPF_DESTROY)->failed_setup = true;
+	/* The state machine expects the transport as it was before the success was counted. */
+	if (report->late && !report->event.status) {
+		in_time = *report;
+		in_time.view.connect_count--;
+		in_time.view.connected = false;
+		report = &in_time;
+	}
+	if (is_free && report->failed_setup) {
+		struct conn failed = { .table = conns, .report = report };
+
+		add_record(&failed, XPRT_BPF_DESTROY)->failed_setup = true;
 		return;
 	}
 	xprt_fsm_step(&conn_for(conns, report)->fsm, &report->event);

@@ -10,6 +10,7 @@
 
 #include "source/bpf/bpf.h"
 #include "source/bpf/conns.h"
+#include "source/bpf/losses.h"
 #include "source/bpf/programs.h"
 #include "source/perf/sorter.h"
 #include "source/tracefs.h"
@@ -18,7 +19,11 @@
 
 #define POLL_PERIOD (20 * NS_PER_MS)
 
-/* For a run that an interrupt's run has hidden, or a record that waits behind another's. */
+/*
+ * Records younger than this wait for the next poll. An older one can still be on its way: an
+ * interrupt's program clears the busy time of the one it interrupted, and the ring keeps a record
+ * back until those ahead of it are complete.
+ */
 #define COMMIT_MARGIN (10 * NS_PER_MS)
 
 /* All output waits as long as a request is held. Beyond this, the reader does the filtering. */
@@ -55,7 +60,7 @@ struct bpf_live {
 	u32 types; /* a bit for each that has a format */
 	struct programs programs;
 	struct ring_buffer *rings;
-	u64 drops_reported[XPRT_BPF_NR_RINGS];
+	struct loss_counts lost; /* so far */
 	struct sorter sorter;
 	struct conns conns;
 	size_t next_record; /* of @conns */
@@ -92,7 +97,7 @@ static int on_record(void *context, void *data, size_t size)
 	return 0;
 }
 
-/* The gap lasts until now. Every transport is then sighted again, as its state is in doubt. */
+/* The gap lasts until now. Every transport is then reported again, as its state is in doubt. */
 static void queue_loss(struct bpf_live *live, s64 from, u64 count, bool of_conn_reports)
 {
 	struct gap gap = { monotonic_ns(), (s64)count, of_conn_reports };
@@ -104,20 +109,25 @@ static void queue_loss(struct bpf_live *live, s64 from, u64 count, bool of_conn_
 
 static void queue_losses(struct bpf_live *live)
 {
-	u64 misses = programs_new_misses(&live->programs);
+	u64 skipped = programs_new_misses(&live->programs);
+	bool any = skipped;
 
-	if (misses)
-		queue_loss(live, live->limit, misses, true);
-	for (int ring = 0; ring < XPRT_BPF_NR_RINGS; ring++) {
-		struct xprt_bpf_drops *drops = &live->programs.shared->drops[ring];
-		u64 count = LOAD(drops->count) - live->drops_reported[ring];
+	live->lost.skipped += skipped;
+	if (skipped)
+		queue_loss(live, live->limit, skipped, true);
+	for (int store = 0; store < XPRT_BPF_NR_STORES; store++) {
+		struct xprt_bpf_drops *drops = &live->programs.shared->drops[store];
+		u64 count = LOAD(drops->count) - live->lost.no_room[store];
 
 		if (!count)
 			continue;
-		live->drops_reported[ring] += count;
+		any = true;
+		live->lost.no_room[store] += count;
 		queue_loss(live, __atomic_exchange_n(&drops->earliest, 0, __ATOMIC_SEQ_CST), count,
-			   ring == XPRT_BPF_RING_CONNS);
+			   store != XPRT_BPF_REQUEST_RING);
 	}
+	if (any)
+		losses_explain(&live->lost, &live->source.why_lost);
 }
 
 /* A request that hangs runs no program that could release its records. */
@@ -359,9 +369,9 @@ static int start(struct bpf_live *live, struct error *err)
 	struct xprt_bpf_shared *shared = live->programs.shared;
 	const int *fds = live->programs.ring_fds;
 
-	live->rings = ring_buffer__new(fds[XPRT_BPF_RING_REQUESTS], on_record, live, NULL);
+	live->rings = ring_buffer__new(fds[XPRT_BPF_REQUEST_RING], on_record, live, NULL);
 	if (!live->rings ||
-	    ring_buffer__add(live->rings, fds[XPRT_BPF_RING_CONNS], on_record, live))
+	    ring_buffer__add(live->rings, fds[XPRT_BPF_REPORT_RING], on_record, live))
 		return fail(err, "bpf: cannot map the rings: %s; lower --buffer-size",
 			    strerror(errno));
 

@@ -10,11 +10,15 @@
 #include <unistd.h>
 
 #include "source/bpf/host.h"
-#include "source/bpf/targets.h"
+#include "source/bpf/members.h"
 #include "util/alloc.h"
 #include "util/span.h"
 
 #define CONN_RING_SIZE (1U << 20)
+#define ITERATOR_PREFIX "__traceiter_"
+#define ITERATOR_SUFFIX "_iter"
+#define OPTIONAL_SUFFIX "_optional"
+#define NAME_SIZE 128
 #define LOG_VARIABLE "LIBBPF_LOG_LEVEL"
 
 /* The sets of programs, each named by a prefix. */
@@ -25,13 +29,8 @@
 
 static const char *const set_prefixes[] = { "request_", "state_", "conn_", "rdma_" };
 
-/* libbpf's callbacks get no context, so what they need is global. */
+/* libbpf's callback gets no context, so this is global. */
 static char first_warning[256];
-
-static struct {
-	struct targets sunrpc;
-	struct targets rpcrdma;
-} loading;
 
 static int PRINTF(2, 0) on_log(enum libbpf_print_level level, const char *format, va_list args)
 {
@@ -58,122 +57,140 @@ static unsigned int set_of(const struct bpf_program *program)
 	return 0;
 }
 
-static const char *attach_point(const struct bpf_program *program)
+static bool is_kind(const struct bpf_program *program, const char *kind)
+{
+	return span_has(span_of(bpf_program__section_name(program)), kind);
+}
+
+/* Functions with commas between them, or a tracepoint. */
+static const char *attach_points(const struct bpf_program *program)
 {
 	return strchr(bpf_program__section_name(program), '/') + 1;
 }
 
-static const struct targets *targets_for(const struct bpf_program *program)
+static bool has_iterator_twin(const struct programs *programs, const struct bpf_program *program)
 {
-	return set_of(program) == SET_RDMA ? &loading.rpcrdma : &loading.sunrpc;
+	char name[NAME_SIZE];
+
+	snprintf(name, sizeof(name), "%s" ITERATOR_SUFFIX, bpf_program__name(program));
+	return bpf_object__find_program_by_name(programs->object, name);
 }
 
-static u32 target_of(const struct bpf_program *program)
+/* Of the two programs for a tracepoint, one is loaded: see kmod/bpf/program.h. */
+static bool suits_kernel(const struct programs *programs, const struct bpf_program *program)
 {
-	return targets_find(targets_for(program), attach_point(program),
-			    bpf_program__expected_attach_type(program) == BPF_TRACE_RAW_TP);
+	bool use_iterator = programs->tracepoints_preempted;
+
+#ifndef __x86_64__
+	/* Without static calls, the compiler can inline this iterator: its caller is beside it. */
+	use_iterator &= !is_kind(program, "rpc_task_begin");
+#endif
+	if (is_kind(program, ITERATOR_PREFIX))
+		return use_iterator;
+	return !use_iterator || !has_iterator_twin(programs, program);
 }
 
-static int set_target(struct bpf_program *program, struct bpf_prog_load_opts *options,
-		      long cookie UNUSED)
-{
-	options->attach_btf_obj_fd = targets_for(program)->fd;
-	options->attach_btf_id = target_of(program);
-	return 0;
-}
-
-static void set_up_libbpf(void)
-{
-	LIBBPF_OPTS(libbpf_prog_handler_opts, options, .prog_prepare_load_fn = set_target);
-	static bool done;
-
-	if (done)
-		return;
-	done = true;
-	libbpf_set_print(on_log);
-	libbpf_register_prog_handler("tp_btf/", BPF_PROG_TYPE_TRACING, BPF_TRACE_RAW_TP, &options);
-	libbpf_register_prog_handler("fentry/", BPF_PROG_TYPE_TRACING, BPF_TRACE_FENTRY, &options);
-	libbpf_register_prog_handler("fexit/", BPF_PROG_TYPE_TRACING, BPF_TRACE_FEXIT, &options);
-}
-
-/* Requests need all their attach points. A connection only loses some detail without one. */
-static int choose(struct bpf_object *object, unsigned int sets, struct error *notice,
-		  struct error *err)
+static int load(struct programs *programs, unsigned int sets, struct error *err)
 {
 	struct bpf_program *program;
 
-	bpf_object__for_each_program(program, object) {
-		const char *point = attach_point(program);
-		bool optional = !bpf_program__autoload(program);
-		bool wanted = sets & set_of(program);
-		bool found = wanted && target_of(program);
-
-		bpf_program__set_autoload(program, found);
-		if (found || !wanted || optional)
-			continue;
-		if (set_of(program) == SET_REQUEST)
-			return fail(err, "bpf: this kernel's BTF has no %s; use --source ftrace",
-				    point);
-		error_set(notice, "bpf: this kernel's BTF has no %s, so connections lack events",
-			  point);
-	}
-	return 0;
-}
-
-static int load_with_targets(struct bpf_object *object, unsigned int sets, struct error *notice,
-			     struct error *err)
-{
-	if (choose(object, sets, notice, err))
-		return -1;
-	if (!bpf_object__load(object))
+	bpf_object__for_each_program(program, programs->object)
+		if (set_of(program))
+			bpf_program__set_autoload(program, sets & set_of(program) &&
+								   suits_kernel(programs, program));
+	if (!bpf_object__load(programs->object))
 		return 0;
 	if (errno == ENOMEM)
 		return fail(err, "bpf: the kernel has no memory for the ring; lower --buffer-size");
 	return refused(err, "load", "the programs");
 }
 
-static int load(struct bpf_object *object, unsigned int sets, struct error *notice,
-		struct error *err)
-{
-	struct btf *kernel = btf__load_vmlinux_btf();
-	int result;
-
-	if (!kernel)
-		return refused(err, "read", "the kernel's BTF");
-	targets_open(&loading.sunrpc, kernel, "sunrpc");
-	targets_open(&loading.rpcrdma, kernel, "rpcrdma");
-	result = load_with_targets(object, sets, notice, err);
-	targets_close(&loading.sunrpc);
-	targets_close(&loading.rpcrdma);
-	btf__free(kernel);
-	return result;
-}
-
-static struct bpf_object *open_object(struct error *err)
+static int open_object(struct programs *programs, struct error *err)
 {
 	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "xprt");
 	struct span image = programs_image();
-	struct bpf_object *object = bpf_object__open_mem(image.ptr, image.len, &options);
 
-	if (!object)
-		refused(err, "read", "the programs");
-	return object;
+	programs->object = bpf_object__open_mem(image.ptr, image.len, &options);
+	return programs->object ? 0 : refused(err, "read", "the programs");
 }
 
-static int attach_all(struct programs *programs, struct bpf_object *object, struct error *err)
+static bool keep_link(struct links *links, struct bpf_link *link)
+{
+	if (link)
+		*APPEND(links->at, links->count) = link;
+	return link;
+}
+
+static void detach(struct links *links)
+{
+	while (links->count)
+		bpf_link__destroy(links->at[--links->count]);
+	free(links->at);
+	links->at = NULL;
+}
+
+/* The kernel calls a tracepoint's iterator only if the tracepoint has two probes. */
+static bool activate_iterator(struct programs *programs, const char *tracepoint)
+{
+	struct bpf_program *empty = bpf_object__find_program_by_name(programs->object, "empty");
+
+	for (int i = 0; i < 2; i++)
+		if (!keep_link(&programs->sunrpc_links,
+			       bpf_program__attach_raw_tracepoint(empty, tracepoint)))
+			return false;
+	return true;
+}
+
+static bool attach_to(struct programs *programs, const struct bpf_program *program,
+		      const char *point)
+{
+	struct links *links = set_of(program) == SET_RDMA ? &programs->rdma_links :
+							    &programs->sunrpc_links;
+
+	*first_warning = '\0';
+	if (is_kind(program, "raw_tp/"))
+		return keep_link(links, bpf_program__attach_raw_tracepoint(program, point));
+	if (is_kind(program, ITERATOR_PREFIX) &&
+	    !activate_iterator(programs, point + strlen(ITERATOR_PREFIX)))
+		return false;
+	return keep_link(links, bpf_program__attach_kprobe(program, is_kind(program, "kretprobe/"),
+							   point));
+}
+
+static void report_unattached(const struct bpf_program *program, const char *point,
+			      struct error *err)
+{
+	const char *module = set_of(program) == SET_RDMA ? "rpcrdma" : "sunrpc";
+
+	if (errno != ENOENT)
+		refused(err, "attach to", point);
+	else if (set_of(program) == SET_REQUEST)
+		error_set(err, "bpf: this %s has no %s; use --source ftrace", module, point);
+	else if (!span_has(span_of(bpf_program__name(program)), OPTIONAL_SUFFIX))
+		error_set(err, "bpf: this %s has no %s, so its connections lack events", module,
+			  point);
+}
+
+/* Requests need all their attach points. A connection only loses some detail without one. */
+static int attach(struct programs *programs, unsigned int sets, struct error *notice,
+		  struct error *err)
 {
 	struct bpf_program *program;
+	char point[NAME_SIZE];
 
-	bpf_object__for_each_program(program, object) {
-		struct bpf_link *link;
+	bpf_object__for_each_program(program, programs->object) {
+		bool needed = set_of(program) == SET_REQUEST;
 
-		if (!bpf_program__autoload(program))
+		if (!(sets & set_of(program)) || !bpf_program__autoload(program))
 			continue;
-		link = bpf_program__attach_trace(program);
-		if (!link)
-			return refused(err, "attach to", attach_point(program));
-		*APPEND(programs->attached, programs->nr_attached) = (struct attachment){ program,
-											  link, 0 };
+		for (struct span left = span_of(attach_points(program)); left.len;) {
+			span_copy(point, sizeof(point), span_take(&left, ','));
+			if (attach_to(programs, program, point))
+				continue;
+			report_unattached(program, point, needed ? err : notice);
+			if (needed)
+				return -1;
+		}
 	}
 	return 0;
 }
@@ -205,8 +222,8 @@ static void unmap_memory(const struct programs *programs, const char *name, void
 
 static int share_memory(struct programs *programs, struct error *err)
 {
-	programs->ring_fds[XPRT_BPF_RING_REQUESTS] = bpf_map__fd(map_named(programs, "requests"));
-	programs->ring_fds[XPRT_BPF_RING_CONNS] = bpf_map__fd(map_named(programs, "conn_reports"));
+	programs->ring_fds[XPRT_BPF_REQUEST_RING] = bpf_map__fd(map_named(programs, "requests"));
+	programs->ring_fds[XPRT_BPF_REPORT_RING] = bpf_map__fd(map_named(programs, "conn_reports"));
 	programs->shared = map_memory(programs, ".bss");
 	programs->cpus = map_memory(programs, "cpus");
 	programs->held = map_memory(programs, "held_requests");
@@ -215,79 +232,116 @@ static int share_memory(struct programs *programs, struct error *err)
 	return 0;
 }
 
+static void attach_rdma(struct programs *programs, struct btf *kernel, struct error *notice)
+{
+	struct btf *module = host_module_btf("rpcrdma", kernel);
+
+	if (!members_find_rdma(programs->shared->members, module, notice))
+		attach(programs, SET_RDMA, notice, notice);
+	btf__free(module);
+}
+
+/* The kernel's own BTF serves only if sunrpc is built in. */
+static int find_sunrpc_members(struct xprt_bpf_member *members, struct btf *kernel,
+			       struct error *err)
+{
+	struct btf *module = host_module_btf("sunrpc", kernel);
+	int result;
+
+	if (!module && !host_is_built_in("sunrpc"))
+		return refused(err, "read", "sunrpc's BTF");
+	result = members_find_sunrpc(members, module ? module : kernel, err);
+	btf__free(module);
+	return result;
+}
+
+static int attach_with_btf(struct programs *programs, struct btf *kernel, struct error *notice,
+			   struct error *err)
+{
+	unsigned int sets = SET_CONN | (programs->config.requests ? SET_REQUEST : SET_STATE);
+	struct xprt_bpf_member members[XPRT_BPF_NR_MEMBERS] = { 0 };
+
+	if (find_sunrpc_members(members, kernel, err) || open_object(programs, err))
+		return -1;
+	programs->tracepoints_preempted = host_preempts_tracepoints(kernel);
+	bpf_map__set_max_entries(map_named(programs, "requests"), programs->config.ring_size);
+	bpf_map__set_max_entries(map_named(programs, "conn_reports"), CONN_RING_SIZE);
+	bpf_map__set_max_entries(map_named(programs, "cpus"), programs->config.nr_cpus);
+	if (load(programs, sets | SET_RDMA, err) || share_memory(programs, err))
+		return -1;
+	memcpy(programs->shared->members, members, sizeof(members));
+	if (attach(programs, sets, notice, err))
+		return -1;
+	programs->rdma_instance = host_module_instance("rpcrdma");
+	if (programs->rdma_instance)
+		attach_rdma(programs, kernel, notice);
+	return 0;
+}
+
 int programs_attach(struct programs *programs, const struct programs_config *config,
 		    struct error *notice, struct error *err)
 {
-	unsigned int sets = SET_CONN | (config->requests ? SET_REQUEST : SET_STATE);
+	struct btf *kernel;
+	int result;
 
-	set_up_libbpf();
+	libbpf_set_print(on_log);
 	if (host_check_bpf(err))
 		return -1;
+	kernel = btf__load_vmlinux_btf();
+	if (!kernel)
+		return refused(err, "read", "the kernel's BTF");
 	programs->config = *config;
-	programs->saw_rdma = host_has_module("rpcrdma");
-	programs->object = open_object(err);
-	if (!programs->object)
-		return -1;
-	bpf_map__set_max_entries(map_named(programs, "requests"), config->ring_size);
-	bpf_map__set_max_entries(map_named(programs, "conn_reports"), CONN_RING_SIZE);
-	bpf_map__set_max_entries(map_named(programs, "cpus"), config->nr_cpus);
-	if (load(programs->object, sets | (programs->saw_rdma ? SET_RDMA : 0), notice, err) ||
-	    share_memory(programs, err))
-		return -1;
-	return attach_all(programs, programs->object, err);
-}
-
-/* A second copy of the object, with only the RDMA programs, and the first one's maps. */
-static int attach_late(struct programs *programs, struct error *err)
-{
-	struct bpf_object *object = open_object(err);
-	struct bpf_map *map;
-
-	programs->late_object = object;
-	if (!object)
-		return -1;
-	bpf_object__for_each_map(map, object)
-		if (bpf_map__reuse_fd(map, bpf_map__fd(map_named(programs, bpf_map__name(map)))))
-			return refused(err, "share the map", bpf_map__name(map));
-	return load(object, SET_RDMA, err, err) ? -1 : attach_all(programs, object, err);
+	result = attach_with_btf(programs, kernel, notice, err);
+	btf__free(kernel);
+	return result;
 }
 
 void programs_follow_rdma(struct programs *programs, struct error *notice)
 {
-	if (programs->saw_rdma || !host_has_module("rpcrdma"))
+	u64 instance = host_module_instance("rpcrdma");
+	struct btf *kernel;
+
+	if (instance == programs->rdma_instance)
 		return;
-	programs->saw_rdma = true;
-	if (!attach_late(programs, notice))
-		error_set(notice, "bpf: rpcrdma was loaded while tracing, "
-				  "so a connection that it made at once lacks events");
+	detach(&programs->rdma_links);
+	programs->rdma_instance = instance;
+	if (!instance)
+		return;
+	kernel = btf__load_vmlinux_btf();
+	if (kernel)
+		attach_rdma(programs, kernel, notice);
+	else
+		refused(notice, "read", "the kernel's BTF");
+	btf__free(kernel);
+	error_set(notice, "bpf: rpcrdma was loaded while tracing, "
+			  "so a connection that it made at once lacks events");
 }
 
 u64 programs_new_misses(struct programs *programs)
 {
-	u64 count = 0;
+	u64 before = programs->misses;
+	struct bpf_program *program;
 
-	for (size_t i = 0; i < programs->nr_attached; i++) {
-		struct attachment *attachment = &programs->attached[i];
+	programs->misses = 0;
+	bpf_object__for_each_program(program, programs->object) {
 		struct bpf_prog_info info = { 0 };
 		u32 size = sizeof(info);
 
-		if (bpf_obj_get_info_by_fd(bpf_program__fd(attachment->program), &info, &size))
-			continue;
-		count += info.recursion_misses - attachment->misses;
-		attachment->misses = info.recursion_misses;
+		if (set_of(program) && bpf_program__autoload(program) &&
+		    !bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
+			programs->misses += info.recursion_misses;
 	}
-	return count;
+	programs->misses = MAX(programs->misses, before);
+	return programs->misses - before;
 }
 
 void programs_remove(struct programs *programs)
 {
-	while (programs->nr_attached)
-		bpf_link__destroy(programs->attached[--programs->nr_attached].link);
-	free(programs->attached);
+	detach(&programs->rdma_links);
+	detach(&programs->sunrpc_links);
 	unmap_memory(programs, ".bss", programs->shared);
 	unmap_memory(programs, "cpus", programs->cpus);
 	unmap_memory(programs, "held_requests", programs->held);
-	bpf_object__close(programs->late_object);
 	bpf_object__close(programs->object);
 	*programs = (struct programs){ 0 };
 }

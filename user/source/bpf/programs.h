@@ -12,21 +12,21 @@ struct programs_config {
 	size_t ring_size; /* for requests: a power of two pages */
 };
 
-struct attachment {
-	struct bpf_program *program;
-	struct bpf_link *link;
-	u64 misses; /* that have been reported */
+struct links {
+	struct bpf_link **at;
+	size_t count;
 };
 
 /* Zeroed, it holds nothing. */
 struct programs {
 	struct programs_config config;
 	struct bpf_object *object;
-	struct bpf_object *late_object; /* for an rpcrdma that came afterwards */
-	struct attachment *attached;
-	size_t nr_attached;
-	bool saw_rdma;
-	int ring_fds[XPRT_BPF_NR_RINGS];
+	struct links sunrpc_links;
+	struct links rdma_links;
+	u64 rdma_instance; /* the rpcrdma that @rdma_links are in; see host_module_instance() */
+	bool tracepoints_preempted; /* see kmod/bpf/program.h */
+	u64 misses; /* that have been reported */
+	int ring_fds[XPRT_BPF_NR_STORES];
 	struct xprt_bpf_shared *shared;
 	struct xprt_bpf_cpu *cpus;
 	struct xprt_bpf_held *held;
@@ -40,10 +40,10 @@ int programs_attach(struct programs *programs, const struct programs_config *con
 		    struct error *notice, struct error *err);
 void programs_remove(struct programs *programs);
 
-/* Attach to rpcrdma if that has been loaded since. */
+/* Attach to rpcrdma if that has been loaded, or loaded again, since. */
 void programs_follow_rdma(struct programs *programs, struct error *notice);
 
-/* How many runs the kernel has skipped since the last call, as the program was running there. */
+/* How many runs of the programs the kernel has skipped since the last call. */
 u64 programs_new_misses(struct programs *programs);
 
 #endif

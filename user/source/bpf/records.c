@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Names, fields and print formats are the module's: see include/trace/events. */
+/* Names, fields and print formats are the module's: see kmod/shared/events.h. */
 #include "source/bpf/records.h"
 
 #include <stdio.h>
@@ -7,13 +7,18 @@
 #define MAX_FIELDS 20
 #define FORMAT_SIZE 4096
 
+struct symbol {
+	int value;
+	const char *word;
+};
+
 struct field_row {
 	const char *name;
 	const char *c_type;
 	u32 offset;
 	u32 size;
 	const char *print;
-	const char *symbols;
+	const struct symbol *symbols;
 };
 
 struct type_row {
@@ -24,69 +29,50 @@ struct type_row {
 
 /* clang-format off */
 #define MEMBER(record, member) (((struct record *)NULL)->member)
-#define C_TYPE(value) _Generic(value, u8: "u8", u16: "u16", u32: "u32", s32: "s32", s64: "s64", \
-			       char *: "char")
-#define PRINT(value) _Generic(value, s32: "%d", s64: "%lld", char *: "%s", default: "%u")
+#define C_TYPE(value) _Generic(value, u8: "u8", u32: "u32", s32: "s32", s64: "s64", char *: "char")
 
-#define ROW(record, member, name, print, symbols) \
-	{ #name, C_TYPE(MEMBER(record, member)), offsetof(struct record, member), \
-	  sizeof(MEMBER(record, member)), print, symbols }
-#define NAMED(record, member, name) ROW(record, member, name, PRINT(MEMBER(record, member)), NULL)
-#define FIELD(record, name) NAMED(record, name, name)
-#define PART(record, part, name) NAMED(record, part.name, name) /* NOLINT(*-macro-parentheses) */
-#define SYMBOL(record, name, symbols) ROW(record, name, name, "%s", symbols)
+#define WORD(value, word) { value, word },
+static const struct symbol transports[] = { XPRT_TRACE_TRANSPORTS(WORD, WORD) { 0 } };
+static const struct symbol causes[] = { XPRT_TRACE_CAUSES(WORD, WORD) { 0 } };
+static const struct symbol qp_kinds[] = { XPRT_TRACE_QP_KINDS(WORD, WORD) { 0 } };
 
-#define TRANSPORTS "{ 0, \"other\" }, { 1, \"rdma\" }, { 2, \"tcp\" }, { 3, \"udp\" }, " \
-		   "{ 4, \"local\" }"
-#define CAUSES "{ 0, \"unknown\" }, { 1, \"idle\" }, { 2, \"unmount\" }, { 3, \"peer\" }, " \
-	       "{ 4, \"timeout\" }, { 5, \"completion_error\" }, { 6, \"device_removal\" }, " \
-	       "{ 7, \"injected\" }, { 8, \"connect_failed\" }"
-#define QP_KINDS "{ 0, \"cm\" }, { 1, \"completion\" }"
+#define SYMBOLS_INT NULL
+#define SYMBOLS_UINT NULL
+#define SYMBOLS_XID NULL
+#define SYMBOLS_NS NULL
+#define SYMBOLS_STRING NULL
+#define SYMBOLS_COMM NULL
+#define SYMBOLS_TRANSPORT transports
+#define SYMBOLS_CAUSE causes
+#define SYMBOLS_QP_KIND qp_kinds
 
-#define KEY(record)	PART(record, key, xprt_id), PART(record, key, generation), \
-			PART(record, key, client_id), PART(record, key, task_id), \
-			ROW(record, key.xid, xid, "0x%08x", NULL)
-#define NAME(record)	PART(record, name, program), PART(record, name, version), \
-			PART(record, name, proc)
-#define ALLOCATE(name)	FIELD(xprt_bpf_allocate, name)
-#define SEND(name)	FIELD(xprt_bpf_send, name)
-#define REPLY(name)	FIELD(xprt_bpf_reply, name)
-#define FREE(name)	FIELD(xprt_bpf_free, name)
-#define PASS(name)	PART(xprt_bpf_free, pass, name)
-#define CONN(name)	FIELD(conn_record, name)
-#define CONN_KEY	CONN(xprt_id), CONN(generation), SYMBOL(conn_record, transport, TRANSPORTS)
-#define CLOSE		CONN(connected), SYMBOL(conn_record, cause, CAUSES), CONN(detail)
-
-#define OP_TYPE(name, ...)	{ "xprt_op", "xprt_op_" name, { __VA_ARGS__ } }
-#define CONN_TYPE(name, ...)	{ "xprt_conn", "xprt_conn_" name, { CONN_KEY, __VA_ARGS__ } }
+#define FIELD(record, print, symbols, name) \
+	{ #name, C_TYPE(MEMBER(record, name)), offsetof(struct record, name), \
+	  sizeof(MEMBER(record, name)), print, symbols },
+#define REQUEST_FIELD(event, type, name) \
+	FIELD(xprt_bpf_##event, XPRT_TRACE_PRINT_##type, SYMBOLS_##type, name)
+#define CONN_FIELD(event, type, name) \
+	FIELD(conn_record, XPRT_TRACE_PRINT_##type, SYMBOLS_##type, name)
+#define TYPE(system, event, field) \
+	{ #system, #system "_" #event, { XPRT_TRACE_FIELDS(event, field, field) } }
 
 static const struct type_row types[XPRT_BPF_NR_TYPES] = {
-	[XPRT_BPF_BEGIN] = OP_TYPE("begin", KEY(xprt_bpf_begin), NAME(xprt_bpf_begin),
-		PART(xprt_bpf_begin, head, comm)),
-	[XPRT_BPF_ALLOCATE] = OP_TYPE("allocate", KEY(xprt_bpf_allocate), ALLOCATE(call_size),
-		ALLOCATE(reply_size), ALLOCATE(status)),
-	[XPRT_BPF_SEND] = OP_TYPE("send", KEY(xprt_bpf_send), SEND(bytes), SEND(attempt),
-		SEND(credits_used), SEND(credits_granted), SEND(status), SEND(send_ns)),
-	[XPRT_BPF_REPLY] = OP_TYPE("reply", KEY(xprt_bpf_reply), REPLY(bytes), REPLY(rtt_ns),
-		REPLY(reply_ns)),
-	[XPRT_BPF_FREE] = OP_TYPE("free", KEY(xprt_bpf_free), NAME(xprt_bpf_free),
-		SYMBOL(xprt_bpf_free, transport, TRANSPORTS), FREE(final), FREE(restart),
-		PASS(status), PASS(attempts), PASS(bytes_sent), PASS(bytes_received),
-		PASS(queue_ns), PASS(rtt_ns), PASS(execute_ns), FREE(total_ns)),
-
-	[XPRT_BPF_CONNECT] = OP_TYPE("connect", CONN_KEY, CONN(peer)),
-	[XPRT_BPF_CLOSE] = OP_TYPE("close", CONN_KEY, CLOSE, CONN(peer)),
-	[XPRT_BPF_DESTROY] = OP_TYPE("destroy", CONN_KEY, CLOSE, CONN(failed_setup), CONN(peer)),
-
-	[XPRT_BPF_CREATE] = CONN_TYPE("create", CONN(peer)),
-	[XPRT_BPF_START] = CONN_TYPE("start", CONN(peer)),
-	[XPRT_BPF_DONE] = CONN_TYPE("done", CONN(status), CONN(peer)),
-	[XPRT_BPF_RECONNECT] = CONN_TYPE("reconnect", CONN(gap_ns), CONN(peer)),
-	[XPRT_BPF_REMOVE] = CONN_TYPE("remove", CONN(peer)),
-	[XPRT_BPF_REINSERT] = CONN_TYPE("reinsert", CONN(peer)),
-	[XPRT_BPF_QP_EVENT] = CONN_TYPE("qp_event", SYMBOL(conn_record, kind, QP_KINDS), CONN(code),
-		CONN(status), CONN(vendor_err), CONN(peer)),
-	[XPRT_BPF_STATE] = CONN_TYPE("state", CONN(connected), CONN(peer)),
+	[XPRT_BPF_BEGIN] = TYPE(xprt_op, begin, REQUEST_FIELD),
+	[XPRT_BPF_ALLOCATE] = TYPE(xprt_op, allocate, REQUEST_FIELD),
+	[XPRT_BPF_SEND] = TYPE(xprt_op, send, REQUEST_FIELD),
+	[XPRT_BPF_REPLY] = TYPE(xprt_op, reply, REQUEST_FIELD),
+	[XPRT_BPF_FREE] = TYPE(xprt_op, free, REQUEST_FIELD),
+	[XPRT_BPF_CONNECT] = TYPE(xprt_op, connect, CONN_FIELD),
+	[XPRT_BPF_CLOSE] = TYPE(xprt_op, close, CONN_FIELD),
+	[XPRT_BPF_DESTROY] = TYPE(xprt_op, destroy, CONN_FIELD),
+	[XPRT_BPF_CREATE] = TYPE(xprt_conn, create, CONN_FIELD),
+	[XPRT_BPF_START] = TYPE(xprt_conn, start, CONN_FIELD),
+	[XPRT_BPF_DONE] = TYPE(xprt_conn, done, CONN_FIELD),
+	[XPRT_BPF_RECONNECT] = TYPE(xprt_conn, reconnect, CONN_FIELD),
+	[XPRT_BPF_REMOVE] = TYPE(xprt_conn, remove, CONN_FIELD),
+	[XPRT_BPF_REINSERT] = TYPE(xprt_conn, reinsert, CONN_FIELD),
+	[XPRT_BPF_QP_EVENT] = TYPE(xprt_conn, qp_event, CONN_FIELD),
+	[XPRT_BPF_STATE] = TYPE(xprt_conn, state, CONN_FIELD),
 };
 
 static const struct field_row common_fields[] = {
@@ -110,6 +96,14 @@ static void write_fields(FILE *file, const struct field_row *field)
 	fputc('\n', file);
 }
 
+static void write_symbolic(FILE *file, const struct field_row *field)
+{
+	fprintf(file, ", __print_symbolic(REC->%s", field->name);
+	for (const struct symbol *symbol = field->symbols; symbol->word; symbol++)
+		fprintf(file, ", { %d, \"%s\" }", symbol->value, symbol->word);
+	fputc(')', file);
+}
+
 static void write_print_format(FILE *file, const struct field_row *fields)
 {
 	const struct field_row *field;
@@ -120,8 +114,7 @@ static void write_print_format(FILE *file, const struct field_row *fields)
 	fputc('"', file);
 	for (field = fields; field->name; field++) {
 		if (field->symbols)
-			fprintf(file, ", __print_symbolic(REC->%s, %s)", field->name,
-				field->symbols);
+			write_symbolic(file, field);
 		else
 			fprintf(file, ", REC->%s", field->name);
 	}
