@@ -101,11 +101,21 @@ static bool in_window(const struct filter *filter, s64 from, s64 to)
 	return to >= filter->since && (filter->until == NONE || from <= filter->until);
 }
 
+/* Where the events give no device, the file id decides alone. */
+static bool file_passes(const struct filter *filter, const struct request *req)
+{
+	for (const struct file_id *file = filter->files; file < filter->files + filter->nr_files; file++)
+		if (file->fileid == req->fileid &&
+		    (file->dev == NONE || req->dev == NONE || file->dev == req->dev))
+			return true;
+	return !filter->nr_files;
+}
+
 static bool request_is_chosen(const struct filter *filter, const struct request *req)
 {
 	return path_length(&req->op.path) > filter->slower_than &&
 	       (!filter->errors || request_failed(req)) &&
-	       (filter->fileid == NONE || filter->fileid == req->fileid);
+	       file_passes(filter, req);
 }
 
 /* Someone who looks for slow or failed requests wants the faults behind them too. */
@@ -114,7 +124,7 @@ static bool connection_is_chosen(const struct filter_stage *stage, const struct 
 	const struct filter *filter = &stage->filter;
 	bool wants_trouble = filter->errors || filter->slower_than != NONE;
 
-	if (filter->fileid != NONE || stage->tested & ~stage->of_connections)
+	if (filter->nr_files || stage->tested & ~stage->of_connections)
 		return false;
 	return !wants_trouble || connection_failed(conn);
 }

@@ -13,13 +13,20 @@ struct condition {
 	const char *globs; /* separated by commas */
 };
 
+struct file_id {
+	s64 dev; /* NONE for any */
+	s64 fileid;
+};
+
 /* A number is NONE where there is no limit. */
 struct filter {
 	s64 slower_than;
 	s64 since;
 	s64 until;
-	s64 fileid;
+	s64 fileid; /* of the last of @files */
 	bool errors;
+	struct file_id files[FILTER_MAX_CONDITIONS];
+	size_t nr_files;
 	/* For each attribute that has conditions, one of them must hold. */
 	struct condition conditions[FILTER_MAX_CONDITIONS];
 	size_t nr_conditions;

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 #include "cli/values.h"
 #include "decode/decode.h"
@@ -131,16 +132,19 @@ static bool is_key(enum attribute_id id)
 	return id != NR_ATTRIBUTES && attributes[id].flags & IS_KEY;
 }
 
+/* A list cannot name an attribute twice, but it can repeat one of an earlier --by. */
 static bool parse_by(struct options *options, const char *text)
 {
 	struct stats_by *by = &options->stats.by;
+	int earlier = (int)by->count;
 
 	for (struct span rest = span_of(text); rest.len;) {
 		enum attribute_id id = attribute_by_name(span_take(&rest, ','));
 
-		if (!is_key(id) || stats_by_find(by, id) >= 0)
+		if (!is_key(id) || stats_by_find(by, id) >= earlier)
 			return false;
-		by->fields[by->count++] = id;
+		if (stats_by_find(by, id) < 0)
+			by->fields[by->count++] = id;
 	}
 	return *text;
 }
@@ -214,13 +218,20 @@ static bool parse_xid(struct options *options, const char *text)
 /* On an NFS mount, a file's inode number is its file id. */
 static bool parse_file(struct options *options, const char *text)
 {
+	struct filter *filter = &options->filter;
+	struct file_id file = { .dev = NONE };
 	struct stat st;
 
-	if (parse_unsigned(text, 10, UINT64_MAX, &options->filter.fileid))
-		return true;
-	if (stat(text, &st))
+	if (!parse_unsigned(text, 10, UINT64_MAX, &file.fileid)) {
+		if (stat(text, &st))
+			return false;
+		file.dev = (s64)major(st.st_dev) << KERNEL_MINOR_BITS | minor(st.st_dev);
+		file.fileid = (s64)st.st_ino;
+	}
+	if (filter->nr_files == ARRAY_SIZE(filter->files))
 		return false;
-	options->filter.fileid = (s64)st.st_ino;
+	filter->files[filter->nr_files++] = file;
+	filter->fileid = file.fileid;
 	return true;
 }
 

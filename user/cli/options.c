@@ -54,6 +54,14 @@ static void report_bad_option(int key, const char *word)
 		usage_error("%s is not an option", word);
 }
 
+/* Two exports can have files with the same id. */
+static void imply_device(struct stats_by *by)
+{
+	by->dev_implied = stats_by_find(by, ATTR_FILEID) >= 0 && stats_by_find(by, ATTR_DEV) < 0;
+	if (by->dev_implied)
+		by->fields[by->count++] = ATTR_DEV;
+}
+
 enum parse_result options_parse(struct options *options, int argc, char **argv)
 {
 	struct option longs[MAX_OPTIONS + 4] = { 0 };
@@ -81,6 +89,7 @@ enum parse_result options_parse(struct options *options, int argc, char **argv)
 			return PARSE_ERROR;
 		}
 	}
+	imply_device(&options->stats.by);
 	options->args = argv + optind;
 	options->nr_args = argc - optind;
 	return result;
@@ -97,7 +106,7 @@ bool options_given(const struct options *options, unsigned int sets)
 unsigned int options_needed_groups(const struct options *options)
 {
 	const struct filter *filter = &options->filter;
-	unsigned int groups = filter->fileid == NONE ? 0 : attributes[ATTR_FILEID].groups;
+	unsigned int groups = filter->nr_files ? attributes[ATTR_FILEID].groups : 0;
 
 	for (size_t i = 0; i < filter->nr_conditions; i++)
 		groups |= attributes[filter->conditions[i].attribute].groups;

@@ -63,8 +63,11 @@ const char *attribute_format(enum attribute_id id, struct attribute_value value,
 {
 	if (value.number == NONE)
 		return value.text;
-	if (attributes[id].type == TYPE_XID)
+	if (attributes[id].type == TYPE_HEX)
 		snprintf(buf, ATTRIBUTE_TEXT_SIZE, "0x%08" PRIx64, value.number);
+	else if (attributes[id].type == TYPE_DEVICE)
+		snprintf(buf, ATTRIBUTE_TEXT_SIZE, "%u:%u", (u32)value.number >> KERNEL_MINOR_BITS,
+			 (u32)value.number & (BIT(KERNEL_MINOR_BITS) - 1));
 	else if (attributes[id].type == TYPE_UNSIGNED)
 		snprintf(buf, ATTRIBUTE_TEXT_SIZE, "%" PRIu64, (u64)value.number);
 	else

@@ -15,11 +15,12 @@ enum attribute_type {
 	TYPE_NUMBER,
 	TYPE_UNSIGNED, /* all 64 bits count */
 	TYPE_BYTES,
-	TYPE_XID,
+	TYPE_HEX, /* 32 bits */
+	TYPE_DEVICE, /* the kernel's dev_t */
 	TYPE_STATUS, /* an error if it is negative */
 	TYPE_DURATION, /* nanoseconds */
 	TYPE_TIME, /* on the trace's clock */
-	TYPE_FLAG, /* JSON has it only where it is set */
+	TYPE_FLAG,
 };
 
 #define IN_RECORDS BIT(0) /* JSON and CSV have it */
@@ -27,6 +28,7 @@ enum attribute_type {
 #define IS_KEY BIT(2) /* it works in --by and --where */
 #define ANY_CASE BIT(3) /* --where ignores upper and lower case */
 #define OF_CONNECTIONS BIT(4) /* connections have it too, and --where applies to them */
+#define RARE BIT(5) /* JSON has it only where it is known, and for a flag, set */
 
 #define LISTED (IN_RECORDS | IS_KEY)
 #define SHOWN (LISTED | IN_PERFETTO)
@@ -44,7 +46,7 @@ enum attribute_type {
 	DERIVED(SIDE, "side", TEXT, req->side == SIDE_CLIENT ? "client" : "server", LISTED) \
 	STORED(CLIENT, "client", NUMBER, req->client, LISTED) \
 	STORED(TASK, "task", NUMBER, req->task, LISTED) \
-	STORED(XID, "xid", XID, req->xid, SHOWN | ANY_CASE) \
+	STORED(XID, "xid", HEX, req->xid, SHOWN | ANY_CASE) \
 	DERIVED(TRANSPORT, "transport", TEXT, transport_name(req->op.transport), \
 		LISTED | OF_CONNECTIONS | ANY_CASE) \
 	DERIVED(XPRT, "xprt", NUMBER, req->op.xprt, LISTED | OF_CONNECTIONS, .label = "xprt") \
@@ -72,7 +74,31 @@ enum attribute_type {
 	STORED(RESTARTS, "restarts", NUMBER, req->restarts, SHOWN) \
 	STORED(SEND_ACK, "send_ack_ns", DURATION, req->send_ack_ns, IN_RECORDS) \
 	STORED(CONNECTION, "connection", NUMBER, req->connection, SHOWN) \
-	DERIVED(STATE, "state", TEXT, state_name(operation_state(&req->op)), IS_KEY)
+	DERIVED(STATE, "state", TEXT, state_name(operation_state(&req->op)), IS_KEY) \
+	STORED(DEV, "dev", DEVICE, req->dev, SHOWN, .groups = GROUP_NFS, .label = "device") \
+	STORED(FHANDLE, "fhandle", HEX, req->fhandle, SHOWN | ANY_CASE, .groups = GROUP_NFS, \
+	       .label = "file handle") \
+	STORED(OPS, "ops", TEXT, req->ops, SHOWN | ANY_CASE, .label = "operations") \
+	STORED(FAILED_OP, "failed_op", TEXT, req->failed_op, SHOWN | ANY_CASE, \
+	       .groups = GROUP_NFS, .label = "failed operation") \
+	STORED(NFS_STATUS, "nfs_status", STATUS, req->nfs_status, SHOWN | ANY_CASE, \
+	       .groups = GROUP_NFS, .label = "NFS status") \
+	DERIVED(FAILURE, "failure", TEXT, req->failure ? failure_name(req->failure) : NULL, \
+		SHOWN | RARE, .groups = GROUP_RPC, .label = "failure") \
+	STORED(RESTART_STATUS, "restart_status", STATUS, req->restart_status, \
+	       SHOWN | RARE | ANY_CASE, .label = "restarted after") \
+	STORED(FAILED_SENDS, "failed_sends", NUMBER, req->failed_sends, SHOWN | RARE, \
+	       .label = "failed sends") \
+	STORED(SEND_STATUS, "send_status", STATUS, req->send_status, SHOWN | RARE | ANY_CASE, \
+	       .label = "send error") \
+	STORED(WAIT_QUEUE, "wait_queue", TEXT, req->wait_queue, SHOWN | RARE | ANY_CASE, \
+	       .groups = GROUP_RPC, .label = "wait queue") \
+	STORED(WAIT_QUEUE_NS, "wait_queue_ns", DURATION, req->wait_queue_ns, \
+	       IN_RECORDS | IN_PERFETTO | RARE, .label = "time on that queue") \
+	STORED(PRIOR_WAIT, "prior_wait", TEXT, req->prior_wait, SHOWN | RARE, \
+	       .groups = GROUP_NFS, .label = "waited before it for") \
+	STORED(PRIOR_WAIT_NS, "prior_wait_ns", DURATION, req->prior_wait_ns, \
+	       IN_RECORDS | IN_PERFETTO | RARE, .label = "time of that wait")
 
 /*
  * What the server saw, if req->server is not NULL. JSON has these in the object
@@ -87,7 +113,7 @@ enum attribute_type {
 	DERIVED(SERVER_TAKEN, "taken_ns", TIME, view->taken, IN_RECORDS) \
 	DERIVED(SERVER_FINISHED, "finished_ns", TIME, view->finished, IN_RECORDS) \
 	DERIVED(SERVER_THREADS, "threads", NUMBER, view->threads, LISTED) \
-	DERIVED(SERVER_DROPPED, "dropped", FLAG, view->dropped, LISTED)
+	DERIVED(SERVER_DROPPED, "dropped", FLAG, view->dropped, LISTED | RARE)
 
 #define ATTRIBUTE_ID(id, ...) ATTR_##id,
 enum attribute_id {
@@ -138,6 +164,13 @@ enum attribute_id attribute_by_name(struct span name);
 const char *attribute_key_name(enum attribute_id id);
 
 #define ATTRIBUTE_TEXT_SIZE 24
+#define KERNEL_MINOR_BITS 20
+
+/* Whether the values are strings in JSON. */
+static inline bool attribute_is_text(enum attribute_type type)
+{
+	return type == TYPE_TEXT || type == TYPE_HEX || type == TYPE_DEVICE;
+}
 
 /* @value's text, or its number written into @buf. NULL if it is not known. */
 const char *attribute_format(enum attribute_id id, struct attribute_value value,

@@ -83,12 +83,15 @@ void csv_text(struct out *out, const char *text)
 void csv_attribute(struct out *out, enum attribute_id id, struct attribute_value value)
 {
 	enum attribute_type type = attributes[id].type;
+	char buf[ATTRIBUTE_TEXT_SIZE];
 
 	if (value.text)
 		csv_text(out, value.text);
-	else if (type == TYPE_XID && value.number != NONE)
+	else if (type == TYPE_HEX && value.number != NONE)
 		out->pos = put_xid(put_literal(out_reserve(out, OUT_NUMBER_SIZE), ","),
 				   value.number);
+	else if (type == TYPE_DEVICE)
+		csv_text(out, attribute_format(id, value, buf));
 	else if (type == TYPE_UNSIGNED || id == ATTR_OFFSET)
 		csv_id(out, value.number);
 	else

@@ -129,7 +129,7 @@ static void write_steps(struct json *json, const struct path *path)
 
 static void write_missing(struct out *out, unsigned int missing)
 {
-	static const char *const names[] = { "start", "end", "events" };
+	static const char *const names[] = { "start", "end", "events", "end_events" };
 
 	json_literal(out, ",\"missing\":[");
 	for (; missing; missing &= missing - 1)
@@ -177,8 +177,6 @@ static inline __attribute__((always_inline)) void write_attribute(struct json *j
 	struct out *out = json->out;
 	char *to;
 
-	if (type == TYPE_FLAG && !number)
-		return;
 	if (type == TYPE_DURATION || type == TYPE_TIME)
 		number = type == TYPE_TIME ? point(json, number) : duration(json, number);
 	to = json_put_key(out, key, len);
@@ -187,18 +185,27 @@ static inline __attribute__((always_inline)) void write_attribute(struct json *j
 		out_json_span(out, span_of(value.text));
 	} else if (number == NONE) {
 		out->pos = put_literal(to, "null");
-	} else if (type == TYPE_XID) {
+	} else if (type == TYPE_HEX) {
 		out->pos = put_literal(put_xid(put_literal(to, "\""), number), "\"");
+	} else if (type == TYPE_DEVICE) {
+		to = put_unsigned(put_literal(to, "\""), (u32)number >> KERNEL_MINOR_BITS);
+		to = put_unsigned(put_literal(to, ":"), number & (BIT(KERNEL_MINOR_BITS) - 1));
+		out->pos = put_literal(to, "\"");
 	} else if (type == TYPE_FLAG) {
-		out->pos = put_literal(to, "true");
+		out->pos = number ? put_literal(to, "true") : put_literal(to, "false");
 	} else {
 		out->pos = type == TYPE_UNSIGNED ? put_unsigned(to, number) :
 						   put_signed(to, number);
 	}
 }
 
+static inline bool is_set(enum attribute_type type, struct attribute_value value)
+{
+	return value.text || (value.number != NONE && (type != TYPE_FLAG || value.number));
+}
+
 #define WRITE_ATTRIBUTE(id, name, type, value, flags, ...) \
-	if ((flags)&IN_RECORDS)                            \
+	if ((flags) & IN_RECORDS && (!((flags) & RARE) || is_set(TYPE_##type, ATTRIBUTE_VALUE(value))))                            \
 		write_attribute(json, JSON_KEY(name), TYPE_##type, ATTRIBUTE_VALUE(value));
 
 static void write_server(struct json *json, const struct server_view *view)
@@ -250,6 +257,7 @@ static void json_connection(struct sink *sink, const struct connection *conn)
 	json_number(out, "requests_delayed", conn->requests_delayed);
 	json_number(out, "previous", conn->previous);
 	json_number(out, "gap_ns", duration(json, conn->gap_ns));
+	json_number(out, "idle_ns", duration(json, conn->idle_ns));
 	write_timeline(json, &conn->op);
 	json_close(out);
 }

@@ -18,6 +18,7 @@
 struct stats_by {
 	enum attribute_id fields[NR_ATTRIBUTES];
 	unsigned int count;
+	bool dev_implied; /* the last field is dev, which the user did not name but file needs */
 };
 
 static inline struct attribute_value stats_key_value(const struct attribute_value *key,

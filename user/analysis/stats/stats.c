@@ -57,6 +57,7 @@ static void report(struct stats *stats, s64 start, s64 end)
 {
 	struct stats_report report;
 
+	stats_table_finish(&stats->table);
 	stats_report_init(&report, &stats->table);
 	report.start = start;
 	report.end = end;

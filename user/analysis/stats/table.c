@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/stats/table.h"
 
+#include "decode/codes.h"
 #include "util/alloc.h"
 
 /* A row, its share of a map that has just doubled, and its place in a report. */
@@ -17,6 +18,7 @@ void stats_counts_add(struct stats_counts *counts, const struct stats_counts *mo
 {
 	counts->requests += more->requests;
 	counts->errors += more->errors;
+	counts->unexpected_errors += more->unexpected_errors;
 	counts->partial += more->partial;
 	counts->unfinished += more->unfinished;
 	add_bytes(&counts->bytes_sent, more->bytes_sent);
@@ -30,6 +32,8 @@ void stats_sample_init(struct stats_sample *sample, const struct request *reques
 	sample->counts = (struct stats_counts){
 		.requests = 1,
 		.errors = request_failed(request),
+		.unexpected_errors = request_failed(request) && request->failure != FAILURE_SIGNAL &&
+				     !status_is_routine(request->status),
 		.partial = state == STATE_PARTIAL,
 		.unfinished = state == STATE_UNFINISHED,
 		.bytes_sent = request->bytes_sent,
@@ -50,7 +54,7 @@ static struct stats_row *row_create(void)
 	return row;
 }
 
-static void row_destroy(void *value)
+void stats_row_destroy(void *value)
 {
 	struct stats_row *row = value;
 
@@ -135,14 +139,13 @@ static int by_weight(const void *first, const void *second, void *by)
 }
 
 /* The array has room for one more row. */
-static struct stats_row **sorted_rows(const struct stats_table *table)
+static struct stats_row **list_rows(const struct stats_table *table)
 {
 	struct stats_row **rows = xcalloc(table->rows.count + 1, sizeof(struct stats_row *));
 	size_t pos = 0;
 
 	for (size_t i = 0; i < table->rows.count; i++)
 		rows[i] = map_next(&table->rows, &pos);
-	qsort_r(rows, table->rows.count, sizeof(struct stats_row *), by_weight, (void *)&table->by);
 	return rows;
 }
 
@@ -155,29 +158,50 @@ static struct stats_row *overflow_row(struct stats_table *table)
 	return table->overflow;
 }
 
-static bool is_roomy(const struct stats_table *table)
+/* Requests without a time count too, so that the busiest keys of an untimed trace survive. */
+static s64 row_rank(const struct stats_row *row)
 {
-	return table->size < table->budget / 4 * 3;
+	return saturating_sum(saturating_sum(row_weight(row), row->credit),
+			      (s64)row->counts.requests);
+}
+
+static s64 row_slowest(const struct stats_row *row)
+{
+	return MAX(row->total ? row->total->max : 0, row->unfinished_ns);
+}
+
+static int by_rank(const void *a, const void *b)
+{
+	return COMPARE(row_rank(*(struct stats_row *const *)b),
+		       row_rank(*(struct stats_row *const *)a));
+}
+
+static int by_slowest(const void *a, const void *b)
+{
+	return COMPARE(row_slowest(*(struct stats_row *const *)b),
+		       row_slowest(*(struct stats_row *const *)a));
+}
+
+static void give_up(struct stats_table *table, struct stats_row *row)
+{
+	table->most_given_up = MAX(table->most_given_up, row_rank(row));
+	table->size -= row_size(row) + stats_key_size(&table->by, row->key);
+	table->size += row_merge(overflow_row(table), row);
+	table->lossy |= !spill_write(&table->spill, row);
+	map_remove(&table->rows, row->slot);
+	stats_row_destroy(row);
 }
 
 static void shed_rows(struct stats_table *table)
 {
-	struct stats_row **rows = sorted_rows(table);
+	struct stats_row **rows = list_rows(table);
 	size_t count = table->rows.count;
-	u64 slot;
+	size_t nr_slowest = count / 8;
 
-	while (count && !is_roomy(table)) {
-		struct stats_row *row = rows[--count];
-
-		table->size += row_merge(overflow_row(table), row);
-		table->size -= row_size(row) + stats_key_size(&table->by, row->key);
-		row_destroy(row);
-	}
-	map_clear(&table->rows, NULL);
-	for (size_t i = 0; i < count; i++) {
-		stats_key_find(&table->by, rows[i]->key, &table->rows, &slot);
-		map_put(&table->rows, slot, rows[i]);
-	}
+	qsort(rows, count, sizeof(struct stats_row *), by_slowest);
+	qsort(rows + nr_slowest, count - nr_slowest, sizeof(struct stats_row *), by_rank);
+	while (count && table->size > table->budget / 4 * 3)
+		give_up(table, rows[--count]);
 	free(rows);
 }
 
@@ -187,24 +211,62 @@ void stats_table_add(struct stats_table *table, const struct attribute_value *ke
 	u64 slot;
 	struct stats_row *row = stats_key_find(&table->by, key, &table->rows, &slot);
 
-	if (!row && !table->overflow && is_roomy(table)) {
+	if (!row) {
 		row = row_create();
 		row->key = stats_key_copy(&table->by, key);
+		row->slot = slot;
+		row->credit = table->most_given_up;
 		map_put(&table->rows, slot, row);
 		table->size += ROW_SIZE + stats_key_size(&table->by, key);
 	}
-	table->size += row_add(row ? row : overflow_row(table), sample);
+	table->size += row_add(row, sample);
 	if (table->size > table->budget)
 		shed_rows(table);
 }
 
+static void take_back(void *context, struct stats_row *stored)
+{
+	struct stats_table *table = context;
+	struct stats_row *row = map_get(&table->rows, stored->slot);
+
+	row_merge(row ? row : overflow_row(table), stored);
+	stats_row_destroy(stored);
+}
+
+static void discard(void *context UNUSED, struct stats_row *stored)
+{
+	stats_row_destroy(stored);
+}
+
+/*
+ * The overflow row has every row that was given up, in case the temporary file
+ * fails. If the file reads back whole, the overflow row is made anew from it.
+ */
+void stats_table_finish(struct stats_table *table)
+{
+	bool exact = table->overflow && !table->lossy && spill_read(&table->spill, discard, NULL);
+	struct stats_row *row;
+
+	if (exact) {
+		stats_row_destroy(table->overflow);
+		table->overflow = NULL;
+		exact = spill_read(&table->spill, take_back, table);
+	}
+	for (size_t pos = 0; !exact && (row = map_next(&table->rows, &pos));)
+		row->lower_bound = row->credit;
+	spill_clear(&table->spill);
+}
+
 void stats_table_clear(struct stats_table *table)
 {
-	map_clear(&table->rows, row_destroy);
+	map_clear(&table->rows, stats_row_destroy);
 	if (table->overflow)
-		row_destroy(table->overflow);
+		stats_row_destroy(table->overflow);
 	table->overflow = NULL;
 	table->size = 0;
+	table->most_given_up = 0;
+	table->lossy = false;
+	spill_clear(&table->spill);
 }
 
 void stats_report_init(struct stats_report *report, const struct stats_table *table)
@@ -213,10 +275,11 @@ void stats_report_init(struct stats_report *report, const struct stats_table *ta
 		.by = &table->by,
 		.start = NONE,
 		.end = NONE,
-		.rows = sorted_rows(table),
+		.rows = list_rows(table),
 		.nr_rows = table->rows.count,
 		.all = row_create(),
 	};
+	qsort_r(report->rows, report->nr_rows, sizeof(struct stats_row *), by_weight, (void *)&table->by);
 	if (table->overflow)
 		report->rows[report->nr_rows++] = table->overflow;
 	for (size_t i = 0; i < report->nr_rows; i++)
@@ -225,6 +288,6 @@ void stats_report_init(struct stats_report *report, const struct stats_table *ta
 
 void stats_report_free(struct stats_report *report)
 {
-	row_destroy(report->all);
+	stats_row_destroy(report->all);
 	free(report->rows);
 }

@@ -2,10 +2,13 @@
 /*
  * Requests added up by key, in bounded memory.
  *
- * A table that has used most of its budget takes no new keys; their requests go
- * to one overflow row. If it still outgrows the budget, the rows with the least
- * time join them. So every request is in some row, and a key that has a row has
- * all of its requests there.
+ * A table that outgrows its budget gives up the rows with the least time, but
+ * keeps those with the slowest requests. A key that comes again gets a new row,
+ * which is credited with the most time that it can have lost (the Space-Saving
+ * algorithm). So a heavy key keeps its row however late or scattered it is.
+ *
+ * Rows that are given up wait in a temporary file. At the end each is added to its
+ * key's row if there is one, and otherwise to one overflow row.
  */
 #ifndef ANALYSIS_STATS_TABLE_H
 #define ANALYSIS_STATS_TABLE_H
@@ -13,12 +16,14 @@
 #include "analysis/stats/counter_totals.h"
 #include "analysis/stats/histogram.h"
 #include "analysis/stats/key.h"
+#include "analysis/stats/spill.h"
 
 _Static_assert(NR_PHASES <= 32, "too many phases for a mask");
 
 struct stats_counts {
-	u64 requests; /* includes the next three */
+	u64 requests; /* includes the errors, and the partial and unfinished ones */
 	u64 errors;
+	u64 unexpected_errors; /* those errors that are not routine answers */
 	u64 partial;
 	u64 unfinished;
 	s64 bytes_sent; /* NONE if no request gave it */
@@ -39,7 +44,10 @@ struct stats_sample {
 
 struct stats_row {
 	struct attribute_value *key;
+	u64 slot; /* its key in the table's map */
+	s64 credit; /* an upper bound on the key's weight in rows that were given up */
 	bool overflow;
+	bool lower_bound; /* some of the key's requests may be in the overflow row */
 	union {
 		struct stats_counts counts;
 		u64 count; /* the same as counts.requests */
@@ -58,6 +66,9 @@ struct stats_table {
 	size_t size;
 	struct map rows;
 	struct stats_row *overflow;
+	struct spill spill;
+	s64 most_given_up; /* the highest rank of a row that was given up */
+	bool lossy; /* some rows could not be stored in @spill */
 };
 
 /* A table's rows in order. Valid until the table changes. */
@@ -75,7 +86,12 @@ void stats_sample_init(struct stats_sample *sample, const struct request *reques
 
 void stats_table_add(struct stats_table *table, const struct attribute_value *key,
 		     const struct stats_sample *sample);
+
+/* Call this after the last request and before a report. */
+void stats_table_finish(struct stats_table *table);
 void stats_table_clear(struct stats_table *table);
+
+void stats_row_destroy(void *row);
 
 void stats_report_init(struct stats_report *report, const struct stats_table *table);
 void stats_report_free(struct stats_report *report);

@@ -220,6 +220,8 @@ static void report_summary(struct sink *sink, const struct summary *summary)
 			      MAX(report->grid.last, report->lost_from));
 	qsort(report->incidents, MIN(report->nr_incidents, REPORT_MAX_INCIDENTS),
 	      sizeof(*report->incidents), by_time);
+	for (enum report_table i = 0; i < NR_REPORT_TABLES; i++)
+		stats_table_finish(&report->tables[i]);
 	html_write_page(report->config.out, report);
 }
 

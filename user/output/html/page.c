@@ -12,7 +12,7 @@ static const unsigned char style_sheet[] = {
 #include "output/html/report.css.inc"
 };
 
-/* Without its directory, which is nobody's business in a ticket. */
+/* The directory is left out, because reports are shared with other people. */
 static void write_input(struct out *out, const struct report *report, u32 input)
 {
 	const char *path = "live trace";
@@ -83,6 +83,9 @@ static void write_tiles(struct out *out, const struct report *report, const stru
 		write_tile(out, "slowest complete", DURATION(all->total->max), false);
 	}
 	write_tile(out, "errors", COUNT(all->counts.errors), false);
+	if (all->counts.errors)
+		write_tile(out, "unexpected errors", COUNT(all->counts.unexpected_errors),
+			   all->counts.unexpected_errors);
 	write_tile(out, "unfinished", COUNT(all->counts.unfinished), all->counts.unfinished);
 	write_tile(out, "reconnects", COUNT(report->reconnects),
 		   report->reconnects && report->failures);

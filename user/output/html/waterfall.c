@@ -57,6 +57,8 @@ static void write_attribute(struct out *out, const char *label, const struct req
 
 	if (value.number != NONE && attributes[id].type == TYPE_BYTES)
 		write_fact(out, label, BYTES(value.number));
+	else if (value.number != NONE && attributes[id].type == TYPE_DURATION)
+		write_fact(out, label, DURATION(value.number));
 	else if (value.number != NONE && attributes[id].type == TYPE_STATUS)
 		write_fact(out, label, format_status(value.number).text);
 	else

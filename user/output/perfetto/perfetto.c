@@ -100,7 +100,7 @@ static void describe_request(struct packet *packet, const struct request *req)
 		if (!(attribute->flags & IN_PERFETTO) || (id == ATTR_RESTARTS && !req->restarts))
 			continue;
 		value = attribute_get(req, id);
-		if (value.text || attribute->type == TYPE_XID)
+		if (attribute_is_text(attribute->type))
 			packet_text(packet, attribute->name, attribute_format(id, value, buf));
 		else if (attribute->type == TYPE_UNSIGNED)
 			packet_id(packet, attribute->name, value.number);
@@ -145,6 +145,7 @@ static void perfetto_connection(struct sink *sink, const struct connection *conn
 	packet_text(&packet, "close_detail", close_detail(conn, text, sizeof(text)));
 	packet_number(&packet, "requests_delayed", conn->requests_delayed);
 	packet_number(&packet, "gap_ns", conn->gap_ns);
+	packet_number(&packet, "idle_ns", conn->idle_ns);
 	finish_operation(&packet, lane, op);
 	if (cause) {
 		snprintf(text, sizeof(text), "closed: %s", cause);

@@ -138,6 +138,9 @@ static void write_requests(struct writer *writer)
 	write_counts(writer, offsetof(struct stats_counts, requests), NULL, NULL);
 	begin_family(writer, "request_errors_total", "counter", "Requests that failed.");
 	write_counts(writer, offsetof(struct stats_counts, errors), NULL, NULL);
+	begin_family(writer, "unexpected_errors_total", "counter",
+		     "Requests that failed, but not with a routine answer such as a lookup miss.");
+	write_counts(writer, offsetof(struct stats_counts, unexpected_errors), NULL, NULL);
 	begin_family(writer, "incomplete_requests_total", "counter",
 		     "Requests that were not seen whole, and are in no histogram.");
 	write_counts(writer, offsetof(struct stats_counts, partial), "state", "partial");

@@ -6,6 +6,7 @@
 #include "util/alloc.h"
 
 #define COUNT_COLUMNS ",count,errors,partial,unfinished,unfinished_ns,bytes_sent,bytes_received"
+#define LAST_COLUMNS ",unexpected_errors,lower_bound"
 
 static const char *const time_columns[] = { "count",  "min_ns", "p50_ns",
 					    "p99_ns", "max_ns", "sum_ns" };
@@ -35,7 +36,7 @@ static void csv_header(struct sink *sink, const struct trace_info *info)
 
 	csv->timed = info->timed;
 	out_string(out, "type,start,end");
-	for (unsigned int i = 0; i < csv->by.count; i++)
+	for (unsigned int i = 0; i < csv->by.count - csv->by.dev_implied; i++)
 		csv_text(out, attribute_key_name(csv->by.fields[i]));
 	out_string(out, COUNT_COLUMNS ",lost");
 	name_time_columns(out, "total");
@@ -44,6 +45,9 @@ static void csv_header(struct sink *sink, const struct trace_info *info)
 		out_printf(out, ",%s_share", phase_name(phase));
 	}
 	csv_name_send_span(out);
+	out_string(out, LAST_COLUMNS);
+	if (csv->by.dev_implied)
+		csv_text(out, attribute_key_name(ATTR_DEV));
 	csv_end_row(out);
 }
 
@@ -61,7 +65,7 @@ static void write_times(struct out *out, const struct histogram *times)
 	csv_number(out, times->sum);
 }
 
-static void finish_row(struct out *out, const struct stats_row *row)
+static void write_all_times(struct out *out, const struct stats_row *row)
 {
 	write_times(out, row->total);
 	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++) {
@@ -71,16 +75,17 @@ static void finish_row(struct out *out, const struct stats_row *row)
 			out_printf(out, "%.6f", stats_share(row, phase));
 	}
 	csv_send_span(out, row->send);
-	csv_end_row(out);
 }
 
 static void write_row(struct out *out, const struct stats_report *report,
 		      const struct stats_row *row)
 {
+	unsigned int nr_named = report->by->count - report->by->dev_implied;
+
 	out_string(out, row->overflow ? "overflow" : "stats");
 	csv_time(out, report->start);
 	csv_time(out, report->end);
-	for (unsigned int i = 0; i < report->by->count; i++)
+	for (unsigned int i = 0; i < nr_named; i++)
 		csv_attribute(out, report->by->fields[i], stats_key_value(row->key, i));
 	csv_number(out, (s64)row->counts.requests);
 	csv_number(out, (s64)row->counts.errors);
@@ -90,7 +95,12 @@ static void write_row(struct out *out, const struct stats_report *report,
 	csv_number(out, row->counts.bytes_sent);
 	csv_number(out, row->counts.bytes_received);
 	csv_skip(out, 1);
-	finish_row(out, row);
+	write_all_times(out, row);
+	csv_number(out, (s64)row->counts.unexpected_errors);
+	csv_number(out, row->lower_bound);
+	if (report->by->dev_implied)
+		csv_attribute(out, ATTR_DEV, stats_key_value(row->key, nr_named));
+	csv_end_row(out);
 }
 
 static void csv_report(struct stats_sink *sink, const struct stats_report *report)
@@ -112,9 +122,11 @@ static void csv_loss(struct sink *sink, const struct loss *loss)
 	out_string(out, "loss");
 	csv_time(out, csv->timed ? loss->from : NONE);
 	csv_time(out, csv->timed ? loss->until : NONE);
-	csv_skip(out, csv->by.count + csv_count_columns(COUNT_COLUMNS));
+	csv_skip(out, csv->by.count - csv->by.dev_implied + csv_count_columns(COUNT_COLUMNS));
 	csv_number(out, loss->count);
-	finish_row(out, &no_times);
+	write_all_times(out, &no_times);
+	csv_skip(out, csv_count_columns(LAST_COLUMNS) + csv->by.dev_implied);
+	csv_end_row(out);
 }
 
 static void csv_destroy(struct sink *sink)

@@ -23,7 +23,7 @@ static void write_field(struct out *out, enum attribute_id id, struct attribute_
 	const char *text = attribute_format(id, value, buf);
 
 	out_printf(out, ",\"%s\":", attribute_key_name(id));
-	if (value.number == NONE || attributes[id].type == TYPE_XID)
+	if (value.number == NONE || attribute_is_text(attributes[id].type))
 		out_json_string(out, text);
 	else if (attributes[id].type == TYPE_FLAG)
 		out_string(out, value.number ? "true" : "false");
@@ -73,8 +73,11 @@ static void write_row(struct stats_json *json, const struct stats_report *report
 		write_field(out, report->by->fields[i], stats_key_value(row->key, i));
 	if (row->overflow)
 		json_bool(out, "overflow", true);
+	if (row->lower_bound)
+		json_bool(out, "lower_bound", true);
 	json_number(out, "count", (s64)row->counts.requests);
 	json_number(out, "errors", (s64)row->counts.errors);
+	json_number(out, "unexpected_errors", (s64)row->counts.unexpected_errors);
 	json_number(out, "partial", (s64)row->counts.partial);
 	json_number(out, "unfinished", (s64)row->counts.unfinished);
 	json_number(out, "unfinished_ns", row->unfinished_ns);

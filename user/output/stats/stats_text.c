@@ -146,6 +146,17 @@ static void write_untimed(struct stats_text *text, const struct stats_row *row)
 	out_char(out, '\n');
 }
 
+static void write_notes(struct out *out, const struct stats_row *row)
+{
+	u64 routine = row->counts.errors - row->counts.unexpected_errors;
+
+	if (routine)
+		out_printf(out, "  errors: %s routine, such as a lookup miss; %s unexpected\n",
+			   COUNT(routine), COUNT(row->counts.unexpected_errors));
+	if (row->lower_bound)
+		out_string(out, "  at least these: earlier requests may be under (other keys)\n");
+}
+
 static void write_histogram(struct stats_text *text, const struct histogram *times)
 {
 	u64 counts[HISTOGRAM_OCTAVES];
@@ -196,6 +207,7 @@ static void write_row(struct stats_text *text, const struct stats_report *report
 	out_char(out, '\n');
 	write_phases(text, row);
 	write_untimed(text, row);
+	write_notes(out, row);
 	if (row->send)
 		text_send_span(out, row->send);
 	if (row->total && text->config.histograms) {
@@ -237,7 +249,8 @@ static void text_report(struct stats_sink *sink, const struct stats_report *repo
 		out_char(text->out, '\n');
 	if (report->rows[report->nr_rows - 1]->overflow)
 		out_printf(text->out,
-			   "Only %s keys fit in memory; filter, or use fewer fields in --by.\n\n",
+			   "Only %s keys fit in memory, the heaviest and the slowest among them; "
+			   "filter, or use fewer fields in --by.\n\n",
 			   COUNT(report->nr_rows - 1));
 }
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "decode/codes.h"
+#include "model/attribute.h"
 #include "output/text/text_output.h"
 #include "util/units.h"
 
@@ -34,9 +35,12 @@ static void write_length(struct text *text, const struct operation *op)
 
 static void write_state(struct text *text, const struct operation *op)
 {
-	if (operation_state(op) == STATE_PARTIAL)
-		text_styled(text, STYLE_WARNING, "  partial: %s",
-			    op->missing & MISSING_EVENTS ? "events missing" : "start not seen");
+	if (op->missing & MISSING_EVENTS)
+		text_styled(text, STYLE_WARNING, "  partial: events missing");
+	else if (op->missing & MISSING_START)
+		text_styled(text, STYLE_WARNING, "  partial: start not seen");
+	else if (op->missing & MISSING_END_EVENTS)
+		text_styled(text, STYLE_WARNING, "  partial: no event for its end was recorded");
 }
 
 /* @offset is NULL for a line that sums several steps. */
@@ -108,7 +112,6 @@ static void write_steps(struct text *text, const struct path *path, bool repeats
 
 static void write_body(struct text *text, const struct operation *op, bool repeats)
 {
-	out_char(text->out, '\n');
 	if (text->timed && path_length(&op->path))
 		write_steps(text, &op->path, repeats);
 	for (size_t i = 0; i < op->nr_logged; i++) {
@@ -142,6 +145,7 @@ static void write_server(struct text *text, const struct request *req)
 
 static void write_identity(struct text *text, const struct request *req)
 {
+	char buf[ATTRIBUTE_TEXT_SIZE];
 	struct out *out = text->out;
 
 	text_styled(text, STYLE_BOLD, "%s", req->proc ? req->proc : "RPC");
@@ -160,6 +164,60 @@ static void write_identity(struct text *text, const struct request *req)
 		out_printf(out, "  file %" PRIu64, (u64)req->fileid);
 	if (req->fileid != NONE && req->offset != NONE && req->count != NONE)
 		out_printf(out, " %" PRId64 "@%" PRId64, req->count, req->offset);
+	if (req->fileid == NONE && req->offset != NONE && req->count != NONE)
+		out_printf(out, "  %" PRId64 "@%" PRId64, req->count, req->offset);
+	if (text->config.verbose && req->dev != NONE)
+		text_name(text, "  dev ", attribute_format(ATTR_DEV, number_value(req->dev), buf));
+	if (req->fhandle != NONE && (text->config.verbose || req->fileid == NONE))
+		out_printf(out, "  fhandle 0x%08" PRIx64, req->fhandle);
+}
+
+static void write_remark(struct text *text, const char *before, const char *name, s64 ns)
+{
+	text_name(text, before, name);
+	if (text->timed && ns != NONE)
+		out_printf(text->out, " for %s", DURATION(ns));
+	out_char(text->out, '\n');
+}
+
+static void write_nfs_status(struct text *text, const struct request *req)
+{
+	if (req->nfs_status == NONE || req->nfs_status >= 0 ||
+	    (req->nfs_status == req->status && !req->failed_op))
+		return;
+	out_printf(text->out, "  the server answered %s", format_status(req->nfs_status).text);
+	if (req->failed_op)
+		text_name(text, " to ", req->failed_op);
+	out_char(text->out, '\n');
+}
+
+/* A line for each thing that the trace says about why the request waited or failed. */
+static void write_remarks(struct text *text, const struct request *req)
+{
+	static const char *const failures[] = {
+		[FAILURE_DECODE] = "the client could not decode the server's reply",
+		[FAILURE_SIGNAL] = "a signal or an unmount cancelled it",
+		[FAILURE_TIMEOUT] = "it timed out",
+		[FAILURE_NOT_CONNECTED] = "it had no connection",
+		[FAILURE_REJECTED] = "the server's RPC layer refused it",
+	};
+
+	if (req->ops)
+		write_remark(text, "  operations: ", req->ops, NONE);
+	if (req->prior_wait)
+		write_remark(text, "  before it, its thread waited on ", req->prior_wait,
+			     req->prior_wait_ns);
+	if (req->wait_queue)
+		write_remark(text, "  slept on the queue ", req->wait_queue, req->wait_queue_ns);
+	if (req->failed_sends > 0)
+		out_printf(text->out, "  %s send%s failed%s%s\n", COUNT(req->failed_sends),
+			   PLURAL(req->failed_sends), req->send_status == NONE ? "" : " with ",
+			   req->send_status == NONE ? "" : format_status(req->send_status).text);
+	if (req->restart_status != NONE && req->restart_status < 0)
+		write_remark(text, "  restarted after ", format_status(req->restart_status).text, NONE);
+	write_nfs_status(text, req);
+	if (req->failure && req->failure < ARRAY_SIZE(failures))
+		write_remark(text, "  failed: ", failures[req->failure], NONE);
 }
 
 void text_request(struct sink *sink, const struct request *req)
@@ -170,7 +228,7 @@ void text_request(struct sink *sink, const struct request *req)
 	write_identity(text, req);
 	if (req->op.missing & MISSING_END)
 		text_styled(text, STYLE_WARNING, "  %s",
-			    req->op.missing & MISSING_EVENTS ? "end not seen" : "unfinished");
+			    req->op.missing & (MISSING_EVENTS | MISSING_END_EVENTS) ? "end not seen" : "unfinished");
 	else if (req->status != NONE)
 		text_styled(text, request_failed(req) ? STYLE_BAD : STYLE_GOOD, "  %s",
 			    format_status(req->status).text);
@@ -183,6 +241,8 @@ void text_request(struct sink *sink, const struct request *req)
 	if (req->server)
 		write_server(text, req);
 	write_state(text, &req->op);
+	out_char(text->out, '\n');
+	write_remarks(text, req);
 	write_body(text, &req->op, req->attempts > 2);
 }
 
@@ -220,7 +280,7 @@ void text_connection(struct sink *sink, const struct connection *conn)
 	if (cause)
 		text_styled(text, connection_failed(conn) ? STYLE_BAD : STYLE_GOOD, "  closed: %s",
 			    cause);
-	else if (conn->op.missing & MISSING_EVENTS)
+	else if (conn->op.missing & (MISSING_EVENTS | MISSING_END_EVENTS))
 		text_styled(text, STYLE_WARNING, "  no close seen");
 	else
 		out_string(text->out, conn->established ? "  still open" : "  still connecting");
@@ -231,5 +291,6 @@ void text_connection(struct sink *sink, const struct connection *conn)
 		out_printf(text->out, "  delayed %s request%s", COUNT(conn->requests_delayed),
 			   PLURAL(conn->requests_delayed));
 	write_state(text, &conn->op);
+	out_char(text->out, '\n');
 	write_body(text, &conn->op, false);
 }
