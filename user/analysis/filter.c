@@ -104,7 +104,8 @@ static bool in_window(const struct filter *filter, s64 from, s64 to)
 /* Where the events give no device, the file id decides alone. */
 static bool file_passes(const struct filter *filter, const struct request *req)
 {
-	for (const struct file_id *file = filter->files; file < filter->files + filter->nr_files; file++)
+	for (const struct file_id *file = filter->files; file < filter->files + filter->nr_files;
+	     file++)
 		if (file->fileid == req->fileid &&
 		    (file->dev == NONE || req->dev == NONE || file->dev == req->dev))
 			return true;
@@ -114,8 +115,7 @@ static bool file_passes(const struct filter *filter, const struct request *req)
 static bool request_is_chosen(const struct filter *filter, const struct request *req)
 {
 	return path_length(&req->op.path) > filter->slower_than &&
-	       (!filter->errors || request_failed(req)) &&
-	       file_passes(filter, req);
+	       (!filter->errors || request_failed(req)) && file_passes(filter, req);
 }
 
 /* Someone who looks for slow or failed requests wants the faults behind them too. */

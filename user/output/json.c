@@ -129,8 +129,10 @@ static void write_steps(struct json *json, const struct path *path)
 
 static void write_missing(struct out *out, unsigned int missing)
 {
-	static const char *const names[] = { "start", "end", "events", "end_events" };
+	static const char *const names[] = { "start", "end", "events" };
 
+	if (missing & MISSING_END_EVENTS)
+		missing = (missing & ~MISSING_END_EVENTS) | MISSING_EVENTS;
 	json_literal(out, ",\"missing\":[");
 	for (; missing; missing &= missing - 1)
 		out_printf(out, "\"%s\"%s", names[__builtin_ctz(missing)],
@@ -204,8 +206,9 @@ static inline bool is_set(enum attribute_type type, struct attribute_value value
 	return value.text || (value.number != NONE && (type != TYPE_FLAG || value.number));
 }
 
-#define WRITE_ATTRIBUTE(id, name, type, value, flags, ...) \
-	if ((flags) & IN_RECORDS && (!((flags) & RARE) || is_set(TYPE_##type, ATTRIBUTE_VALUE(value))))                            \
+#define WRITE_ATTRIBUTE(id, name, type, value, flags, ...)                    \
+	if ((flags)&IN_RECORDS &&                                             \
+	    (!((flags)&RARE) || is_set(TYPE_##type, ATTRIBUTE_VALUE(value)))) \
 		write_attribute(json, JSON_KEY(name), TYPE_##type, ATTRIBUTE_VALUE(value));
 
 static void write_server(struct json *json, const struct server_view *view)

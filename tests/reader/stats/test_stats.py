@@ -1,12 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
 """stats, against the kernel's counts and against times that the tests construct."""
 
+import csv
+import errno
+import json
 import random
 import re
 from collections import Counter, defaultdict
 
 import pytest
 
+import help_text
 from running import FIXTURES, truth_of
 from stats_support import HOSTILE_NAMES, add_release, lossy_trace, named_trace, open_ended_trace
 from synth import MS, S, US, Trace

@@ -32,7 +32,8 @@ void stats_sample_init(struct stats_sample *sample, const struct request *reques
 	sample->counts = (struct stats_counts){
 		.requests = 1,
 		.errors = request_failed(request),
-		.unexpected_errors = request_failed(request) && request->failure != FAILURE_SIGNAL &&
+		.unexpected_errors = request_failed(request) &&
+				     request->failure != FAILURE_SIGNAL &&
 				     !status_is_routine(request->status),
 		.partial = state == STATE_PARTIAL,
 		.unfinished = state == STATE_UNFINISHED,
@@ -279,7 +280,8 @@ void stats_report_init(struct stats_report *report, const struct stats_table *ta
 		.nr_rows = table->rows.count,
 		.all = row_create(),
 	};
-	qsort_r(report->rows, report->nr_rows, sizeof(struct stats_row *), by_weight, (void *)&table->by);
+	qsort_r(report->rows, report->nr_rows, sizeof(struct stats_row *), by_weight,
+		(void *)&table->by);
 	if (table->overflow)
 		report->rows[report->nr_rows++] = table->overflow;
 	for (size_t i = 0; i < report->nr_rows; i++)

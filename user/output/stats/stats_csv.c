@@ -97,7 +97,7 @@ static void write_row(struct out *out, const struct stats_report *report,
 	csv_skip(out, 1);
 	write_all_times(out, row);
 	csv_number(out, (s64)row->counts.unexpected_errors);
-	csv_number(out, row->lower_bound);
+	csv_number(out, row->lower_bound ? 1 : NONE);
 	if (report->by->dev_implied)
 		csv_attribute(out, ATTR_DEV, stats_key_value(row->key, nr_named));
 	csv_end_row(out);

@@ -214,7 +214,8 @@ static void write_remarks(struct text *text, const struct request *req)
 			   PLURAL(req->failed_sends), req->send_status == NONE ? "" : " with ",
 			   req->send_status == NONE ? "" : format_status(req->send_status).text);
 	if (req->restart_status != NONE && req->restart_status < 0)
-		write_remark(text, "  restarted after ", format_status(req->restart_status).text, NONE);
+		write_remark(text, "  restarted after ", format_status(req->restart_status).text,
+			     NONE);
 	write_nfs_status(text, req);
 	if (req->failure && req->failure < ARRAY_SIZE(failures))
 		write_remark(text, "  failed: ", failures[req->failure], NONE);
@@ -228,7 +229,9 @@ void text_request(struct sink *sink, const struct request *req)
 	write_identity(text, req);
 	if (req->op.missing & MISSING_END)
 		text_styled(text, STYLE_WARNING, "  %s",
-			    req->op.missing & (MISSING_EVENTS | MISSING_END_EVENTS) ? "end not seen" : "unfinished");
+			    req->op.missing & (MISSING_EVENTS | MISSING_END_EVENTS) ?
+				    "end not seen" :
+				    "unfinished");
 	else if (req->status != NONE)
 		text_styled(text, request_failed(req) ? STYLE_BAD : STYLE_GOOD, "  %s",
 			    format_status(req->status).text);
