@@ -6,6 +6,7 @@ import errno
 import json
 import random
 import re
+import subprocess
 from collections import Counter, defaultdict
 
 import pytest
@@ -138,21 +139,93 @@ def test_a_clock_that_is_not_nanoseconds_gives_counts_only(reader, save, args):
     assert not re.search(r"\d [num]?s\b", reader.run("stats", path, *args).stdout)
 
 
-def test_keys_beyond_the_budget_share_a_row(reader, save):
-    """The first keys get rows, grow until some must go, and then one of those comes again."""
+@pytest.fixture(scope="module")
+def many_keys(tmp_path_factory):
+    """100,000 keys, of which a few matter. Returns the capture and each key's times."""
     trace, totals = Trace(), defaultdict(list)
-    for turn, keys in enumerate([range(32000)] + [range(16000)] * 8 + [[16000]]):
-        for key in keys:
-            totals[key].append((turn + 1) * MS + key if turn < 9 else 1)
-            add_release(trace, S + len(trace.records) * US, totals[key][-1], status=-1 - key)
-    *rows, overflow = stats(reader, save(trace), "--by", "status")
-    assert overflow["overflow"] and overflow["status"] is None
-    assert len(rows) > 10000
-    assert -16001 not in {row["status"] for row in rows}, "the lightest row was not given up"
+
+    def add(key, total):
+        totals[key].append(total)
+        add_release(trace, 10 * S + len(trace.records) * US, total, xprt=key)
+
+    for key in range(10, 100000):
+        add(key, MS + key)
+        if key % 20 == 0:
+            add(1, 2 * US)  # Each request is the quickest of all, but their sum is large.
+        if key > 90000 and key % 2:
+            add(2, 10 * US)  # The same, and it begins when the table has long been full.
+        if key in (50, 99000):
+            add(3, key * 20 * US)  # It looks light at first, and is then the slowest.
+        if key == 100:
+            add(4, 2 * MS)  # Slower than the others, but only a little, and only once.
+    path = tmp_path_factory.mktemp("keys") / "keys.dat"
+    path.write_bytes(trace.to_bytes())
+    return path, totals
+
+
+def test_the_heaviest_and_slowest_keys_keep_exact_rows(reader, many_keys):
+    path, totals = many_keys
+    *rows, overflow = stats(reader, path, "--by", "xprt")
+    assert [row["xprt"] for row in rows[:4]] == [3, 2, 1, 4]
+    assert len(rows) > 10000 and not any("lower_bound" in row for row in rows)
     for row in rows:
-        check_times(row["total"], totals.pop(-1 - row["status"]))
-    check_times(overflow["total"], [total for left in totals.values() for total in left])
-    assert overflow["count"] == overflow["errors"] == overflow["total"]["count"]
+        check_times(row["total"], totals[row["xprt"]])
+    assert overflow["overflow"] and overflow["xprt"] is None
+    check_times(overflow["total"], [total for key in totals.keys() - {row["xprt"] for row in rows}
+                                    for total in totals[key]])
+
+
+def test_without_a_temporary_file_rows_say_that_they_may_lack_requests(reader, many_keys):
+    path, totals = many_keys
+    done = subprocess.run([reader.path, "stats", "--by", "xprt", "-f", "json", path], check=True,
+                          env={**reader.env, "TMPDIR": "/nonexistent"}, capture_output=True)
+    rows = [row for row in map(json.loads, done.stdout.splitlines()) if row["type"] == "stats"]
+    assert sum(row["count"] for row in rows) == sum(map(len, totals.values()))
+    assert (rows[0]["xprt"], rows[0]["count"], rows[0]["lower_bound"]) == (3, 1, True)
+    for row in rows[:-1]:
+        assert row.get("lower_bound") or row["count"] == len(totals[row["xprt"]])
+
+
+def test_routine_answers_are_no_unexpected_errors(reader, save):
+    trace = Trace()
+    for i, status in enumerate([0, -errno.ENOENT, -errno.EEXIST, -errno.EIO, -errno.EINTR]):
+        add_release(trace, S + i * 2 * MS, MS, status=status)
+    path = save(trace)
+    (row,) = stats(reader, path)
+    assert (row["errors"], row["unexpected_errors"]) == (4, 1)
+    assert "3 routine" in reader.run("stats", path).stdout
+    (row,) = csv.DictReader(reader.run("stats", "-f", "csv", path).stdout.splitlines())
+    assert (row["errors"], row["unexpected_errors"]) == ("4", "1")
+    metrics = reader.run("stats", "-f", "prometheus", path).stdout
+    assert 'xprt_trace_request_errors_total{proc="READ"} 4\n' in metrics
+    assert 'xprt_trace_unexpected_errors_total{proc="READ"} 1\n' in metrics
+
+
+def test_hosts_and_repeated_keys(reader, save):
+    trace = Trace()
+    peers = [("192.0.2.1", "2049"), ("192.0.2.1", "20049"), ("2001:db8::1", "2049")]
+    for i, peer in enumerate(peers):
+        Rpc(trace, (i + 1) * S, task=i, xid=i + 1, client=i, peer=peer).call(rtt=MS)
+    rows = stats(reader, save(trace), "--by", "host", "--by", "host,input")
+    assert [(row["host"], row["input"], row["count"]) for row in rows] == [
+        ("192.0.2.1", 0, 2), ("2001:db8::1", 0, 1)]
+
+
+def test_every_key_groups_and_filters_by_the_values_in_json(reader):
+    paths = [FIXTURES / "join/rdma-6.12.dat", FIXTURES / "join/rdma-6.12-server.dat"]
+    fields = {"file": "fileid", "io_size": "count", "sent_size": "bytes_sent",
+              "received_size": "bytes_received"}
+    requests = [{**request, **{f"server_{k}": v for k, v in (request["server"] or {}).items()}}
+                for request in reader.json(*paths).requests]
+    for key in help_text.choices("--by") - {"host", "status", "server_dropped"}:
+        expected = Counter(request.get(fields.get(key, key)) for request in requests)
+        found = Counter()
+        for row in stats(reader, *paths, "--by", key):
+            found[row[key]] += row["count"]
+        assert found == expected, key
+        value, count = expected.most_common()[-1]
+        chosen = reader.json(*paths, "--where", f"{key}={'-' if value is None else value}")
+        assert len(chosen.requests) == count, key
 
 
 def test_intervals_go_by_a_requests_end_and_cover_the_trace(reader, save):
