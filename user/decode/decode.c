@@ -231,6 +231,20 @@ static void decode_texts(struct binding *binding, const struct event *ev)
 	}
 }
 
+/* A record can be a loss too: the module reports that its probes missed calls. */
+static void note_probe_loss(struct decoder *decoder, struct source *src, struct step *step)
+{
+	decoder->probe_loss = (struct event){ .kind = EVENT_LOSS,
+					      .cpu = -1,
+					      .ts = step->ts,
+					      .until = step->ts,
+					      .lost = step->n.count };
+	step->event = &decoder->probe_loss;
+	error_set(&src->why_lost,
+		  "the xprt_trace module's probes missed calls or are not attached; "
+		  "run: trace-reader doctor");
+}
+
 const struct step *decode(struct decoder *decoder, struct source *src, const struct event *ev)
 {
 	static const enum step_kind marker_kinds[] = {
@@ -273,6 +287,8 @@ const struct step *decode(struct decoder *decoder, struct source *src, const str
 		const char *comm = source_comm(src, ev);
 
 		step->comm = span_of(comm ? comm : "");
+	} else if (unlikely(step->kind == STEP_LOSS)) {
+		note_probe_loss(decoder, src, step);
 	}
 	return step;
 }

@@ -19,6 +19,7 @@ struct decoder {
 	struct binding **bindings;
 	size_t nr_bindings;
 	struct step marker;
+	struct event probe_loss;
 };
 
 /* Give this to the source, so that it yields only what @decoder can use. */

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "decode/codes.h"
-#include "kmod/shared/names.h"
 
 #define WORD(value, word) [value] = (word),
 

@@ -3,6 +3,7 @@
 #ifndef MODEL_CONNECTION_H
 #define MODEL_CONNECTION_H
 
+#include "kmod/shared/names.h"
 #include "model/operation.h"
 
 /* Why a connection closed, or could not be made. */
@@ -37,7 +38,8 @@ static inline const struct connection *as_connection(const struct operation *op)
 /* Closed for a reason other than not being needed any more. */
 bool connection_failed(const struct connection *connection);
 
-#define NR_CLOSE_CAUSES (XPRT_TRACE_CAUSE_CONNECT_FAILED + 1)
+#define ONE_MORE(value, word) +1 /* NOLINT(bugprone-macro-parentheses) */
+#define NR_CLOSE_CAUSES (0 XPRT_TRACE_CAUSES(ONE_MORE, ONE_MORE))
 
 /* A newer module's cause is not known here. */
 static inline enum xprt_trace_cause known_cause(s64 cause)
