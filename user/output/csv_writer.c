@@ -44,7 +44,7 @@ static bool looks_like_number(const char *text)
 {
 	char *end;
 
-	if (!strchr("0123456789. ", *text))
+	if (*text > '9' || !strchr("0123456789. ", *text))
 		return false;
 	(void)strtod(text, &end);
 	return !*end;
@@ -66,18 +66,29 @@ static void write_quoted(struct out *out, const char *text)
 	}
 }
 
-void csv_text(struct out *out, const char *text)
+static void write_guarded(struct out *out, const char *text)
 {
-	bool quoted = text && strpbrk(text, "\",; ");
+	bool quoted = strpbrk(text, "\",; ");
 
 	out_string(out, quoted ? ",\"" : ",");
-	if (!text || !*text)
-		return;
 	if (*text == '\'' || starts_formula(text) || looks_like_number(text))
 		out_char(out, '\'');
 	write_quoted(out, text);
 	if (quoted)
 		out_char(out, '"');
+}
+
+void csv_text(struct out *out, const char *text)
+{
+	char *to = put_literal(out_reserve(out, SHORT_NAME + 1), ",");
+	size_t i = 0;
+
+	for (; text && i < SHORT_NAME && is_name_char(text[i]); i++)
+		to[i] = text[i];
+	if (text && *text && (text[i] || looks_like_number(text)))
+		write_guarded(out, text);
+	else
+		out->pos = to + i;
 }
 
 void csv_attribute(struct out *out, enum attribute_id id, struct attribute_value value)

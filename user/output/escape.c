@@ -126,10 +126,22 @@ void out_json_span(struct out *out, struct span text)
 		out_json_rest(out, span_from(text, i));
 }
 
+/* Most texts are short names that need no escape. Those are copied in one pass. */
 void out_json_string(struct out *out, const char *text)
 {
-	if (text)
+	char *to = out_reserve(out, SHORT_NAME + 2);
+	size_t i = 0;
+
+	if (!text) {
+		out->pos = put_literal(to, "null");
+		return;
+	}
+	*to++ = '"';
+	for (; i < SHORT_NAME && is_name_char(text[i]); i++)
+		to[i] = text[i];
+	to[i] = '"';
+	if (text[i])
 		out_json_span(out, span_of(text));
 	else
-		out->pos = put_literal(out_reserve(out, strlen("null")), "null");
+		out->pos = to + i + 1;
 }

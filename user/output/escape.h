@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Text from a trace is not trusted: these keep it inert. */
+/* Text from a trace is not trusted. These make it inert: a terminal or parser only shows it. */
 #ifndef OUTPUT_ESCAPE_H
 #define OUTPUT_ESCAPE_H
 
@@ -7,6 +7,21 @@
 
 #define NOT_UTF8 UINT32_MAX
 #define ESCAPED_BYTE_SIZE 4
+
+#define SHORT_NAME 64
+
+/* Digits, letters and . / : _ need no escape in JSON or CSV. */
+static inline bool is_name_char(char c)
+{
+	static const bool table[256] = {
+		['.' ... ':'] = true,
+		['A' ... 'Z'] = true,
+		['_'] = true,
+		['a' ... 'z'] = true,
+	};
+
+	return table[(u8)c];
+}
 
 /* Take one character from @text, which is not empty; or one byte, and return NOT_UTF8. */
 u32 utf8_take(struct span *text);

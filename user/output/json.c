@@ -7,7 +7,6 @@
 #include "output/json_writer.h"
 #include "output/output.h"
 #include "util/alloc.h"
-#include "util/span.h"
 
 #define SCHEMA 1
 
@@ -184,7 +183,7 @@ static inline __attribute__((always_inline)) void write_attribute(struct json *j
 	to = json_put_key(out, key, len);
 	if (value.text) {
 		out->pos = to;
-		out_json_span(out, span_of(value.text));
+		out_json_string(out, value.text);
 	} else if (number == NONE) {
 		out->pos = put_literal(to, "null");
 	} else if (type == TYPE_HEX) {
