@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Running totals for a monitoring system. They only ever grow, so the first keys
- * and peers to be seen keep their rows, and those past the limits share one.
+ * and peers keep their rows for good. Those past the limits share one row.
  */
 #ifndef ANALYSIS_STATS_METRICS_H
 #define ANALYSIS_STATS_METRICS_H

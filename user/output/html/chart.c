@@ -27,9 +27,9 @@ struct chart {
 	struct out *out;
 	const struct report *report;
 	const struct grid *grid;
-	s64 first; /* columns */
+	s64 first; /* the numbers of the first and last columns */
 	s64 last;
-	int low; /* powers of ten of a nanosecond */
+	int low; /* the axis runs from 10^low to 10^high ns */
 	int high;
 	u64 fullest_cell;
 	u64 fullest_column;
@@ -113,7 +113,7 @@ static void draw_duration_axis(const struct chart *chart)
 	}
 }
 
-/* 1, 2 or 5 times a power of ten. *@decimals is how many such a time needs in seconds. */
+/* The time between ticks: 1, 2 or 5 times a power of ten. Labels need *@decimals digits. */
 static s64 tick_step(s64 span, int *decimals)
 {
 	s64 least = span / TIME_TICKS;
@@ -286,7 +286,7 @@ static void draw_point(const struct chart *chart, size_t rank, double x, double 
 		   y, x, y + 3.5, rank + 1);
 }
 
-/* A point that would cover a slower one is left to its cell. */
+/* A request gets no numbered point if that would cover the point of a slower request. */
 static void draw_points(const struct chart *chart)
 {
 	double x[NUMBERED_POINTS], y[NUMBERED_POINTS];

@@ -73,7 +73,7 @@ static void report_request(struct sink *sink, const struct request *req)
 	keep_if_slow(report, req);
 }
 
-/* NULL once the list is full. */
+/* Returns NULL once the list is full. */
 static struct incident *add_incident(struct report *report, s64 ts, const char *label,
 				     const char *class)
 {

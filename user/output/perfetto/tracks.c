@@ -5,7 +5,7 @@
 #include "util/alloc.h"
 #include "util/span.h"
 
-/* These bound time and memory. A lane that is not remembered is used once, which is as correct. */
+/* These bound time and memory. Past them, a lane is used only once; the picture is the same. */
 #define MAX_TRACK_LANES 1024
 #define MAX_LANES 16384
 
@@ -49,7 +49,10 @@ static struct track *track_named(struct tracks *tracks, const char *name)
 	return track;
 }
 
-/* Operations come as they end. Taking the lane freed last leaves the others for long ones. */
+/*
+ * Operations come in order of their ends. Reuse the lane freed last, to keep older ones for
+ * operations that began long ago.
+ */
 static struct lane *free_lane(const struct track *track, s64 start)
 {
 	struct lane *best = NULL;

@@ -27,7 +27,7 @@ static void put_number(struct out *out, s64 value)
 	json_put_number(out, "", 0, value);
 }
 
-/* Names @counter in an object that has those of @set. */
+/* Write the key for @counter, in a JSON object that has the counters in @set. */
 static void name_member(struct out *out, enum counter counter, u32 set)
 {
 	out_printf(out, "%s\"%s\":", set & (BIT(counter) - 1) ? "," : "", counter_names[counter]);
@@ -110,7 +110,7 @@ void csv_name_send_span(struct out *out)
 		out_printf(out, ",span_%s", counter_names[counter]);
 }
 
-/* A row has one count, so a sum that lacks some of those spans is left out. */
+/* CSV has one count of spans for all counters, so a sum over fewer spans is left empty. */
 void csv_send_span(struct out *out, const struct span_totals *spans)
 {
 	csv_number(out, spans ? (s64)spans->count : NONE);

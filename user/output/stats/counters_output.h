@@ -6,7 +6,7 @@
 #include "analysis/stats/counter_totals.h"
 #include "output/output.h"
 
-/* A span with a context switch is not counted, so it has no use for that counter. */
+/* Spans with a context switch are not counted, so that counter would always be 0. */
 #define SPAN_COUNTERS (~BIT(COUNTER_SWITCHES))
 
 #define for_each_counter(counter, set)                                       \

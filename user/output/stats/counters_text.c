@@ -44,7 +44,7 @@ static struct short_text format_value(enum counter counter, s64 value)
 	return counter == COUNTER_TASK_CLOCK ? format_duration(value) : format_count(value);
 }
 
-/* A mean that is not zero must not be rounded to it. */
+/* A small mean must not be rounded to 0. */
 static void write_mean(struct out *out, enum counter counter, s64 sum, s64 count)
 {
 	if (!count)

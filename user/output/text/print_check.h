@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * libtraceevent trusts print formats and records: a damaged one makes it
- * divide by zero, read wild memory or loop. These say what it may be given.
+ * divide by zero, read wild memory or loop. These check what is safe to give it.
  */
 #ifndef OUTPUT_TEXT_PRINT_CHECK_H
 #define OUTPUT_TEXT_PRINT_CHECK_H

@@ -15,7 +15,7 @@ struct printer {
 	struct source *source;
 	struct tep_handle *tep;
 	struct trace_seq text;
-	struct map formats; /* by event type; the printer itself for one that cannot be used */
+	struct map formats; /* by event type; a format that cannot be used maps to the printer */
 	bool has_tables;
 	const struct event *on_trial;
 	u8 record[PRINT_BUFFER_SIZE];
@@ -53,7 +53,7 @@ static void load_table(struct printer *printer, enum source_table which,
 	free(text);
 }
 
-/* The symbols are megabytes, so they wait for a format with an address in it. */
+/* The kernel's symbols take megabytes, so they are loaded only for a format that needs them. */
 static void load_tables(struct printer *printer, const struct event_type *type)
 {
 	for (size_t i = 0; i < type->nr_fields && !printer->has_tables; i++)

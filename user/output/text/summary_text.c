@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What is said of the trace as a whole: its losses, its joins and its summary. */
+/* The lines about the trace as a whole: its losses, its joins and its summary. */
 #include <inttypes.h>
 #include <stdlib.h>
 

@@ -12,7 +12,7 @@
 /* Unless verbose, steps under this share of a request go on one line. */
 #define SMALL_SHARE 0.02
 
-/* With more steps than this that are not small, a request shows each phase's sum. */
+/* A request with more large steps than this shows each phase's sum instead. */
 #define MAX_LINES 10
 
 static void write_transport(struct text *text, const struct operation *op)
