@@ -1,29 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The events of an RPC server, and the names that it uses. */
-#include <strings.h>
-
+/* The events of the RPC server and its transports. */
 #include "decode/layer.h"
 
 /* clang-format off */
-#define CALL_XID	NEED(U32, xid, "xid")
-#define CLIENT		PEER(SOCKADDR, "client")
+#define RQST_XID	NEED(U32, xid, "xid")
+#define CLIENT		PEER(SOCKADDR, "client"), PEER(PEER, "addr")
 #define WORK		NEED(U32, cq, "cq_id"), NEED(U32, work_id, "completion_id")
 
 #define SVC(name, kind, ...)	{ "sunrpc", name, GROUP_SERVER, STEP_SVC_##kind, 0, { __VA_ARGS__ } }
 #define RDMA(name, kind, ...)	{ "rpcrdma", name, GROUP_SERVER, STEP_SVC_##kind, 0, { __VA_ARGS__ } }
 
 static const struct rule rules[] = {
-	SVC("svc_process",		PROCESS,	CALL_XID, TEXT(program, "service"),
+	SVC("svc_process",		PROCESS,	RQST_XID, TEXT(program, "service"),
 							NUM(version, "vers"), TEXT(proc, "procedure"),
-							PEER(PEER, "addr")),
+							NUM(svc.proc, "proc"), PEER(PEER, "addr")),
 	SVC("svc_xprt_dequeue",		TAKE,		CLIENT),
-	SVC("svc_xdr_recvfrom",		RECEIVE,	CALL_XID, NUM(bytes_received, "msg_len")),
-	SVC("svc_xdr_sendto",		ENCODE,		CALL_XID, NUM(bytes_sent, "msg_len")),
-	SVC("svc_stats_latency",	FINISH,		CALL_XID, CLIENT, TEXT(proc, "procedure"),
+	SVC("svc_xdr_recvfrom",		RECEIVE,	RQST_XID, NUM(bytes_received, "msg_len")),
+	SVC("svc_recv",			WORKING,	RQST_XID, CLIENT, NEED(S32, status, "len")),
+	SVC("svc_xdr_sendto",		ENCODE,		RQST_XID, NUM(bytes_sent, "msg_len")),
+	SVC("svc_stats_latency",	FINISH,		RQST_XID, CLIENT, TEXT(proc, "procedure"),
 							MAP(MICROSECONDS, total_ns, "execute")),
-	SVC("svc_send",			SENT,		CALL_XID, CLIENT, MAP(S32, status, "status")),
-	SVC("svc_defer",		DEFER,		CALL_XID, CLIENT),
-	SVC("svc_drop",			DROP,		CALL_XID, CLIENT),
+	SVC("svc_send",			SENT,		RQST_XID, CLIENT, MAP(S32, status, "status")),
+	SVC("svc_defer",		DEFER,		RQST_XID, CLIENT),
+	SVC("svc_drop",			DROP,		RQST_XID, CLIENT),
+	SVC("svc_defer_drop",		DROP_DEFERRED,	RQST_XID, PEER(SOCKADDR, "addr")),
 
 	SVC("svc_xprt_accept",		ACCEPT,		CLIENT),
 	SVC("svcsock_data_ready",	DATA,		PEER(PEER, "addr")),
@@ -33,10 +33,15 @@ static const struct rule rules[] = {
 	SVC("svcsock_tcp_recv_eagain",	READ_NOTHING,	PEER(PEER, "addr")),
 
 	RDMA("svcrdma_wc_recv",		ARRIVE,		WORK),
+	RDMA("svcrdma_wc_receive",	ARRIVE,		WORK, NUM(code, "status")),
+	RDMA("svcrdma_wc_recv_err",	FLUSH,		WORK),
 	RDMA("svcrdma_wc_recv_flush",	FLUSH,		WORK),
-	RDMA("svcrdma_decode_rqst",	HEADER,		WORK, CALL_XID),
+	RDMA("svcrdma_decode_rqst",	HEADER,		WORK, RQST_XID),
 	RDMA("svcrdma_post_read_chunk",	PULL,		WORK),
+	RDMA("svcrdma_post_chunk",	PULL,		WORK),
 	RDMA("svcrdma_wc_read",		PULLED,		WORK),
+	{ "rpcrdma", "svcrdma_read_finished", GROUP_SERVER, STEP_SVC_RESUME, RULE_CAPTURE_ONLY,
+	  { WORK } },
 	RDMA("svcrdma_post_send",	POST,		WORK),
 
 	{ 0 },
@@ -62,23 +67,29 @@ static const struct text_pattern patterns[] = {
 	RPC_FORM("svc_xprt_dequeue",		"xprt={xprt:pointer} addr={addr} flags={flags}"),
 	XDR_FORMS("svc_xdr_recvfrom",		XID_TEXT),
 	XDR_FORMS("svc_xdr_sendto",		XID_TEXT),
+	RPC_FORM("svc_recv",		"addr={addr} " XID_TEXT " len={len:d} flags={flags}"),
 	SVC_RQST("svc_stats_latency",	" proc={procedure} execute-us={execute:u}"),
 	RPC_FORM("svc_stats_latency",	"addr={addr} " XID_TEXT " execute-us={execute:u}"),
 	SVC_RQST("svc_send",		" " STATUS_TEXT " flags={flags}"),
 	SVC_RQST("svc_defer",		" flags={flags}"),
 	SVC_RQST("svc_drop",		" flags={flags}"),
+	RPC_FORM("svc_defer_drop",	"addr={addr:address} dr={} " XID_TEXT),
 	SVC_SOCKET("svcsock_data_ready"),
 	SVC_SOCKET("svcsock_tcp_recv"),
 	SVC_SOCKET("svcsock_tcp_recv_eagain"),
 	RPC_FORM("svcsock_tcp_recv_short",	"addr={addr} flags={flags} expected={expected:u}"
 					" received={received:u}"),
 	RDMA_FORM("svcrdma_wc_recv",		WORK_TEXT " received={received:u}"),
+	RDMA_FORM("svcrdma_wc_receive",	WORK_TEXT " status=" RESULT),
+	RDMA_FORM("svcrdma_wc_recv_err",	WORK_TEXT " status=" RESULT),
 	RDMA_FORM("svcrdma_wc_recv_flush",	WORK_TEXT " status=" RESULT),
 	RDMA_FORM("svcrdma_decode_rqst",	WORK_TEXT " " XID_TEXT " vers={vers:u} credits={credits:u} proc={}"
 					" hdrlen={hdrlen:u}"),
 	RDMA_FORM("svcrdma_decode_rqst",	XID_TEXT " vers={vers:u} credits={credits:u} proc={}"
 					" hdrlen={hdrlen:u}"),
 	RDMA_FORM("svcrdma_post_read_chunk",	WORK_TEXT " sqecount={sqecount:d}"),
+	RDMA_FORM("svcrdma_post_chunk",	WORK_TEXT " sqecount={sqecount:d}"),
+	RDMA_FORM("svcrdma_read_finished",	WORK_TEXT),
 	RDMA_FORM("svcrdma_wc_read",		WORK_TEXT),
 	RDMA_FORM("svcrdma_wc_read",		"cqe={cqe:pointer} status=" RESULT),
 	RDMA_FORM("svcrdma_post_send",	WORK_TEXT " num_sge={num_sge:u} inv_rkey={inv_rkey:x}"),
@@ -91,30 +102,3 @@ static const struct text_pattern patterns[] = {
 /* clang-format on */
 
 const struct layer svc_layer = { rules, patterns };
-
-static bool is_one_of(const char *name, const char *const *names)
-{
-	for (; name && *names; names++)
-		if (!strcasecmp(name, *names))
-			return true;
-	return false;
-}
-
-bool service_runs_on_clients(const char *service)
-{
-	return is_one_of(service, (const char *const[]){ "NFSv4 callback", NULL });
-}
-
-bool program_is_called_by_servers(const char *program)
-{
-	static const char *const names[] = { "nfs4_cb", "rpcbind", "statd", "gssproxy", NULL };
-
-	return is_one_of(program, names);
-}
-
-bool procs_agree(const char *on_client, const char *on_server)
-{
-	return !on_client || !on_server || on_client == on_server ||
-	       is_one_of(on_server,
-			 (const char *const[]){ "COMPOUND", "unknown", on_client, NULL });
-}

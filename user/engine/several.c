@@ -120,7 +120,7 @@ static bool start(struct engine *engine, struct capture *capture)
 	if (!capture_open(engine, capture, is_subject(capture->input) ? GROUP_ALL : GROUP_SERVER))
 		return false;
 	stages_open(&capture->reading, capture->input);
-	server_inherit_threads(capture->reading.stages.server, capture->surveyed);
+	server_inherit(capture->reading.stages.server, capture->surveyed);
 	reading_begin(&capture->reading);
 	return true;
 }

@@ -24,7 +24,10 @@ static void create_timelines(struct reading *reading, struct timeline_config con
 	reading->stages.timeline = timeline_create(&config);
 	reading->stages.server = server_create(&(struct server_config){
 		.sink = server_sink,
+		.callback_sink = config.sink,
 		.source = config.source,
+		.last_id = config.last_id,
+		.has_rpc_tasks = &reading->stages.has_rpc_tasks,
 		.input = config.input,
 		.keep_events = config.keep_events,
 	});
@@ -66,6 +69,10 @@ static void finish_client_timeline(struct reading *reading)
 	if (timeline_overflowed(reading->stages.timeline))
 		error_set(&src->damage, "%s: more than %s requests were open at once, the limit",
 			  src->name, COUNT(TIMELINE_MAX_REQUESTS));
+	if (server_overflowed(reading->stages.server))
+		error_set(&src->damage,
+			  "%s: more than %s requests were open on the server at once, the limit",
+			  src->name, COUNT(SERVER_MAX_REQUESTS));
 	timeline_finish(reading->stages.timeline);
 	reading->stages.timeline = NULL;
 	reading->stages.joined->timeline = NULL;

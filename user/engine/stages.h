@@ -13,6 +13,7 @@ struct stages {
 	struct timeline *timeline;
 	struct server *server;
 	struct join_input *joined; /* NULL in a survey */
+	bool has_rpc_tasks;
 };
 
 static inline void stages_step(struct stages *stages, const struct step *step)
@@ -22,6 +23,7 @@ static inline void stages_step(struct stages *stages, const struct step *step)
 		if (stages->joined)
 			join_advance(stages->joined, step->ts);
 	}
+	stages->has_rpc_tasks |= step->kind <= LAST_REQUEST_STEP;
 	if (likely(step->kind <= STEP_QUIET))
 		timeline_step(stages->timeline, step);
 }

@@ -26,6 +26,8 @@ struct server_view {
 	 * single input it counts only up to now, so keep the largest.
 	 */
 	s64 threads;
+	/* What an NFSv4 COMPOUND is for: the operation, such as WRITE, that the others serve. */
+	const char *main_op;
 	bool dropped; /* the server ended it without a reply */
 };
 

@@ -88,6 +88,18 @@ void emit_request(struct join_input *input, const struct request *req)
 	pass_request(input, &copy);
 }
 
+/* What only the server's events show, or what the client's were not recorded for. */
+static void add_server_attributes(struct request *req, const struct request *served)
+{
+	req->ops = served->ops;
+	if (req->fhandle == NONE)
+		req->fhandle = served->fhandle;
+	if (req->nfs_status == NONE)
+		req->nfs_status = served->nfs_status;
+	if (!req->failed_op)
+		req->failed_op = served->failed_op;
+}
+
 void emit_joined(struct pair *pair, const struct request *req, const struct round_trip *trip,
 		 const struct server_request *rqst)
 {
@@ -97,7 +109,9 @@ void emit_joined(struct pair *pair, const struct request *req, const struct roun
 	struct server_view view = rqst->view;
 	struct request copy = *req;
 
-	round_trip_split(trip, &req->op.path, rqst, offset, &join->path);
+	view.arrived = round_trip_split(trip, &req->op.path, rqst, offset, pair_usual_wire(pair),
+					&join->path);
+	add_server_attributes(&copy, &rqst->req);
 	copy.op.path = join->path;
 	copy.server = &view;
 	move_view(&view, time_add(shift, -offset));

@@ -6,7 +6,7 @@
  */
 #include "analysis/join/pair.h"
 
-#include "decode/rules.h"
+#include "decode/server_names.h"
 #include "util/alloc.h"
 
 /*
@@ -80,6 +80,11 @@ static void gather(struct candidates *candidates, const struct xid_sample *sent,
 			    procs_agree(request->proc, served->at[j].proc))
 				add_point(candidates, request, &served->at[j]);
 	}
+}
+
+s64 pair_usual_wire(const struct pair *pair)
+{
+	return MAX(2 * bounds_radius(pair->clock.best.bounds), CLOCK_TOLERANCE);
 }
 
 static int by_time(const void *a, const void *b)

@@ -24,6 +24,9 @@ void pair_estimate(struct pair *pair, const struct xid_sample *sent,
 bool pair_allows(const struct pair *pair, const struct request *req, const struct round_trip *trip,
 		 const struct server_request *rqst);
 
+/* About how long a request and its reply are on the wire together, when nothing is wrong. */
+s64 pair_usual_wire(const struct pair *pair);
+
 void pair_free(struct pair *pair);
 
 #endif

@@ -36,9 +36,17 @@ static s64 had_it_at(const struct server_request *rqst)
 	return rqst->whole_at == NONE ? rqst->last_ts : rqst->whole_at;
 }
 
+s64 unanswered_until(const struct server_request *rqst)
+{
+	if (rqst->view.finished == NONE)
+		return rqst->view.seen_until;
+	return rqst->unanswered_at == NONE ? rqst->view.finished :
+					     MIN(rqst->unanswered_at, rqst->view.finished);
+}
+
 struct bounds round_trip_bounds(const struct round_trip *trip, const struct server_request *rqst)
 {
-	s64 last = trip->replied ? rqst->view.seen_until : path_begin(&rqst->req.op.path);
+	s64 last = trip->replied ? unanswered_until(rqst) : path_begin(&rqst->req.op.path);
 
 	return (struct bounds){
 		.low = time_add(last, -trip->until),
@@ -59,9 +67,27 @@ static void enter(struct path *split, const struct round_trip *trip, enum phase 
 		path_enter(split, phase, MAX(ts, trip->from));
 }
 
-void round_trip_split(const struct round_trip *trip, const struct path *path,
-		      const struct server_request *rqst, s64 offset, struct path *split)
+/*
+ * A message that waited behind others in its socket has only an estimated arrival.
+ * If that would make the network look slow, the time in which the socket was waiting
+ * for a thread counts as queue: the message would not have been served any sooner.
+ */
+static s64 arrival_of(const struct server_request *rqst, s64 sent_at, s64 usual_wire)
 {
+	s64 estimate = rqst->view.arrived;
+
+	if (estimate == NONE || estimate <= time_add(sent_at, usual_wire))
+		return estimate;
+	if (sent_at < rqst->unseen_until)
+		return NONE;
+	return MAX(rqst->backlog_since, time_add(sent_at, usual_wire / 2));
+}
+
+s64 round_trip_split(const struct round_trip *trip, const struct path *path,
+		     const struct server_request *rqst, s64 offset, s64 usual_wire,
+		     struct path *split)
+{
+	s64 arrived = arrival_of(rqst, time_add(trip->from, offset), usual_wire);
 	const struct path *remote = &rqst->req.op.path;
 	const struct server_view *view = &rqst->view;
 
@@ -69,8 +95,10 @@ void round_trip_split(const struct round_trip *trip, const struct path *path,
 	for (u32 i = 1; i <= trip->mark; i++)
 		path_append(split, path->marks[i].phase, path->marks[i].start);
 
-	if (view->arrived != NONE)
+	if (arrived != NONE)
 		enter(split, trip, PHASE_WIRE, trip->from);
+	if (arrived != NONE && arrived < view->arrived)
+		enter(split, trip, PHASE_SERVER_QUEUE, time_add(arrived, -offset));
 	for (u32 i = 0; i < remote->count && remote->marks[i].start < view->seen_until; i++) {
 		enum phase phase = remote->marks[i].phase;
 
@@ -84,4 +112,5 @@ void round_trip_split(const struct round_trip *trip, const struct path *path,
 		path_append(split, path->marks[i].phase, path->marks[i].start);
 	split->folded |= path->folded;
 	path_finish(split, path->end);
+	return arrived;
 }

@@ -2,7 +2,7 @@
 #include "analysis/join/survey.h"
 
 #include "analysis/join/round_trip.h"
-#include "decode/rules.h"
+#include "decode/server_names.h"
 #include "util/alloc.h"
 
 #define SAMPLE_SIZE (1U << 14)
@@ -51,7 +51,7 @@ static void survey_request(struct sink *sink, const struct request *req)
 
 	survey->has_requests = true;
 	if (!survey->is_client)
-		survey->is_client = req->program && !program_is_called_by_servers(req->program);
+		survey->is_client = req->program && !is_sent_by_servers(req->program, req->proc);
 	if (!round_trip_of(req, &trip) || request_was_resent(req) ||
 	    req->op.missing & MISSING_EVENTS || !trip.replied)
 		return;
@@ -70,11 +70,12 @@ static void survey_served(struct server_sink *sink, struct server_request *rqst)
 	struct survey *survey = container_of(sink, struct survey, server_sink);
 	const struct request *req = &rqst->req;
 
-	survey->is_server |= rqst->is_request;
-	if (rqst->is_request && rqst->view.finished != NONE && !(req->op.missing & MISSING_EVENTS))
+	survey->is_server |= rqst->is_request && !is_lock_callback(req->program, req->proc);
+	if (rqst->is_request && req->xid != NONE && rqst->view.finished != NONE &&
+	    !(req->op.missing & MISSING_EVENTS))
 		add(survey, &survey->served,
 		    (struct xid_times){ req->xid, req->proc, rqst->host, rqst->whole_at,
-					rqst->view.finished });
+					unanswered_until(rqst) });
 	server_release(rqst);
 }
 

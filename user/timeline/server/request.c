@@ -1,40 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A request's life on the server, and the keys that find it while no thread has it. */
+#include "model/attribute.h"
 #include "timeline/server/state.h"
 #include "util/alloc.h"
 
 static void rqst_init(struct server_request *rqst, u32 input)
 {
-	static const struct request blank = {
-		.op = { .missing = MISSING_END, .xprt = NONE, .generation = NONE },
-		.side = SIDE_SERVER,
-		.client = NONE,
-		.task = NONE,
-		.xid = NONE,
-		.version = NONE,
-		.pid = NONE,
-		.fileid = NONE,
-		.offset = NONE,
-		.count = NONE,
-		.bytes_sent = NONE,
-		.bytes_received = NONE,
-		.status = NONE,
-		.restart_status = NONE,
-		.attempts = NONE,
-		.restarts = NONE,
-		.credits = NONE,
-		.send_ack_ns = NONE,
-		.connection = NONE,
-	};
 	struct path path = rqst->req.op.path;
 
 	*rqst = (struct server_request){
-		.req = blank,
+		.req.op = { .missing = MISSING_END, .xprt = NONE, .generation = NONE },
+		.req.side = SIDE_SERVER,
 		.view = { .input = input, .arrived = NONE, .taken = NONE, .finished = NONE },
 		.whole_at = NONE,
-		.cq = NONE,
+		.unanswered_at = NONE,
+		.backlog_since = NONE,
+		.unseen_until = NONE,
+		.receive_key = NONE,
+		.unconfirmed_xid = NONE,
+		.pull_at = NONE,
 		.pulled_at = NONE,
 	};
+	attributes_init(&rqst->req);
 	rqst->req.op.path = path;
 	rqst->req.op.input = input;
 	rqst->req.server = &rqst->view;
@@ -44,8 +31,10 @@ struct server_request *rqst_open(struct server *server, enum phase phase, s64 ts
 {
 	struct server_request *rqst;
 
-	if (server->nr_open == SERVER_MAX_REQUESTS)
-		rqst_abandon(server, TAILQ_FIRST(&server->open));
+	if (server->nr_open == SERVER_MAX_REQUESTS) {
+		server->overflowed = true;
+		rqst_abandon(TAILQ_FIRST(&server->open));
+	}
 	rqst = TAILQ_FIRST(&server->spare);
 	if (rqst)
 		TAILQ_REMOVE(&server->spare, rqst, link);
@@ -55,9 +44,21 @@ struct server_request *rqst_open(struct server *server, enum phase phase, s64 ts
 	rqst->server = server;
 	rqst->last_ts = ts;
 	path_start(&rqst->req.op.path, phase, ts);
-	rqst_enter(server, rqst, phase, ts);
+	rqst_enter(rqst, phase, ts);
 	TAILQ_INSERT_TAIL(&server->open, rqst, link);
 	server->nr_open++;
+	return rqst;
+}
+
+struct server_request *rqst_arrive(struct server *server, enum xprt_trace_transport transport,
+				   s64 ts)
+{
+	struct server_request *rqst = rqst_open(server, PHASE_SERVER_QUEUE, ts);
+
+	rqst->req.op.transport = transport;
+	rqst->view.arrived = ts;
+	rqst->backlog_since = ts;
+	rqst->whole_at = ts;
 	return rqst;
 }
 
@@ -68,16 +69,18 @@ void server_release(struct server_request *rqst)
 }
 
 /* Note that @step belongs to @rqst. */
-void rqst_log(struct server *server, struct server_request *rqst, const struct step *step)
+void rqst_log(struct server_request *rqst, const struct step *step)
 {
+	const struct server *server = rqst->server;
+
 	rqst->last_ts = MAX(rqst->last_ts, step->ts);
 	if (server->config.keep_events)
 		operation_keep(&rqst->req.op, server->config.source, step->event);
 }
 
-void rqst_enter(struct server *server, struct server_request *rqst, enum phase phase, s64 ts)
+void rqst_enter(struct server_request *rqst, enum phase phase, s64 ts)
 {
-	if (unlikely(ts < server->gap_until)) {
+	if (unlikely(ts < rqst->server->gap_until)) {
 		rqst->req.op.missing |= MISSING_EVENTS;
 		phase = PHASE_UNKNOWN;
 	}
@@ -91,13 +94,14 @@ void rqst_repaint(struct server_request *rqst, s64 from, enum phase phase)
 		path_paint(&rqst->req.op.path, from, TIME_MAX, phase);
 }
 
-void rqst_identify(struct server *server, struct server_request *rqst, s64 xid)
+void rqst_identify(struct server_request *rqst, s64 xid)
 {
-	if (rqst->req.xid != NONE)
+	struct server_sink *sink = rqst->server->config.sink;
+
+	if (rqst->req.xid != NONE || xid == NONE)
 		return;
 	rqst->req.xid = xid;
-	if (server->config.sink->identified)
-		server->config.sink->identified(server->config.sink, rqst);
+	sink_call(sink, identified, rqst);
 }
 
 void rqst_set_conn(struct server_request *rqst, const struct server_conn *conn)
@@ -128,23 +132,27 @@ void rqst_set_key(struct server_request *rqst, enum key_kind kind, struct map *m
 	rqst->keys[kind] = key;
 }
 
-static u64 parking_key(s64 xid, const char *peer)
+static u64 parking_key(s64 xid, const struct server_conn *conn)
 {
-	return (u64)xid << 32 ^ (uintptr_t)peer;
+	return (u64)xid << 32 ^ (uintptr_t)conn;
 }
 
 /* Whichever thread next receives this XID from this client carries on with it. */
-void rqst_park(struct server *server, struct server_request *rqst)
+void rqst_park(struct server_request *rqst)
 {
-	rqst_set_key(rqst, KEY_XID, &server->parked, parking_key(rqst->req.xid, rqst->req.op.peer));
+	const struct server_conn *conn = rqst->worker->conn;
+
+	rqst_set_key(rqst, KEY_XID, &rqst->server->parked, parking_key(rqst->req.xid, conn));
 }
 
+/* A request was parked without its client if the thread was not seen to take the connection. */
 struct server_request *rqst_find_parked(struct server *server, s64 xid,
 					const struct server_conn *conn)
 {
-	struct server_request *rqst = map_get(&server->parked,
-					      parking_key(xid, conn ? conn->peer : NULL));
+	struct server_request *rqst = map_get(&server->parked, parking_key(xid, conn));
 
+	if (!rqst)
+		rqst = map_get(&server->parked, parking_key(xid, NULL));
 	return rqst && rqst->req.xid == xid ? rqst : NULL;
 }
 
@@ -158,8 +166,16 @@ void rqst_detach(struct server_request *rqst)
 	rqst->reading = NULL;
 }
 
-void rqst_close(struct server *server, struct server_request *rqst, s64 ts)
+void rqst_close(struct server_request *rqst, s64 ts)
 {
+	struct server *server = rqst->server;
+
+	if (rqst->is_request && !server->has_stale_xids)
+		rqst_identify(rqst, rqst->unconfirmed_xid);
+	/* Where nfsd's own events are all there is, a request is what they show of it. */
+	if ((rqst->first_step == STEP_NFSD_COMPOUND || rqst->first_step == STEP_NFSD_IO_START) &&
+	    !server_has_rpc_events(server))
+		rqst->req.op.missing &= ~MISSING_START;
 	rqst_detach(rqst);
 	rqst_clear_key(rqst, KEY_WORK);
 	rqst_clear_key(rqst, KEY_XID);
@@ -171,8 +187,16 @@ void rqst_close(struct server *server, struct server_request *rqst, s64 ts)
 }
 
 /* Close a request whose remaining events will not come. It is partial. */
-void rqst_abandon(struct server *server, struct server_request *rqst)
+void rqst_abandon(struct server_request *rqst)
 {
 	rqst->req.op.missing |= MISSING_EVENTS;
-	rqst_close(server, rqst, rqst->last_ts);
+	rqst_close(rqst, rqst->last_ts);
+}
+
+/* The server ended it without a reply. */
+void rqst_drop(struct server_request *rqst, s64 ts)
+{
+	rqst->view.dropped = true;
+	rqst->req.op.missing &= ~MISSING_END;
+	rqst_close(rqst, ts);
 }

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a server's thread does with a request that it has received; losses; the trace's end. */
-#include "decode/rules.h"
+/* Hands each step to the part that knows it, and follows a request that a thread has received. */
+#include "decode/server_names.h"
 #include "timeline/server/state.h"
 #include "util/alloc.h"
 #include "util/intern.h"
+
+/* A smaller message has no payload to fetch, and a thread receives it sooner than this. */
+#define MIN_INLINE_SIZE 1024
+#define MAX_RECEIVE_TIME NS_PER_MS
 
 struct server *server_create(const struct server_config *config)
 {
@@ -16,57 +20,82 @@ struct server *server_create(const struct server_config *config)
 	return server;
 }
 
-static void take(struct server *server, struct worker *worker, const struct step *step)
+static void take(struct server *server, const struct step *step)
 {
-	worker_drop_rqst(server, worker);
+	struct worker *worker = worker_of(server, step);
+
+	if (!worker)
+		return;
+	worker_drop_rqst(worker);
 	worker->conn = conn_of(server, step->peer);
 	worker->took_at = step->ts;
 }
 
-/* The request that @step names: the thread's own, one that was put aside, or a new one. */
-static struct server_request *rqst_for(struct server *server, struct worker *worker,
-				       const struct step *step)
+/* Whether the thread can have waited for an RDMA Read that the trace does not show. */
+static bool may_hide_read(const struct server_request *rqst, const struct step *step)
 {
-	struct server_request *rqst = worker->rqst;
+	const struct server *server = rqst->server;
+	s64 size = step->kind == STEP_SVC_RECEIVE ? step->n.bytes_received : NONE;
 
-	if (rqst && (rqst->req.xid == NONE || rqst->req.xid == step->n.xid) &&
-	    !(rqst->received && step->kind == STEP_SVC_RECEIVE))
-		return rqst;
-	worker_drop_rqst(server, worker);
-	rqst = rqst_find_parked(server, step->n.xid, worker->conn);
-	if (!rqst)
-		return worker_start_rqst(server, worker, step->ts);
-	rqst->pulled_at = NONE;
-	worker_take_rqst(server, worker, rqst, step->ts);
-	return rqst;
+	if (has_seen(server, STEP_SVC_PULL) && rqst->receive_key != NONE)
+		return false;
+	return step->kind <= STEP_NFSD_COMPOUND && step->ts - rqst->last_ts > MAX_RECEIVE_TIME &&
+	       rqst->req.op.transport != XPRT_TRACE_TRANSPORT_TCP &&
+	       (size == NONE || size >= MIN_INLINE_SIZE);
 }
 
-static void receive(struct server *server, struct server_request *rqst, const struct step *step)
+/* The first step that shows the thread at work on the whole message. */
+static void receive(struct server_request *rqst, const struct step *step)
 {
-	/* This thread waited for the RDMA Read, so the request was not queued again. */
 	if (rqst->pulled_at != NONE)
+		/* This thread waited for the RDMA Read, so the request was not queued again. */
 		rqst_repaint(rqst, rqst->pulled_at, PHASE_SERVER);
-	rqst_clear_key(rqst, KEY_WORK);
-	rqst_clear_key(rqst, KEY_XID);
-	rqst_enter(server, rqst, PHASE_SERVER, step->ts);
+	else if (rqst->pull_at != NONE)
+		rqst_repaint(rqst, rqst->pull_at, PHASE_UNKNOWN);
+	else if (may_hide_read(rqst, step))
+		rqst_repaint(rqst, rqst->last_ts, PHASE_UNKNOWN);
+	if (rqst->worker) {
+		rqst_clear_key(rqst, KEY_WORK);
+		rqst_clear_key(rqst, KEY_XID);
+	}
+	rqst_enter(rqst, PHASE_SERVER, step->ts);
 	if (rqst->whole_at == NONE)
 		rqst->whole_at = step->ts;
+	rqst->pull_at = NONE;
+	rqst->pulled_at = NONE;
 	rqst->received = true;
 	rqst->is_request = true;
 }
 
-static void name(struct server *server, struct server_request *rqst, const struct step *step)
+static void name(struct server_request *rqst, const struct step *step)
 {
-	rqst->req.program = intern(step->program);
-	rqst->req.proc = intern(step->proc);
-	rqst->req.version = step->n.version;
-	if (!rqst->req.op.peer)
-		rqst_set_conn(rqst, conn_of(server, step->peer));
-	if (service_runs_on_clients(rqst->req.program))
+	struct request *req = &rqst->req;
+
+	req->program = intern(step->program);
+	req->version = step->n.version;
+	req->proc = intern(step->proc);
+	if (!req->proc)
+		req->proc = service_proc_name(req->program, req->version, step->n.svc.proc);
+	if (!req->op.peer)
+		rqst_set_conn(rqst, conn_of(rqst->server, step->peer));
+	rqst->is_compound = req->version == 4 && req->proc && !strcmp(req->proc, "COMPOUND");
+	if (is_callback_service(req->program))
 		rqst->is_request = false;
 }
 
-static void finish(struct server *server, struct server_request *rqst, const struct step *step)
+/*
+ * The reply is ready. Several steps say so, and the last of them counts: until an
+ * RDMA reply is posted it can wait for the send queue, and the client sees none of it.
+ */
+static void set_finished(struct server_request *rqst, s64 ts)
+{
+	if (path_phase(&rqst->req.op.path) == PHASE_SEND)
+		rqst_repaint(rqst, rqst->view.finished, PHASE_SERVER);
+	rqst->view.finished = rqst->last_ts;
+	rqst_enter(rqst, PHASE_SEND, ts);
+}
+
+static void finish(struct server_request *rqst, const struct step *step)
 {
 	struct operation *op = &rqst->req.op;
 
@@ -77,81 +106,106 @@ static void finish(struct server *server, struct server_request *rqst, const str
 		path_extend(&op->path, PHASE_SERVER, step->ts - step->n.total_ns);
 		rqst->whole_at = MIN(rqst->whole_at, step->ts - step->n.total_ns);
 	}
-	rqst->view.finished = MAX(step->ts, rqst->last_ts);
-	rqst_enter(server, rqst, PHASE_SEND, step->ts);
+	set_finished(rqst, step->ts);
 }
 
-/* Preparing an RDMA reply can wait for the send queue, and the client sees none of it yet. */
-static void post(struct server *server, const struct step *step)
+static void sent(struct server_request *rqst, const struct step *step)
 {
-	struct worker *worker = map_get(&server->workers, (u32)step->event->pid);
-	struct server_request *rqst = worker ? worker->rqst : NULL;
-
-	if (!rqst || rqst->view.finished == NONE || rqst->req.op.missing & MISSING_EVENTS)
-		return;
-	rqst_repaint(rqst, rqst->view.finished, PHASE_SERVER);
-	rqst_enter(server, rqst, PHASE_SEND, step->ts);
-	rqst_log(server, rqst, step);
-	rqst->view.finished = rqst->last_ts;
-	rqst->req.op.transport = XPRT_TRACE_TRANSPORT_RDMA;
-}
-
-static void end(struct server *server, struct server_request *rqst, const struct step *step)
-{
-	rqst->view.dropped = step->kind == STEP_SVC_DROP;
-	if (step->n.status != NONE)
+	if (step->n.status != NONE && (step->n.status < 0 || rqst->req.status == NONE))
 		rqst->req.status = MIN(step->n.status, 0);
+	if (rqst->view.finished == NONE && !(rqst->req.op.missing & MISSING_EVENTS))
+		rqst->view.finished = rqst->last_ts;
+	if (rqst->worker)
+		rqst->worker->idle_since = step->ts;
 	rqst->req.op.missing &= ~MISSING_END;
-	rqst_close(server, rqst, step->ts);
+	rqst_close(rqst, step->ts);
 }
 
-static void rqst_step(struct server *server, struct worker *worker, const struct step *step)
+static void defer(struct server_request *rqst)
 {
-	struct server_request *rqst = rqst_for(server, worker, step);
+	rqst->last_opener = 0;
+	rqst_park(rqst);
+	rqst_detach(rqst);
+}
 
-	rqst_identify(server, rqst, step->n.xid);
+static void drop_deferred(struct server *server, const struct step *step)
+{
+	struct server_request *rqst = rqst_find_parked(server, step->n.xid,
+						       conn_of(server, step->peer));
+
+	if (rqst)
+		rqst_drop(rqst, step->ts);
+}
+
+/* What every step of a thread can say about its request. */
+static void note_step(struct server_request *rqst, const struct step *step)
+{
+	if (step->kind != STEP_SVC_RECEIVE)
+		rqst_identify(rqst, step->n.xid);
 	if (!rqst->received)
-		receive(server, rqst, step);
+		receive(rqst, step);
 	if (step->peer && step->kind != STEP_SVC_PROCESS && step->peer != rqst->req.op.peer)
-		rqst_set_conn(rqst, conn_of(server, step->peer));
-	rqst_log(server, rqst, step);
+		rqst_set_conn(rqst, conn_of(rqst->server, step->peer));
+	if (step->kind <= STEP_NFSD_COMPOUND)
+		rqst->last_opener = step->kind;
+	if (rqst->req.fhandle == NONE)
+		rqst->req.fhandle = step->n.svc.fhandle;
+	rqst_log(rqst, step);
+	if (step->kind != STEP_SVC_SENT)
+		rqst->unanswered_at = rqst->last_ts;
+}
 
+static void rqst_step(struct server_request *rqst, const struct step *step)
+{
+	note_step(rqst, step);
 	switch (step->kind) {
 	case STEP_SVC_RECEIVE:
 		rqst->req.bytes_received = step->n.bytes_received;
 		break;
 	case STEP_SVC_PROCESS:
-		name(server, rqst, step);
+		name(rqst, step);
+		break;
+	case STEP_SVC_WORKING:
 		break;
 	case STEP_SVC_DEFER:
-		rqst_park(server, rqst);
-		rqst_detach(rqst);
+		defer(rqst);
+		break;
+	case STEP_SVC_DROP:
+		rqst_drop(rqst, step->ts);
 		break;
 	case STEP_SVC_ENCODE:
 		rqst->req.bytes_sent = step->n.bytes_sent;
+		if (!has_seen(rqst->server, STEP_SVC_FINISH))
+			set_finished(rqst, step->ts);
 		break;
 	case STEP_SVC_FINISH:
-		finish(server, rqst, step);
+		finish(rqst, step);
+		break;
+	case STEP_SVC_POST:
+		rqst->req.op.transport = XPRT_TRACE_TRANSPORT_RDMA;
+		set_finished(rqst, step->ts);
+		break;
+	case STEP_SVC_SENT:
+		sent(rqst, step);
 		break;
 	default:
-		end(server, rqst, step);
+		rqst_nfsd_step(rqst, step);
 	}
 }
 
 static void thread_step(struct server *server, const struct step *step)
 {
-	struct worker *worker;
+	struct server_request *rqst;
 
 	/* No address: this is a client that serves a callback on its own connection. */
 	if (step->kind == STEP_SVC_PROCESS && !step->peer)
 		return;
-	worker = worker_of(server, step);
-	if (!worker)
+	/* Old kernels also report the attempts to receive that gave no message. */
+	if (step->kind == STEP_SVC_WORKING && step->n.status != NONE && step->n.status <= 0)
 		return;
-	if (step->kind == STEP_SVC_TAKE)
-		take(server, worker, step);
-	else if (worker->rqst || step->kind != STEP_SVC_DROP) /* a drop also follows a deferral */
-		rqst_step(server, worker, step);
+	rqst = rqst_for_step(server, step);
+	if (rqst)
+		rqst_step(rqst, step);
 }
 
 static void lose_events(struct server *server, const struct event *ev)
@@ -173,38 +227,42 @@ static void lose_events(struct server *server, const struct event *ev)
 void server_step(struct server *server, const struct step *step)
 {
 	server->now = MAX(server->now, step->ts);
+
+	/* The steps up to STEP_SVC_RECEIVE are of no use if the trace does not name threads. */
+	if (step->kind > STEP_SVC_RECEIVE ||
+	    (step->kind >= FIRST_SERVER_STEP && step->event->pid >= 0))
+		server->seen |= STEP_BIT(step->kind);
+
 	switch (step->kind) {
 	case STEP_QUIET:
 		break;
 	case STEP_LOSS:
 		lose_events(server, step->event);
 		break;
-	case STEP_SVC_ACCEPT ... STEP_SVC_PULLED:
-		server_receive_step(server, step);
+	case STEP_SVC_TAKE:
+		take(server, step);
 		break;
-	case STEP_SVC_POST:
-		post(server, step);
+	case STEP_SVC_ACCEPT ... STEP_SVC_READ_NOTHING:
+		server_tcp_step(server, step);
+		break;
+	case STEP_SVC_ARRIVE ... STEP_SVC_RESUME:
+		server_rdma_step(server, step);
+		break;
+	case STEP_SVC_RECEIVE ... STEP_SVC_SENT:
+		thread_step(server, step);
+		break;
+	case STEP_SVC_DROP_DEFERRED:
+		drop_deferred(server, step);
 		break;
 	default:
-		thread_step(server, step);
+		callback_step(server, step);
 	}
 }
 
 void server_finish(struct server *server)
 {
-	struct server_request *rqst;
-
-	while ((rqst = TAILQ_FIRST(&server->open))) {
-		if (rqst->req.op.missing & MISSING_EVENTS) {
-			rqst_abandon(server, rqst);
-			continue;
-		}
-
-		/* No thread has read its header. It could be a callback's reply, but rarely. */
-		if (rqst->maps[KEY_WORK] == &server->receives)
-			rqst->is_request = true;
-		rqst_close(server, rqst, server->now);
-	}
+	close_open_requests(server);
+	callbacks_finish(server);
 }
 
 static void conn_destroy(void *value)
@@ -228,6 +286,8 @@ void server_destroy(struct server *server)
 	map_clear(&server->conns, conn_destroy);
 	map_clear(&server->receives, NULL);
 	map_clear(&server->reads, NULL);
+	map_clear(&server->pulled, NULL);
 	map_clear(&server->parked, NULL);
+	map_clear(&server->threadless, NULL);
 	free(server);
 }

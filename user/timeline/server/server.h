@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Turns a server's steps into a timeline for each request that it serves. */
+/* Turns a server's steps into a timeline for each request that it serves, and each callback. */
 #ifndef TIMELINE_SERVER_SERVER_H
 #define TIMELINE_SERVER_SERVER_H
 
@@ -9,7 +9,7 @@
 #include "model/sink.h"
 
 /* Past this many open requests, the oldest is given up as partial. */
-#define SERVER_MAX_REQUESTS (1U << 16)
+#define SERVER_MAX_REQUESTS (1U << 20)
 
 /* Times are on the server's clock. */
 struct server_request {
@@ -17,20 +17,35 @@ struct server_request {
 	struct server_view view;
 	const char *host; /* the client, without its port */
 	s64 whole_at; /* all of the message had left the client by this time */
+	s64 unanswered_at; /* the last time at which the reply surely had not left */
+	/*
+	 * TCP gives only an estimate of view.arrived. The message did not come before
+	 * @backlog_since, and its socket was not empty in between; unless it was sent
+	 * before @unseen_until, which is the trace's start, the end of a loss, or NONE.
+	 */
+	s64 backlog_since;
+	s64 unseen_until;
 	bool is_request; /* false while the message may still be a reply to a callback */
 	bool closed;
 
 	/* Private to the server's timeline. */
+	bool received;
+	bool lost; /* it was open when events were lost */
+	bool is_compound;
+	u8 io_proc; /* the NFSv3 number of the file I/O that it has begun and not ended, or 0 */
+	u8 last_opener; /* the last of STEP_SVC_RECEIVE, _PROCESS and STEP_NFSD_COMPOUND, or 0 */
+	u8 first_step;
+	u32 nr_ops_done;
 	struct server *server;
 	struct worker *worker;
 	struct server_conn *reading; /* the connection that has the rest of it */
 	struct map *maps[2]; /* the maps that hold it, by enum key_kind */
 	u64 keys[2];
 	s64 last_ts;
-	s64 cq;
+	s64 receive_key; /* of its RDMA Receive, or NONE */
+	s64 unconfirmed_xid;
+	s64 pull_at; /* when its RDMA Read began, until that is seen to end; else NONE */
 	s64 pulled_at;
-	bool received;
-	bool lost; /* it was open when events were lost */
 
 	TAILQ_ENTRY(server_request) link; /* free for the sink's use once it is closed */
 
@@ -53,9 +68,14 @@ struct server_sink {
 
 struct server_config {
 	struct server_sink *sink;
-	struct source *source; /* only for its task names */
+	struct sink *callback_sink; /* callbacks are SIDE_CLIENT requests */
+	struct source *source; /* only for its trace_info and its task names */
 	u32 input;
+	u64 *last_id;
 	bool keep_events;
+	bool has_all_events; /* the whole server group is known to be recorded */
+	/* Becomes true if the input shows RPC tasks. Callbacks then come from those. */
+	const bool *has_rpc_tasks;
 };
 
 struct server *server_create(const struct server_config *config);
@@ -71,10 +91,13 @@ void server_release(struct server_request *rqst);
 /* Bring @rqst's view, and the end of its path, up to date. It need not be closed. */
 void server_describe(struct server_request *rqst);
 
-/* Start with the threads that @earlier found in a first reading of the same input. */
-void server_inherit_threads(struct server *server, const struct server *earlier);
+/* Start with the threads and kinds of event that @earlier found in the same input. */
+void server_inherit(struct server *server, const struct server *earlier);
 
 /* Whether @peer has connected to this server. */
 bool server_has_client(const struct server *server, const char *peer);
+
+/* Whether SERVER_MAX_REQUESTS was reached. */
+bool server_overflowed(const struct server *server);
 
 #endif

@@ -13,7 +13,7 @@ enum key_kind {
 };
 
 /* The threads of one name. */
-struct pool {
+struct thread_pool {
 	char comm[COMM_SIZE];
 	s64 threads;
 };
@@ -24,23 +24,33 @@ struct pool {
 struct worker {
 	s32 pid;
 	char comm[COMM_SIZE];
+	bool serves_rdma;
 	struct server_request *rqst;
 	struct server_conn *conn; /* the connection that it took last */
 	s64 took_at; /* when it took @conn; NONE once a request has this time */
-	u64 losses; /* server->losses at that time */
+	s64 idle_since; /* when its last reply had left; NONE once it has a request again */
+	s64 last_xid; /* of the last request that it received, or NONE */
+	u64 losses; /* server->losses when these were last valid */
 };
 
 /* A client's connection. RDMA events give no port, so a client's RDMA connections are one. */
 struct server_conn {
 	const char *peer;
 	const char *host;
-	struct server_request *partial; /* TCP: read in part */
-	s64 *segments; /* TCP: a ring of the times at which unread data came */
+
+	/* The rest is for TCP. */
+	struct server_request *partial; /* read in part */
+	s64 *segments; /* a ring of the times at which unread data came */
 	u32 first;
 	u32 count;
 	u32 capacity;
+	bool was_empty; /* since the last read */
 	s64 last_segment;
-	u64 losses; /* server->losses when @segments was last valid */
+	s64 last_read;
+	s64 backlog_since; /* when it stopped being empty, or NONE */
+	s64 unseen_until; /* it may hold data from before this time; NONE if it cannot */
+	s64 segment_size; /* as measured; 0 until then */
+	u64 losses; /* server->losses when these were last valid */
 };
 
 struct server {
@@ -48,44 +58,81 @@ struct server {
 	s64 now;
 	s64 gap_until;
 	u64 losses;
+	u64 seen; /* STEP_BIT() of each kind of step that has come */
+	u32 io_ends_seen; /* a bit for each io_proc that STEP_NFSD_IO_DONE has come for */
+	bool ends_are_missing; /* a thread left a request, and no event showed that it had ended */
+	bool has_stale_xids; /* in STEP_SVC_RECEIVE */
+	bool overflowed;
 	s64 flushed_cq;
 	struct server_request_list open; /* those that lost events come first */
 	struct server_request_list spare;
 	size_t nr_open;
 	struct map workers; /* by pid */
 	struct map conns; /* by peer */
-	struct map receives;
-	struct map reads;
+	struct map receives; /* arrived, by their Receive */
+	struct map reads; /* waiting for their payload, by their Read */
+	struct map pulled; /* waiting for a thread again, by their Receive */
 	struct map parked; /* by XID and client */
-	struct pool pools[SERVER_MAX_POOLS];
+	struct map threadless; /* by XID, where the trace names no threads */
+	struct map callback_clients; /* by client id */
+	struct thread_pool pools[SERVER_MAX_POOLS];
 	u32 nr_pools;
 };
 
+#define STEP_BIT(kind) (1ULL << ((kind)-FIRST_SERVER_STEP))
+
+_Static_assert(END_OF_SERVER_STEPS - FIRST_SERVER_STEP <= 64, "a server's steps must fit a u64");
+
+static inline bool has_seen(const struct server *server, enum server_step_kind kind)
+{
+	return server->seen & STEP_BIT(kind);
+}
+
 /* request.c: a request's life. */
 struct server_request *rqst_open(struct server *server, enum phase phase, s64 ts);
-void rqst_log(struct server *server, struct server_request *rqst, const struct step *step);
-void rqst_enter(struct server *server, struct server_request *rqst, enum phase phase, s64 ts);
+void rqst_log(struct server_request *rqst, const struct step *step);
+void rqst_enter(struct server_request *rqst, enum phase phase, s64 ts);
 void rqst_repaint(struct server_request *rqst, s64 from, enum phase phase);
-void rqst_identify(struct server *server, struct server_request *rqst, s64 xid);
+void rqst_identify(struct server_request *rqst, s64 xid);
 void rqst_set_conn(struct server_request *rqst, const struct server_conn *conn);
 void rqst_set_key(struct server_request *rqst, enum key_kind kind, struct map *map, u64 key);
 void rqst_clear_key(struct server_request *rqst, enum key_kind kind);
-void rqst_park(struct server *server, struct server_request *rqst);
+void rqst_park(struct server_request *rqst);
 struct server_request *rqst_find_parked(struct server *server, s64 xid,
 					const struct server_conn *conn);
 void rqst_detach(struct server_request *rqst);
-void rqst_close(struct server *server, struct server_request *rqst, s64 ts);
-void rqst_abandon(struct server *server, struct server_request *rqst);
+void rqst_close(struct server_request *rqst, s64 ts);
+void rqst_abandon(struct server_request *rqst);
+void rqst_drop(struct server_request *rqst, s64 ts);
+
+/* ends.c: requests that no event has ended. */
+void rqst_leave(struct server_request *rqst);
+void rqst_forget_arrival(struct server_request *rqst);
+bool rqst_is_surely_open(const struct server_request *rqst);
+bool server_has_rpc_events(const struct server *server);
+void close_open_requests(struct server *server);
 
 /* threads.c: threads and connections. */
 struct server_conn *conn_of(struct server *server, const char *peer);
 struct worker *worker_of(struct server *server, const struct step *step);
-void worker_drop_rqst(struct server *server, struct worker *worker);
-void worker_take_rqst(struct server *server, struct worker *worker, struct server_request *rqst,
-		      s64 ts);
+void worker_drop_rqst(struct worker *worker);
+void worker_take_rqst(struct worker *worker, struct server_request *rqst, s64 ts);
 struct server_request *worker_start_rqst(struct server *server, struct worker *worker, s64 ts);
 
-/* receive.c: from a request's arrival until a thread has all of it. */
-void server_receive_step(struct server *server, const struct step *step);
+/* rdma.c and tcp.c: from a request's arrival until a thread has all of it. */
+struct server_request *rqst_arrive(struct server *server, enum xprt_trace_transport transport,
+				   s64 ts);
+void server_rdma_step(struct server *server, const struct step *step);
+void server_tcp_step(struct server *server, const struct step *step);
+
+/* match.c: the request that a thread's step belongs to, which can be a new one; or NULL. */
+struct server_request *rqst_for_step(struct server *server, const struct step *step);
+
+/* nfsd.c */
+void rqst_nfsd_step(struct server_request *rqst, const struct step *step);
+
+/* callback.c */
+void callback_step(struct server *server, const struct step *step);
+void callbacks_finish(struct server *server);
 
 #endif

@@ -1,22 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A server's threads and its clients' connections. */
+#include "model/attribute.h"
 #include "timeline/server/state.h"
 #include "util/alloc.h"
-#include "util/intern.h"
 #include "util/span.h"
 
 #define SERVER_MAX_WORKERS (1U << 16)
-
-static const char *host_of(const char *peer)
-{
-	const char *colon = strrchr(peer, ':');
-
-	if (*peer == '[')
-		return intern((struct span){ peer + 1, strcspn(peer + 1, "]") });
-	if (colon && colon == strchr(peer, ':'))
-		return intern((struct span){ peer, colon - peer });
-	return peer;
-}
 
 struct server_conn *conn_of(struct server *server, const char *peer)
 {
@@ -26,8 +15,11 @@ struct server_conn *conn_of(struct server *server, const char *peer)
 		return conn;
 	conn = xcalloc(1, sizeof(*conn));
 	conn->peer = peer;
-	conn->host = host_of(peer);
+	conn->host = peer_host(peer);
 	conn->last_segment = NONE;
+	conn->last_read = NONE;
+	conn->backlog_since = NONE;
+	conn->unseen_until = server->config.source->info.base_ns;
 	map_put(&server->conns, (uintptr_t)peer, conn);
 	return conn;
 }
@@ -35,6 +27,11 @@ struct server_conn *conn_of(struct server *server, const char *peer)
 bool server_has_client(const struct server *server, const char *peer)
 {
 	return map_get(&server->conns, (uintptr_t)peer);
+}
+
+bool server_overflowed(const struct server *server)
+{
+	return server->overflowed;
 }
 
 static int find_pool(const struct server *server, const char *comm)
@@ -52,6 +49,8 @@ static struct worker *worker_create(struct server *server, s32 pid, const char *
 
 	worker->pid = pid;
 	worker->took_at = NONE;
+	worker->idle_since = NONE;
+	worker->last_xid = NONE;
 	span_copy(worker->comm, sizeof(worker->comm), span_of(comm ? comm : ""));
 	map_put(&server->workers, (u32)pid, worker);
 
@@ -65,55 +64,60 @@ static struct worker *worker_create(struct server *server, s32 pid, const char *
 	return worker;
 }
 
-/* NULL if there are more than SERVER_MAX_WORKERS threads. */
+/* NULL if the event names no thread, or there are more than SERVER_MAX_WORKERS threads. */
 struct worker *worker_of(struct server *server, const struct step *step)
 {
 	const struct event *ev = step->event;
 	struct worker *worker = map_get(&server->workers, (u32)ev->pid);
 
 	if (unlikely(!worker)) {
-		if (server->workers.count >= SERVER_MAX_WORKERS)
+		if (ev->pid < 0 || server->workers.count >= SERVER_MAX_WORKERS)
 			return NULL;
 		worker = worker_create(server, ev->pid, source_comm(server->config.source, ev));
 	}
 	if (unlikely(worker->losses != server->losses || step->ts < server->gap_until)) {
 		worker->losses = server->losses;
 		worker->took_at = NONE;
+		worker->idle_since = NONE;
+		worker->last_xid = NONE;
 		worker->conn = NULL;
 	}
 	return worker;
 }
 
-void server_inherit_threads(struct server *server, const struct server *earlier)
+void server_inherit(struct server *server, const struct server *earlier)
 {
 	const struct worker *worker;
 
+	server->seen = earlier->seen;
+	server->io_ends_seen = earlier->io_ends_seen;
+	server->ends_are_missing = earlier->ends_are_missing;
+	server->has_stale_xids = earlier->has_stale_xids;
 	for (size_t pos = 0; (worker = map_next(&earlier->workers, &pos));)
 		worker_create(server, worker->pid, worker->comm);
 }
 
 /* The thread has moved on, although no reply to its last request was seen to leave. */
-void worker_drop_rqst(struct server *server, struct worker *worker)
+void worker_drop_rqst(struct worker *worker)
 {
 	struct server_request *rqst = worker->rqst;
 
 	if (!rqst)
 		return;
-	if (rqst->maps[KEY_XID]) {
+	if (rqst->maps[KEY_XID])
 		rqst_detach(rqst);
-	} else if (rqst->view.finished != NONE && !(rqst->req.op.missing & MISSING_EVENTS)) {
-		/* The reply was ready, so the capture only lacks svc_send. */
-		rqst->req.op.missing &= ~MISSING_END;
-		rqst_close(server, rqst, rqst->last_ts);
-	} else {
-		rqst_abandon(server, rqst);
-	}
+	else
+		rqst_leave(rqst);
 }
 
 /* @ts is used only if the thread was not seen to take the connection. */
-void worker_take_rqst(struct server *server, struct worker *worker, struct server_request *rqst,
-		      s64 ts)
+void worker_take_rqst(struct worker *worker, struct server_request *rqst, s64 ts)
 {
+	/* Without the Read's completion, its time cannot be told from the wait for a thread. */
+	if (rqst->pull_at != NONE)
+		rqst_repaint(rqst, rqst->pull_at, PHASE_UNKNOWN);
+	rqst->pull_at = NONE;
+	rqst->pulled_at = NONE;
 	rqst_detach(rqst);
 	rqst_clear_key(rqst, KEY_WORK);
 	rqst_clear_key(rqst, KEY_XID);
@@ -125,8 +129,9 @@ void worker_take_rqst(struct server *server, struct worker *worker, struct serve
 	/* A request can arrive after the thread took the connection, and before it reads. */
 	ts = MAX(worker->took_at == NONE ? ts : worker->took_at, rqst->last_ts);
 	rqst->view.taken = worker->took_at == NONE && rqst->view.arrived == NONE ? NONE : ts;
-	rqst_enter(server, rqst, PHASE_SERVER, ts);
+	rqst_enter(rqst, PHASE_SERVER, ts);
 	worker->rqst = rqst;
+	worker->idle_since = NONE;
 	worker->took_at = NONE;
 }
 
@@ -139,7 +144,7 @@ struct server_request *worker_start_rqst(struct server *server, struct worker *w
 
 	if (!seen_taken)
 		rqst->req.op.missing |= MISSING_START;
-	worker_take_rqst(server, worker, rqst, ts);
+	worker_take_rqst(worker, rqst, ts);
 	return rqst;
 }
 
@@ -151,7 +156,7 @@ void server_describe(struct server_request *rqst)
 	int pool = rqst->req.pid == NONE ? -1 : find_pool(server, rqst->req.comm);
 
 	if (!rqst->closed)
-		op->path.end = op->missing & MISSING_EVENTS ? rqst->last_ts : server->now;
+		op->path.end = rqst_is_surely_open(rqst) ? server->now : rqst->last_ts;
 	view->client = op->peer;
 	view->pid = rqst->req.pid;
 	memcpy(view->comm, rqst->req.comm, COMM_SIZE);
