@@ -79,7 +79,8 @@ const char *peer_host(const char *peer)
 {
 	const char *colon = peer && !peer_is_local(peer) ? strrchr(peer, ':') : NULL;
 
-	if (!colon)
+	/* Some events of a server give no port, and then IPv6 has no brackets. */
+	if (!colon || (*peer != '[' && colon != strchr(peer, ':')))
 		return peer;
 	if (*peer == '[')
 		return intern((struct span){ peer + 1, strcspn(peer + 1, "]") });

@@ -113,7 +113,8 @@ enum attribute_type {
 	DERIVED(SERVER_TAKEN, "taken_ns", TIME, view->taken, IN_RECORDS) \
 	DERIVED(SERVER_FINISHED, "finished_ns", TIME, view->finished, IN_RECORDS) \
 	DERIVED(SERVER_THREADS, "threads", NUMBER, view->threads, LISTED) \
-	DERIVED(SERVER_DROPPED, "dropped", FLAG, view->dropped, LISTED | RARE)
+	DERIVED(SERVER_DROPPED, "dropped", FLAG, view->dropped, LISTED | RARE) \
+	DERIVED(SERVER_MAIN_OP, "main_op", TEXT, view->main_op, SHOWN | ANY_CASE)
 
 #define ATTRIBUTE_ID(id, ...) ATTR_##id,
 enum attribute_id {

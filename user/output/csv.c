@@ -7,7 +7,8 @@
 
 /*
  * Scripts count columns, so the released ones keep their places. Attributes that
- * are not named here follow, in the order of the attribute table.
+ * are not named here follow, in the order of the attribute table. Add them to
+ * AFTER_PHASES when they are released.
  */
 #define BEFORE_PHASES                                                                        \
 	"id,client,task,xid,transport,xprt,generation,peer,program,version,proc,comm,pid,"   \

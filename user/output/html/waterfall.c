@@ -29,6 +29,8 @@ static void write_line(struct out *out, const struct request *req, size_t rank, 
 
 	out_printf(out, "<summary><span class=\"rank\">%zu</span><span class=\"what\">", rank);
 	html_wrap(out, "<b>", req->proc ? req->proc : "RPC", "</b>");
+	if (req->side == SIDE_SERVER && req->server->main_op)
+		html_wrap(out, " (", req->server->main_op, ")");
 	if (req->xid != NONE)
 		out_printf(out, " <code>0x%08" PRIx64 "</code>", req->xid);
 	html_wrap(out, " <bdi class=\"comm\">", req->comm, "</bdi>");

@@ -149,6 +149,8 @@ static void write_identity(struct text *text, const struct request *req)
 	struct out *out = text->out;
 
 	text_styled(text, STYLE_BOLD, "%s", req->proc ? req->proc : "RPC");
+	if (req->side == SIDE_SERVER && req->server->main_op)
+		text_styled(text, STYLE_BOLD, " (%s)", req->server->main_op);
 	if (req->program)
 		text_name(text, " ", req->program);
 	if (req->program && req->version != NONE)
