@@ -3,11 +3,12 @@
 #   make              the reader and the module
 #   make user         build/trace-reader
 #   make kmod         xprt_trace.ko, for the kernel headers in KDIR
+#   make static       build/static/trace-reader, one file that needs no library
 #   make sanitized    build/sanitized/trace-reader, with ASan and UBSan
 #   make unit         build/unit/*, the C unit tests; scripts/test runs them
 #   make fuzzers      build/fuzz/*, with clang; scripts/fuzz runs them
 #   make tidy         clang-tidy
-#   make install      and uninstall, dist, deb: see docs/guide/install.md
+#   make install      and uninstall, dist, deb, rpm: see docs/guide/install.md
 #
 # WERROR=1 turns warnings into errors.  "--source bpf" is built if clang and libbpf
 # are there; BPF=1 insists on it, and BPF=0 leaves it out.
@@ -19,9 +20,9 @@ CFLAGS ?= -O2 -g -flto=auto
 CLANG ?= clang
 
 LIBRARIES := libtracefs libtraceevent libzstd zlib
-LIBRARY_PACKAGES := pkg-config libtracefs-dev libtraceevent-dev libzstd-dev zlib1g-dev
+MINIMUM_VERSIONS := libtracefs=1.6 libtraceevent=1.5 libzstd=1.4 zlib=1.2
 
-ALL_SOURCES := $(sort $(shell find user -name '*.c' ! -name '*.bpf.c'))
+ALL_SOURCES := $(sort $(shell find -H user -name '*.c' ! -name '*.bpf.c'))
 
 # An optional feature has a file in mk/.  It adds to LIBRARIES, FEATURE_FLAGS and
 # ALL_SOURCES, puts the sources that cannot be built here in LEFT_OUT, and puts in
@@ -49,16 +50,25 @@ FUZZ_OBJECTS := $(patsubst %.c,build/fuzz/obj/%.o,\
 	$(filter-out user/cli/main.c,$(SOURCES)) tests/fuzz/harness.c)
 FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,build/fuzz/%,$(wildcard tests/fuzz/fuzz_*.c))
 
-.PHONY: all user kmod sanitized fuzzers tidy clean libraries FORCE
+# What a second tree needs links to, to build the reader in another way.
+BUILD_INPUTS := Makefile include kmod mk packaging tests user
+
+.PHONY: all user static kmod sanitized fuzzers tidy clean libraries FORCE
 all: user kmod
 user: build/trace-reader
 sanitized: build/sanitized/trace-reader
 fuzzers: $(FUZZERS) build/fuzz/seeds
 
 libraries:
-	@$(PKG_CONFIG) --exists $(LIBRARIES) || { \
-		echo "libraries are missing; on Debian: sudo apt install $(LIBRARY_PACKAGES)" >&2; \
-		exit 1; }
+	@CC="$(CC)" PKG_CONFIG="$(PKG_CONFIG)" mk/check-libraries $(MINIMUM_VERSIONS)
+
+# Other features are found for a static link, so it has objects of its own.
+static:
+	@mkdir -p build/static/tree
+	@ln -sf $(addprefix ../../../,$(BUILD_INPUTS)) build/static/tree
+	@$(MAKE) --no-print-directory -C build/static/tree user BPF=$(or $(BPF),1) \
+		LDFLAGS="$(LDFLAGS) -static -s" PKG_CONFIG="$(PKG_CONFIG) --static"
+	@cp -f build/static/tree/build/trace-reader build/static
 
 build/obj/%.o: %.c Makefile | libraries
 	@mkdir -p $(@D)
@@ -113,7 +123,7 @@ kmod:
 
 tidy: $(patsubst %.c,build/tidy/%.ok,$(ALL_SOURCES) $(FUZZ_SOURCES))
 
-build/tidy/%.ok: %.c .clang-tidy $(shell find user kmod include -name '*.h') | libraries
+build/tidy/%.ok: %.c .clang-tidy $(shell find -H user kmod include -name '*.h') | libraries
 	@mkdir -p $(@D)
 	@echo "  TIDY    $<"
 	@clang-tidy --quiet $< -- $(USER_FLAGS) $(TIDY_FLAGS)

@@ -11,6 +11,9 @@ ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 SRCDIR ?= $(PREFIX)/src
 
+# A cross build cannot run its own reader, and names a native one here.
+COMPLETION_READER ?= build/trace-reader
+
 DIST_NAME := xprt-trace-$(VERSION)
 DKMS_DIR = $(SRCDIR)/$(DIST_NAME)
 
@@ -18,10 +21,10 @@ SCRIPTS := scripts/perf-capture scripts/record-nodes
 MAN_PAGES := $(wildcard packaging/man/*.1)
 UNITS := $(wildcard packaging/*.service)
 DOCS := README.md $(wildcard docs/*/*.md docs/*/*.png)
-MODULE_FILES = Kbuild $(sort $(shell find kmod include -type f ! -name '*.mod.c' \
+MODULE_FILES = Kbuild $(sort $(shell find -H kmod include -type f ! -name '*.mod.c' ! -path 'kmod/bpf/*' \
 	\( -name '*.[ch]' -o -name 'Kbuild*' -o -name '*.sh' \)))
 
-.PHONY: install install-reader install-dkms uninstall check-paths dist deb
+.PHONY: install install-reader install-dkms uninstall check-paths dist deb rpm
 
 # One list for each package serves install and uninstall.  It calls $1 with a
 # source, its destination and its mode, or $2 where the source is a template.
@@ -31,8 +34,8 @@ $(foreach f,$(SCRIPTS),$(call $1,$f,$(BINDIR)/xprt-trace-$(notdir $f),755))
 $(foreach f,$(MAN_PAGES),$(call $2,$f,$(MANDIR)/man1/$(notdir $f),644))
 $(foreach f,$(UNITS),$(call $2,$f,$(UNITDIR)/$(notdir $f),644))
 $(foreach f,$(DOCS),$(call $1,$f,$(DOCDIR)/$f,644))
-$(call $1,packaging/completion/trace-reader.bash,$(BASHDIR)/trace-reader,644)
-$(call $1,packaging/completion/trace-reader.zsh,$(ZSHDIR)/_trace-reader,644)
+$(call $1,build/completion.bash,$(BASHDIR)/trace-reader,644)
+$(call $1,build/completion.zsh,$(ZSHDIR)/_trace-reader,644)
 endef
 
 define dkms-files
@@ -71,7 +74,11 @@ check-paths:
 install: install-reader install-dkms
 	@test -n "$(DESTDIR)" || echo "For the module, run: sudo dkms install $(DKMS_DIR)"
 
-install-reader: check-paths build/trace-reader
+build/completion.%: build/trace-reader
+	@echo "  GEN     $@"
+	@$(COMPLETION_READER) completion $* >$@.new && mv $@.new $@
+
+install-reader: check-paths build/trace-reader build/completion.bash build/completion.zsh
 	$(call reader-files,copy-file,fill-in-file)
 
 install-dkms: check-paths
@@ -98,3 +105,17 @@ deb: dist
 	cd build/deb/$(DIST_NAME) && MAKEFLAGS= dpkg-buildpackage --no-sign --no-pre-clean --build=binary
 	rm -rf build/deb/$(DIST_NAME)
 	@ls build/deb/*.deb
+
+# Where rpm does not manage the host, it cannot know that the build dependencies are there.
+rpm: dist
+	@grep -q -e '- $(VERSION)-[0-9]*$$' packaging/xprt-trace.spec || { \
+		echo "packaging/xprt-trace.spec has no changelog entry for $(VERSION)" >&2; exit 1; }
+	rm -rf build/rpm
+	mkdir build/rpm
+	sed 's/@VERSION@/$(VERSION)/' packaging/xprt-trace.spec >build/rpm/xprt-trace.spec
+	MAKEFLAGS= rpmbuild -ba $$(rpm -q rpm >/dev/null 2>&1 || echo --nodeps) $(RPMFLAGS) \
+		--define '_topdir $(CURDIR)/build/rpm/work' --define '_sourcedir $(CURDIR)/build' \
+		build/rpm/xprt-trace.spec
+	mv build/rpm/work/RPMS/*/*.rpm build/rpm/work/SRPMS/*.rpm build/rpm
+	rm -rf build/rpm/work
+	@ls build/rpm/*.rpm

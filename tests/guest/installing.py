@@ -50,7 +50,7 @@ class Dkms:
         self.sources = top / "src"
         self.installed = top / "modules" / self.release
         self.certificate = top / "mok.pub"
-        self.env = {**ccache(top / "ccache"), "KCFLAGS": "-g0"}
+        self.env = {**ccache(top / "ccache"), "KCFLAGS": "-g0", "DEBIAN_KERNEL_USE_CCACHE": "1"}
         for folder in (top / "state", top / "etc", self.sources, self.installed):
             folder.mkdir(parents=True, exist_ok=True)
 

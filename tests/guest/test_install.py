@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import man_pages
-from installing import ROOT, Dkms, ccache, files_in, run
+from installing import ROOT, Dkms, ccache, files_in, run, scripts_lib
 
 # One worker, so that each is built once.
 pytestmark = pytest.mark.xdist_group("install")
@@ -67,6 +67,16 @@ def packages():
 
 
 @pytest.fixture(scope="session")
+def rpms(packages):
+    """What "make rpm" builds in the same tree, by the name of the package."""
+    tree = packages.parents[1]
+    run("make", "rpm", "RPMFLAGS=--define 'optflags -O0 -g'", cwd=tree, **UNPRIVILEGED,
+        env={"HOME": str(tree.parent), **cheaply(tree.parent)})
+    return {path.name.partition(f"-{VERSION}-")[0] + ".src" * (".src." in path.name): path
+            for path in tree.glob("build/rpm/*.rpm")}
+
+
+@pytest.fixture(scope="session")
 def unpacked(packages, tmp_path_factory):
     """Both packages' files, and their maintainer scripts in DEBIAN."""
     top = tmp_path_factory.mktemp("deb")
@@ -118,6 +128,7 @@ def installed(prefixes, dkms, tmp_path_factory):
         dkms("install", MODULE)
         shutil.copytree(dkms.installed / "updates", work / origin / "updates")
         shutil.copytree(prefix / "bin", work / origin / "bin")
+        scripts_lib(f"use_libraries /opt/lib {work}/{origin}/bin/trace-reader")
         dkms("remove", MODULE)
         assert not files_in(dkms.installed)
     return work
@@ -142,6 +153,23 @@ def test_lintian_has_no_error_or_warning(packages):
         "xprt-trace", "xprt-trace-dkms"}
     run("lintian", "--no-cfg", "--fail-on", "error,warning", changes, cwd=packages,
         **UNPRIVILEGED)
+
+
+def test_rpmlint_has_no_error_or_warning(rpms, tmp_path):
+    assert set(rpms) >= {"xprt-trace", "xprt-trace-dkms", "xprt-trace.src"}
+    assert "0 errors, 0 warnings" in run(
+        "rpmlint", "--strict", "--config", ROOT / "packaging/rpmlint.toml", *rpms.values(),
+        env={"HOME": str(tmp_path)})
+
+
+def test_the_rpms_hold_a_reader_with_bpf_and_the_same_module_as_the_debs(rpms, unpacked, tmp_path):
+    for name in "xprt-trace", "xprt-trace-dkms":
+        run("sh", "-c", 'rpm2cpio "$0" | cpio -id', rpms[name], cwd=tmp_path)
+    assert files_in(tmp_path / "usr/bin") == files_in(unpacked / "usr/bin")
+    assert f"usr/lib/systemd/system/{UNIT}" in files_in(tmp_path)
+    assert run(tmp_path / "usr/bin/trace-reader", "--version") == f"trace-reader {VERSION}\n"
+    assert "libbpf" in run("ldd", tmp_path / "usr/bin/trace-reader")
+    run("diff", "-r", tmp_path / "usr/src", unpacked / "usr/src")
 
 
 def test_the_tarball_packs_itself_again(packages):
@@ -226,7 +254,7 @@ def test_dkms_installs_a_signed_module(dkms, installed, origin):
     assert f"serial={run('modinfo', '-F', 'sig_key', module).replace(':', '')}" == serial
 
 
-@pytest.mark.parametrize("release", ["5.15.0-1-amd64", "6.0.0-6-amd64"])
+@pytest.mark.parametrize("release", ["4.18.0-553.el8_10.x86_64", "5.4.0-200-generic"])
 def test_dkms_passes_over_an_old_kernel(dkms, installed, release):
     assert "BUILD_EXCLUSIVE" in dkms("build", MODULE, release=release, status=77)
 

@@ -7,7 +7,7 @@
 
 . lib.sh
 
-rm /opt/bin/trace-reader "$KMODS/xprt_trace.ko"
+rm /opt/bin/trace-reader
 path=$PATH
 
 for origin; do
