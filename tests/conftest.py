@@ -5,6 +5,8 @@
 def pytest_addoption(parser):
     parser.addoption("--kernel", action="append", metavar="VERSION|debug|DIR",
                      help="run the guest tests on this kernel only (repeatable)")
+    parser.addoption("--all-kernels", action="store_true",
+                     help='run the guest tests that have a "kernels" mark on every kernel')
     parser.addoption("--debug-kernel", action="store_true",
                      help="run only the tests that take a kernel, on the debug one, and the soak")
     parser.addoption("--soak-minutes", type=int, default=15, metavar="N",

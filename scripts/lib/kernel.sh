@@ -110,7 +110,7 @@ module_sources() (
 	if [ "$1" = . ]; then
 		set -- Kbuild kmod
 	fi
-	find "$@" include -type f ! -name '*.mod.c' \
+	find "$@" include -type f ! -name '*.mod.c' ! -path 'kmod/bpf/*' \
 		\( -name '*.[ch]' -o -name 'Kbuild*' -o -name '*.sh' \) | sort
 )
 

@@ -80,7 +80,7 @@ def kernels_for(mark, option):
     if option("kernel") or option("debug_kernel"):
         kernels = option("kernel") or ["debug"]
     elif mark:
-        kernels = ALL_KERNELS if option("all_kernels", False) else mark.args
+        kernels = ALL_KERNELS if option("all_kernels") else mark.args
     else:
         kernels = USUAL_KERNELS
     never = mark.kwargs.get("never", []) if mark else []
@@ -110,6 +110,8 @@ def pytest_collection_modifyitems(config, items):
     if config.getoption("debug_kernel"):
         items[:] = filter(kernel_of, items)
     for item in filter(kernel_of, items):
+        if item.get_closest_marker("xdist_group"):
+            continue
         group = f"{item.path.stem}-{Path(kernel_of(item)).name}"
         item.add_marker(pytest.mark.xdist_group(group))
     yield

@@ -84,6 +84,22 @@ await_reader() {
 	done
 }
 
+# Start a JSON reader for each source that this kernel has, and name them in "sources".
+start_each_source() {
+	sources=(module stock)
+	if [ -e /sys/kernel/btf/sunrpc ]; then
+		sources+=(bpf)
+		start_reader bpf --format json --source bpf
+		# Loading takes seconds of a CPU, which quick polling would take from it.
+		until [ -s bpf.err ]; do
+			busybox sleep 0.5
+		done
+	fi
+	start_reader module --format json --group op,conn
+	start_reader stock --format json --group rpc,rdma,nfs
+	await_reader "${sources[@]}"
+}
+
 # reap_reader NAME: wait until it has ended, and leave NAME.status.
 reap_reader() {
 	local status=0
