@@ -29,6 +29,7 @@ enum xprt_trace_cause {
 	XPRT_TRACE_CAUSE_DEVICE_REMOVAL		= 6,
 	XPRT_TRACE_CAUSE_INJECTED		= 7,
 	XPRT_TRACE_CAUSE_CONNECT_FAILED		= 8,	/* -errno */
+	XPRT_TRACE_CAUSE_ADDRESS_CHANGE		= 9,
 };
 
 /* What an xprt_conn_qp_event reports, and what its "code" then holds. */

@@ -76,10 +76,20 @@ void xprt_fsm_adopt(struct xprt_fsm *fsm, const struct xprt_fsm_view *view)
 		set_up(fsm);
 }
 
+/* Until its handshake has succeeded, a TLS attempt has no socket of its own. */
+static bool in_handshake(const struct xprt_fsm *fsm)
+{
+	return fsm->phase == XPRT_FSM_CONNECTING &&
+	       fsm->view.transport == XPRT_TRACE_TRANSPORT_TCP && !fsm->view.plain_tcp;
+}
+
 /* Go on from what is known. True if a connection was established unseen. */
 bool xprt_fsm_catch_up(struct xprt_fsm *fsm, const struct xprt_fsm_view *view)
 {
 	fsm->view = *view;
+	/* A TLS transport is marked connected just before its result is reported. */
+	if (fsm->for_handshake || (in_handshake(fsm) && view->connect_count == fsm->generation))
+		return false;
 	if (!view->connected || (s32)(view->connect_count - fsm->last_up) <= 0)
 		return false;
 	begin_generation(fsm, view->connect_count);
@@ -144,7 +154,7 @@ static void fail_attempt(struct xprt_fsm *fsm, s32 status)
  */
 static bool in_flight(const struct xprt_fsm *fsm)
 {
-	return fsm->phase == XPRT_FSM_CONNECTING &&
+	return fsm->phase == XPRT_FSM_CONNECTING && !in_handshake(fsm) &&
 	       fsm->view.connect_count + 1 == fsm->generation;
 }
 
@@ -185,7 +195,7 @@ static void on_socket_connect(struct xprt_fsm *fsm, s32 status)
 			fail_attempt(fsm, status);
 		return;
 	}
-	/* UDP and local sockets connect at once. Of TLS, only the end shows. */
+	/* UDP and local sockets connect at once. A TLS attempt began earlier. */
 	if (fsm->view.transport != XPRT_TRACE_TRANSPORT_TCP)
 		attempt(fsm, generation);
 	result(fsm, generation, status);
@@ -244,7 +254,7 @@ static void on_cm_event(struct xprt_fsm *fsm, u32 code, s32 status)
 	if (code == XPRT_FSM_CM_DISCONNECTED)
 		settle(fsm, XPRT_TRACE_CAUSE_PEER, 0);
 	else if (code == XPRT_FSM_CM_ADDR_CHANGE)
-		settle(fsm, XPRT_TRACE_CAUSE_UNKNOWN, 0);
+		settle(fsm, XPRT_TRACE_CAUSE_ADDRESS_CHANGE, 0);
 	else if (code == XPRT_FSM_CM_DEVICE_REMOVAL)
 		on_removal(fsm);
 }
@@ -266,10 +276,14 @@ static void on_completion(struct xprt_fsm *fsm, u32 code, u32 vendor_err)
 
 void xprt_fsm_step(struct xprt_fsm *fsm, const struct xprt_fsm_event *event)
 {
+	if (fsm->for_handshake && event->site != XPRT_AT_FREE)
+		return;
+
 	switch (event->site) {
 	case XPRT_AT_REQUEST:
 		break;
 	case XPRT_AT_CREATE:
+		fsm->for_handshake = event->code == XPRT_FSM_FOR_HANDSHAKE;
 		emit(fsm, CREATE, fsm->generation);
 		break;
 	case XPRT_AT_CONNECT:

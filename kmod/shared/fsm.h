@@ -15,15 +15,15 @@
 /* Which probe fired. The comments name the members of the event that it sets. */
 enum xprt_fsm_site {
 	XPRT_AT_REQUEST,
-	XPRT_AT_CREATE,
+	XPRT_AT_CREATE,		/* code: 0 or XPRT_FSM_FOR_HANDSHAKE */
 	XPRT_AT_CONNECT,
 	XPRT_AT_AUTOCLOSE,
 	XPRT_AT_CLOSED,
 	XPRT_AT_DESTROY,
 	XPRT_AT_FREE,
 	XPRT_AT_INJECT,
-	XPRT_AT_TCP_SETUP,
-	XPRT_AT_TCP_NO_SOCKET,	/* status */
+	XPRT_AT_TCP_SETUP,	/* with or without TLS */
+	XPRT_AT_TCP_NO_SOCKET,	/* status; also any failure of a TLS attempt */
 	XPRT_AT_SOCKET_CONNECT,	/* status */
 	XPRT_AT_SOCKET_ERROR,	/* status */
 	XPRT_AT_SOCKET_STATE,	/* code: the new TCP state; status */
@@ -35,6 +35,9 @@ enum xprt_fsm_site {
 	XPRT_AT_CM_EVENT,	/* code, status */
 	XPRT_AT_COMPLETION,	/* code: an error other than a flush; vendor_err */
 };
+
+/* A TLS transport has created this one, to do its handshake. */
+#define XPRT_FSM_FOR_HANDSHAKE		1
 
 /* From enum rdma_cm_event_type, which only the kernel has. */
 #define XPRT_FSM_CM_DISCONNECTED	10
@@ -87,6 +90,7 @@ enum xprt_fsm_phase {
  * @settled: @cause is decided; whatever follows is an effect
  * @was_up: the transport has been connected
  * @removed: its device went, and it has not connected since
+ * @for_handshake: its connection is only a part of a TLS transport's attempt
  * @wc_reported: this connection's first failed completion is recorded
  */
 struct xprt_fsm {
@@ -100,6 +104,7 @@ struct xprt_fsm {
 	bool			settled;
 	bool			was_up;
 	bool			removed;
+	bool			for_handshake;
 	bool			wc_reported;
 };
 

@@ -26,7 +26,8 @@
 	item(XPRT_TRACE_CAUSE_COMPLETION_ERROR,	"completion_error")	\
 	item(XPRT_TRACE_CAUSE_DEVICE_REMOVAL,	"device_removal")	\
 	item(XPRT_TRACE_CAUSE_INJECTED,		"injected")		\
-	last(XPRT_TRACE_CAUSE_CONNECT_FAILED,	"connect_failed")
+	item(XPRT_TRACE_CAUSE_CONNECT_FAILED,	"connect_failed")	\
+	last(XPRT_TRACE_CAUSE_ADDRESS_CHANGE,	"address_change")
 
 #define XPRT_TRACE_QP_KINDS(item, last)					\
 	item(XPRT_TRACE_QP_CM,			"cm")			\

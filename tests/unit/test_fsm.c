@@ -231,6 +231,44 @@ TEST(a_close_before_tracking_began_gets_no_cause_or_gap)
 	expect("close 1 down unknown/0, start 2, reconnect 2 gap=-1");
 }
 
+TEST(an_address_change_is_no_removal)
+{
+	start_with(XPRT_TRACE_TRANSPORT_RDMA, 1);
+	hit(CM_EVENT, .code = XPRT_FSM_CM_ADDR_CHANGE);
+	hit(CM_EVENT, .code = XPRT_FSM_CM_DISCONNECTED);
+	close_rdma(true);
+	expect("qp_event 1, qp_event 1, close 1 up address_change/0");
+}
+
+TEST(a_tls_attempt_ends_with_its_handshake)
+{
+	start_with(XPRT_TRACE_TRANSPORT_TCP, 0);
+	xprt.plain_tcp = false;
+	begin_tcp_attempt();
+	hit(TCP_NO_SOCKET, .status = -EACCES);
+	expect("connect 2, start 2, done 2 status=-13");
+
+	begin_tcp_attempt();
+	hit(SOCKET_ERROR, .status = -ECONNRESET); /* of an earlier socket */
+	become_connected();
+	assert_false(xprt_fsm_catch_up(&machine, &xprt));
+	hit(SOCKET_CONNECT);
+	hit(SOCKET_STATE, .code = TCP_CLOSE_WAIT);
+	hit(CLOSED);
+	expect("connect 3, start 3, done 3 status=0, close 3 up peer/0");
+}
+
+TEST(the_transport_for_a_handshake_has_no_connection_of_its_own)
+{
+	start_with(XPRT_TRACE_TRANSPORT_TCP, 0);
+	hit(CREATE, .code = XPRT_FSM_FOR_HANDSHAKE);
+	connect_tcp();
+	hit(DESTROY);
+	hit(CLOSED);
+	hit(FREE);
+	expect("create 0, destroy 0 down unknown/0");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -246,6 +284,9 @@ int main(void)
 		cmocka_unit_test(a_device_is_removed_once_and_comes_back),
 		cmocka_unit_test(an_unseen_reconnect_does_not_inherit_the_old_cause),
 		cmocka_unit_test(a_close_before_tracking_began_gets_no_cause_or_gap),
+		cmocka_unit_test(an_address_change_is_no_removal),
+		cmocka_unit_test(a_tls_attempt_ends_with_its_handshake),
+		cmocka_unit_test(the_transport_for_a_handshake_has_no_connection_of_its_own),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
