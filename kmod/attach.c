@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Keep the attached probes equal to those that are needed and whose module
- * is loaded. Every change of either ends in reconcile().
+ * may be probed. Every change of either ends in xprt_trace_reconcile().
  *
  * Lock order:
  *
- *	event_mutex, tracepoint_module_list_mutex or inject_mutex
- *	  attach_mutex
+ *	event_mutex, the module notifier chain's lock, or inject_mutex
+ *	  xprt_trace_mutex
  *	    tracepoints_mutex, kprobe_mutex (and ftrace_lock under that)
  *
  * Attaching is synchronous, so an event works once it is enabled. Detaching
@@ -15,32 +15,22 @@
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
-#include <linux/module.h>
-#include <linux/mutex.h>
 #include <linux/workqueue.h>
 
 #include "attach.h"
 #include "conn.h"
 #include "exit_stats.h"
+#include "loss.h"
 
 /* RDMA connect attempts in flight at once; further ones go unrecorded. */
 #define MAX_ACTIVE_CALLS	256
 #define MAX_KPROBE_BATCH	16
+#define LOSS_CHECK_PERIOD	(HZ / 10)
 
-struct target {
-	const char	*name;
-	bool		builtin;
-	struct module	*module;
-};
-
-static struct target targets[NR_TARGETS] = {
-	[TARGET_SUNRPC]	 = { "sunrpc", IS_BUILTIN(CONFIG_SUNRPC) },
-	[TARGET_RPCRDMA] = { "rpcrdma", IS_BUILTIN(CONFIG_SUNRPC_XPRT_RDMA) },
-};
-
+/* The probe that releases transport ids is attached before those that assign them. */
 static struct xprt_trace_probe *const tables[] = {
-	xprt_trace_request_probes,
 	xprt_trace_xprt_probes,
+	xprt_trace_request_probes,
 	xprt_trace_sock_probes,
 #if IS_ENABLED(CONFIG_SUNRPC_XPRT_RDMA)
 	xprt_trace_rdma_probes,
@@ -48,8 +38,17 @@ static struct xprt_trace_probe *const tables[] = {
 	xprt_trace_inject_probes,
 };
 
-/* Protects targets[], the probe tables and served. */
-static DEFINE_MUTEX(attach_mutex);
+static struct xprt_trace_probe *next_probe(struct xprt_trace_probe *probe, unsigned int *table)
+{
+	if (probe[1].name)
+		return probe + 1;
+	return ++*table < ARRAY_SIZE(tables) ? tables[*table] : NULL;
+}
+
+#define for_each_probe(probe, table) \
+	for ((table) = 0, (probe) = tables[0]; (probe); (probe) = next_probe(probe, &(table)))
+
+/* The needs as of the last reconciliation. Protected by xprt_trace_mutex. */
 static unsigned long served;
 
 /*
@@ -60,36 +59,19 @@ static DEFINE_SPINLOCK(users_lock);
 static unsigned int users[NR_NEEDS];
 static bool running;
 
-struct tracepoint_search {
-	const char		*name;
-	struct tracepoint	*found;
-};
+static void reconcile_workfn(struct work_struct *work);
+static void loss_check_workfn(struct work_struct *work);
+static DECLARE_WORK(reconcile_work, reconcile_workfn);
+static DECLARE_DELAYED_WORK(loss_check_work, loss_check_workfn);
 
-static void match_tracepoint(struct tracepoint *tp, void *data)
+static const struct xprt_trace_target *target_of(const struct xprt_trace_probe *probe)
 {
-	struct tracepoint_search *search = data;
-
-	if (!strcmp(tp->name, search->name))
-		search->found = tp;
-}
-
-static struct tracepoint *find_tracepoint(const struct xprt_trace_probe *probe)
-{
-	struct tracepoint_search search = { .name = probe->name };
-	struct module *mod = targets[probe->target].module;
-	unsigned int i;
-
-	if (!mod)
-		for_each_kernel_tracepoint(match_tracepoint, &search);
-	for (i = 0; mod && i < mod->num_tracepoints; i++)
-		match_tracepoint(tracepoint_ptr_deref(&mod->tracepoints_ptrs[i]),
-				 &search);
-	return search.found;
+	return &xprt_trace_targets[probe->target];
 }
 
 static int attach_tracepoint(struct xprt_trace_probe *probe)
 {
-	probe->tracepoint = find_tracepoint(probe);
+	probe->tracepoint = xprt_trace_target_tracepoint(target_of(probe), probe->name);
 	if (!probe->tracepoint)
 		return -ENOENT;
 	return tracepoint_probe_register(probe->tracepoint, probe->handler, NULL);
@@ -97,7 +79,7 @@ static int attach_tracepoint(struct xprt_trace_probe *probe)
 
 static int attach_function(struct xprt_trace_probe *probe)
 {
-	const struct target *target = &targets[probe->target];
+	const struct xprt_trace_target *target = target_of(probe);
 	struct kretprobe *rp = &probe->kretprobe;
 
 	/* Qualified, because another module may use the same name. */
@@ -119,7 +101,7 @@ static int attach_function(struct xprt_trace_probe *probe)
 
 static void attach_probe(struct xprt_trace_probe *probe)
 {
-	const struct target *target = &targets[probe->target];
+	const struct xprt_trace_target *target = target_of(probe);
 	int err;
 
 	if (probe->kind == PROBE_TRACEPOINT)
@@ -127,14 +109,15 @@ static void attach_probe(struct xprt_trace_probe *probe)
 	else
 		err = attach_function(probe);
 	probe->attached = !err;
+	probe->reported_missed = 0;
 
 	/* A module that is being unloaded refuses kprobes. */
-	if (!err || probe->warned ||
-	    (target->module && !module_is_live(target->module)))
+	if (target->module && !module_is_live(target->module))
 		return;
-	pr_warn("cannot attach to %s in %s (error %d): the records that come from there will be missing\n",
-		probe->name, target->name, err);
-	probe->warned = true;
+	if (err && err != probe->error)
+		pr_warn("cannot attach to %s in %s (error %d)\n", probe->name,
+			target->name, err);
+	probe->error = err;
 }
 
 /* Kprobes to unregister together, so that they share one grace period. */
@@ -147,11 +130,8 @@ struct detach_batch {
 static void detach_probe(struct xprt_trace_probe *probe, struct detach_batch *batch)
 {
 	struct kretprobe *rp = &probe->kretprobe;
-	unsigned long missed = rp->kp.nmissed + rp->nmissed;
 
-	if (missed)
-		pr_warn("the probe on %s missed %lu calls\n", probe->name, missed);
-
+	xprt_trace_report_missed(probe);
 	probe->attached = false;
 	if (probe->kind == PROBE_TRACEPOINT) {
 		tracepoint_probe_unregister(probe->tracepoint, probe->handler, NULL);
@@ -165,11 +145,34 @@ static void detach_probe(struct xprt_trace_probe *probe, struct detach_batch *ba
 	}
 }
 
-static bool wanted(const struct xprt_trace_probe *probe, unsigned long needs)
+/* Would records be missing without this probe? */
+static bool is_needed(const struct xprt_trace_probe *probe, unsigned long needs)
 {
-	const struct target *target = &targets[probe->target];
+	const struct xprt_trace_target *target = target_of(probe);
 
-	return (needs & BIT(probe->need)) && (target->builtin || target->module);
+	if (!(probe->needs & needs) || !xprt_trace_target_present(target))
+		return false;
+	switch (probe->use) {
+	case USE_IF_STOCK:
+		return !target->replaced;
+	case USE_IF_REPLACED:
+		return target->replaced;
+	case USE_IF_FOUND:
+		return !target->replaced || xprt_trace_target_tracepoint(target, probe->name);
+	default:
+		return true;
+	}
+}
+
+static bool is_wanted(const struct xprt_trace_probe *probe, unsigned long needs)
+{
+	return is_needed(probe, needs) && !xprt_trace_target_refusal(target_of(probe));
+}
+
+static bool is_missing(const struct xprt_trace_probe *probe, unsigned long needs)
+{
+	return !probe->attached && is_needed(probe, needs) &&
+	       (probe->error || xprt_trace_target_refusal(target_of(probe)));
 }
 
 /* On return, no handler of a detached probe is running. */
@@ -177,13 +180,14 @@ static void detach_unwanted(unsigned long needs)
 {
 	struct detach_batch batch = {};
 	struct xprt_trace_probe *probe;
-	unsigned int i;
+	unsigned int table;
 
-	for (i = 0; i < ARRAY_SIZE(tables); i++)
-		for (probe = tables[i]; probe->name; probe++)
-			if (probe->attached && !wanted(probe, needs))
-				detach_probe(probe, &batch);
-
+	for_each_probe(probe, table) {
+		if (probe->attached && !is_wanted(probe, needs))
+			detach_probe(probe, &batch);
+		if (!xprt_trace_target_present(target_of(probe)))
+			probe->error = 0;
+	}
 	unregister_kprobes(batch.kprobes, batch.count);
 	if (batch.tracepoints)
 		tracepoint_synchronize_unregister();
@@ -192,12 +196,11 @@ static void detach_unwanted(unsigned long needs)
 static void attach_wanted(unsigned long needs)
 {
 	struct xprt_trace_probe *probe;
-	unsigned int i;
+	unsigned int table;
 
-	for (i = 0; i < ARRAY_SIZE(tables); i++)
-		for (probe = tables[i]; probe->name; probe++)
-			if (!probe->attached && wanted(probe, needs))
-				attach_probe(probe);
+	for_each_probe(probe, table)
+		if (!probe->attached && is_wanted(probe, needs))
+			attach_probe(probe);
 }
 
 static unsigned long current_needs(void)
@@ -209,64 +212,122 @@ static unsigned long current_needs(void)
 	for (need = 0; running && need < NR_NEEDS; need++)
 		if (users[need])
 			needs |= BIT(need);
+	if (XPRT_TRACE_OWN_IDS && running && (needs || served))
+		needs |= NEED_OWN_IDS;
 	spin_unlock(&users_lock);
 	return needs;
 }
 
+static void schedule_loss_check(void)
+{
+	if (served & ~NEED_OWN_IDS)
+		queue_delayed_work(system_long_wq, &loss_check_work, LOSS_CHECK_PERIOD);
+}
+
 /* State is kept only while all the probes that keep it true are attached. */
-static void reconcile(void)
+void xprt_trace_reconcile(void)
 {
 	unsigned long needs = current_needs();
 	unsigned long dropped = served & ~needs;
 	unsigned long added = needs & ~served;
 
-	lockdep_assert_held(&attach_mutex);
+	lockdep_assert_held(&xprt_trace_mutex);
 
-	if (dropped & BIT(NEED_CONN))
+	if (dropped & NEED_CONN)
 		xprt_trace_conn_stop();
 	detach_unwanted(needs);
-	if (dropped & BIT(NEED_FREE))
+	if (dropped & NEED_FREE)
 		xprt_trace_pass_stop();
 
 	attach_wanted(needs);
-	if (added & BIT(NEED_CONN))
+	if (added & NEED_CONN)
 		xprt_trace_conn_start();
-	if (added & BIT(NEED_FREE))
+	if (added & NEED_FREE)
 		xprt_trace_pass_start();
 	served = needs;
+	schedule_loss_check();
 }
 
-static void lock_and_reconcile(void)
+static void reconcile_workfn(struct work_struct *work)
 {
-	mutex_lock(&attach_mutex);
-	reconcile();
-	mutex_unlock(&attach_mutex);
+	mutex_lock(&xprt_trace_mutex);
+	xprt_trace_reconcile();
+	mutex_unlock(&xprt_trace_mutex);
 }
 
-static void detach_workfn(struct work_struct *work)
+void xprt_trace_report_losses(void)
 {
-	lock_and_reconcile();
+	struct xprt_trace_probe *probe;
+	unsigned int table;
+
+	for_each_probe(probe, table) {
+		if (probe->attached)
+			xprt_trace_report_missed(probe);
+		else if (is_missing(probe, served))
+			xprt_trace_report_unattached(probe);
+	}
 }
 
-static DECLARE_WORK(detach_work, detach_workfn);
+/* A kprobe calls nothing when it misses, and a handler that refuses cannot detach. */
+static void loss_check_workfn(struct work_struct *work)
+{
+	mutex_lock(&xprt_trace_mutex);
+	detach_unwanted(served);
+	xprt_trace_report_losses();
+	schedule_loss_check();
+	mutex_unlock(&xprt_trace_mutex);
+}
+
+/* A probe whose last try to attach to that module failed, or NULL. */
+const struct xprt_trace_probe *xprt_trace_failed_probe(enum xprt_trace_target_id id)
+{
+	struct xprt_trace_probe *probe;
+	unsigned int table;
+
+	for_each_probe(probe, table)
+		if (probe->target == id && probe->error)
+			return probe;
+	return NULL;
+}
+
+static bool can_serve(unsigned long needs)
+{
+	struct xprt_trace_probe *probe;
+	unsigned int table;
+
+	for_each_probe(probe, table)
+		if (is_missing(probe, needs | (served & NEED_OWN_IDS)))
+			return false;
+	return true;
+}
 
 /**
  * xprt_trace_attach_get - attach the probes for a new user
- * @needs: bit mask of enum xprt_trace_need
+ * @needs: bit mask of NEED_*
  *
  * Probes of a module that is not loaded are attached when it comes.
  *
  * Context: Process context. Sleeps.
+ * Return: 0, or -EOPNOTSUPP if a probe is refused or cannot be attached.
  */
-void xprt_trace_attach_get(unsigned long needs)
+int xprt_trace_attach_get(unsigned long needs)
 {
 	unsigned int need;
+	bool complete;
 
 	spin_lock(&users_lock);
 	for_each_set_bit(need, &needs, NR_NEEDS)
 		users[need]++;
 	spin_unlock(&users_lock);
-	lock_and_reconcile();
+
+	mutex_lock(&xprt_trace_mutex);
+	xprt_trace_reconcile();
+	complete = can_serve(needs);
+	mutex_unlock(&xprt_trace_mutex);
+	if (complete)
+		return 0;
+	xprt_trace_attach_put(needs);
+	return -EOPNOTSUPP;
 }
 
 /**
@@ -284,53 +345,28 @@ void xprt_trace_attach_put(unsigned long needs)
 	spin_lock(&users_lock);
 	for_each_set_bit(need, &needs, NR_NEEDS)
 		if (!--users[need] && running)
-			queue_work(system_long_wq, &detach_work);
+			queue_work(system_long_wq, &reconcile_work);
 	spin_unlock(&users_lock);
 }
-
-/* Probes hold no reference: they must be gone before their module is. */
-static int module_notify(struct notifier_block *nb, unsigned long state,
-			 void *data)
-{
-	struct module *mod = ((struct tp_module *)data)->mod;
-	struct target *target;
-
-	for (target = targets; target < targets + NR_TARGETS; target++) {
-		if (strcmp(mod->name, target->name))
-			continue;
-		mutex_lock(&attach_mutex);
-		target->module = state == MODULE_STATE_COMING ? mod : NULL;
-		reconcile();
-		mutex_unlock(&attach_mutex);
-	}
-	return NOTIFY_OK;
-}
-
-static struct notifier_block module_nb = {
-	.notifier_call = module_notify,
-};
 
 static void set_running(bool value)
 {
 	spin_lock(&users_lock);
 	running = value;
 	spin_unlock(&users_lock);
-	lock_and_reconcile();
+	mutex_lock(&xprt_trace_mutex);
+	xprt_trace_reconcile();
+	mutex_unlock(&xprt_trace_mutex);
 }
 
-int __init xprt_trace_attach_init(void)
+void xprt_trace_attach_start(void)
 {
-	int err = register_tracepoint_module_notifier(&module_nb);
-
-	if (err)
-		return err;
 	set_running(true);
-	return 0;
 }
 
-void xprt_trace_attach_exit(void)
+void xprt_trace_attach_stop(void)
 {
 	set_running(false);
-	cancel_work_sync(&detach_work);
-	unregister_tracepoint_module_notifier(&module_nb);
+	cancel_work_sync(&reconcile_work);
+	cancel_delayed_work_sync(&loss_check_work);
 }

@@ -11,25 +11,19 @@
 #include <linux/tracepoint.h>
 
 #include "compat.h"
+#include "target.h"
 
-/* A reason to have a set of probes attached. */
-enum xprt_trace_need {
-	NEED_BEGIN,
-	NEED_ALLOCATE,
-	NEED_SEND,
-	NEED_REPLY,
-	NEED_FREE,
-	NEED_CONN,	/* any connection record: they share one state machine */
-	NEED_STATE,	/* xprt_conn_state, which also follows traffic */
-	NEED_INJECT,
-	NR_NEEDS
-};
-
-enum xprt_trace_target {
-	TARGET_SUNRPC,
-	TARGET_RPCRDMA,
-	NR_TARGETS
-};
+/* The reasons to have a set of probes attached. */
+#define NEED_BEGIN	BIT(0)
+#define NEED_ALLOCATE	BIT(1)
+#define NEED_SEND	BIT(2)
+#define NEED_REPLY	BIT(3)
+#define NEED_FREE	BIT(4)
+#define NEED_CONN	BIT(5)	/* any connection record: they share one state machine */
+#define NEED_STATE	BIT(6)	/* xprt_conn_state, which also follows traffic */
+#define NEED_INJECT	BIT(7)
+#define NEED_OWN_IDS	BIT(8)	/* see own_id.c */
+#define NR_NEEDS	9
 
 enum xprt_trace_probe_kind {
 	PROBE_TRACEPOINT,
@@ -37,16 +31,27 @@ enum xprt_trace_probe_kind {
 	PROBE_KRETPROBE,
 };
 
+/* The tracepoints of a replaced module can be missing, or have other prototypes. */
+enum xprt_trace_probe_use {
+	USE_ALWAYS,
+	USE_IF_STOCK,
+	USE_IF_REPLACED,
+	USE_IF_FOUND,	/* a replaced module may lack it */
+};
+
 /**
  * struct xprt_trace_probe - one attach point
  * @name: of the tracepoint or function; NULL ends a table
  * @kind: how to attach
  * @target: the module that has it
- * @need: what it serves
+ * @needs: bit mask of what it serves
+ * @use: with which builds of @target
  * @handler: called at the tracepoint or on entry to the function
  * @return_handler: of a kretprobe, whose data has room for one pointer
+ * @count_missed: optional; the calls that it is known to have missed
  * @attached: it is registered
- * @warned: a failure to attach it has been logged
+ * @error: of the last try to attach it to the loaded @target, or 0
+ * @reported_missed: the missed calls that have been reported since attaching
  * @symbol: @name as kallsyms knows it
  * @tracepoint: while attached
  * @kretprobe: while attached; a kprobe uses only its kp
@@ -54,44 +59,51 @@ enum xprt_trace_probe_kind {
 struct xprt_trace_probe {
 	const char			*name;
 	enum xprt_trace_probe_kind	kind;
-	enum xprt_trace_target		target;
-	enum xprt_trace_need		need;
+	enum xprt_trace_target_id	target;
+	unsigned long			needs;
+	enum xprt_trace_probe_use	use;
 	void				*handler;
 	kretprobe_handler_t		return_handler;
+	unsigned long			(*count_missed)(void);
 
 	bool				attached;
-	bool				warned;
+	int				error;
+	unsigned long			reported_missed;
 	char				symbol[48];
 	struct tracepoint		*tracepoint;
 	struct kretprobe		kretprobe;
 };
 
 /*
+ * Rows of a probe table. Further arguments set further members.
+ *
  * tracepoint_probe_register() takes any function. The sizeof makes the
  * compiler check @fn against the tracepoint's prototype.
  */
-#define XPRT_TRACE_TRACEPOINT(mod, event, fn, why) {			\
+#define XPRT_TRACE_TRACEPOINT(mod, event, fn, why, ...) {		\
 	.name = #event,							\
 	.kind = PROBE_TRACEPOINT +					\
 		0 * sizeof((check_trace_callback_type_##event(fn), 0)),	\
 	.target = TARGET_##mod,						\
-	.need = (why),							\
+	.needs = (why),							\
 	.handler = (fn),						\
+	__VA_ARGS__							\
 }
 
-#define XPRT_TRACE_KPROBE(mod, function, fn, why) {			\
+#define XPRT_TRACE_KPROBE(mod, function, fn, why, ...) {		\
 	.name = #function,						\
 	.kind = PROBE_KPROBE,						\
 	.target = TARGET_##mod,						\
-	.need = (why),							\
+	.needs = (why),							\
 	.handler = (kprobe_pre_handler_t){ fn },			\
+	__VA_ARGS__							\
 }
 
 #define XPRT_TRACE_KRETPROBE(mod, function, entry_fn, return_fn, why) {	\
 	.name = #function,						\
 	.kind = PROBE_KRETPROBE,					\
 	.target = TARGET_##mod,						\
-	.need = (why),							\
+	.needs = (why),							\
 	.handler = (kretprobe_handler_t){ entry_fn },			\
 	.return_handler = (return_fn),					\
 }
@@ -111,9 +123,14 @@ extern struct xprt_trace_probe xprt_trace_sock_probes[];
 extern struct xprt_trace_probe xprt_trace_rdma_probes[];
 extern struct xprt_trace_probe xprt_trace_inject_probes[];
 
-void xprt_trace_attach_get(unsigned long needs);
+int xprt_trace_attach_get(unsigned long needs);
 void xprt_trace_attach_put(unsigned long needs);
-int xprt_trace_attach_init(void);
-void xprt_trace_attach_exit(void);
+void xprt_trace_attach_start(void);
+void xprt_trace_attach_stop(void);
+
+/* The caller of these holds xprt_trace_mutex. */
+void xprt_trace_reconcile(void);
+void xprt_trace_report_losses(void);
+const struct xprt_trace_probe *xprt_trace_failed_probe(enum xprt_trace_target_id id);
 
 #endif /* XPRT_TRACE_ATTACH_H */

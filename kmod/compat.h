@@ -1,28 +1,101 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the module needs from a kernel, and every difference between the
- * kernels it supports. Kbuild defines the HAVE_* macros.
+ * Every difference between the kernels that the module supports. Kbuild
+ * defines the HAVE_* macros from the kernel's headers.
  */
 #ifndef XPRT_TRACE_COMPAT_H
 #define XPRT_TRACE_COMPAT_H
 
-#include <linux/version.h>
-
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
-#error "xprt_trace needs Linux 6.1 or later"
-#elif !defined(CONFIG_X86_64) && !defined(CONFIG_ARM64)
-#error "xprt_trace supports only x86-64 and arm64"
-#elif !IS_ENABLED(CONFIG_SUNRPC)
-#error "xprt_trace needs a kernel with CONFIG_SUNRPC"
-#elif !defined(CONFIG_EVENT_TRACING) || !defined(CONFIG_KRETPROBES)
-#error "xprt_trace needs a kernel with CONFIG_EVENT_TRACING and CONFIG_KPROBES"
-#endif
+#include <linux/module.h>
+#include <linux/sunrpc/xprt.h>
 
 /* Linux 6.10 dropped the second argument. */
 #ifdef HAVE_ASSIGN_STR_SRC
 #define xprt_trace_assign_str(dst, src)	__assign_str(dst, src)
 #else
 #define xprt_trace_assign_str(dst, ...)	__assign_str(dst)
+#endif
+
+/* Transports have had an id since Linux 5.14. Before that, own_id.c gives them one. */
+#ifdef HAVE_XPRT_ID
+#define XPRT_TRACE_OWN_IDS	false
+
+static inline int xprt_trace_id(const struct rpc_xprt *xprt)
+{
+	return xprt->id;
+}
+
+static inline int xprt_trace_id_if_live(const struct rpc_xprt *xprt)
+{
+	return xprt->id;
+}
+
+static inline void xprt_trace_id_release(const struct rpc_xprt *xprt)
+{
+}
+
+static inline int xprt_trace_id_init(unsigned int count)
+{
+	return 0;
+}
+
+static inline void xprt_trace_id_exit(void)
+{
+}
+#else
+#define XPRT_TRACE_OWN_IDS	true
+
+int xprt_trace_id(const struct rpc_xprt *xprt);
+int xprt_trace_id_if_live(const struct rpc_xprt *xprt);
+void xprt_trace_id_release(const struct rpc_xprt *xprt);
+int xprt_trace_id_init(unsigned int count);
+void xprt_trace_id_exit(void);
+#endif
+
+/*
+ * The transport's XPRT_TRANSPORT_* number, or 0 if it has none yet. Before
+ * Linux 5.14 only its protocol's name tells RDMA from TCP. That name is a
+ * string constant, so it outlives the other address strings.
+ */
+static inline u32 xprt_trace_ident(const struct rpc_xprt *xprt)
+{
+#ifdef HAVE_XPRT_CLASS
+	return xprt->xprt_class ? xprt->xprt_class->ident : 0;
+#else
+	const char *proto = xprt->address_strings[RPC_DISPLAY_PROTO];
+
+	if (!proto)
+		return 0;
+	if (proto[0] == 'r')
+		return XPRT_TRANSPORT_RDMA;
+	if (proto[0] == 'l')
+		return XPRT_TRANSPORT_LOCAL;
+	return xprt->bc_xprt ? xprt->prot | XPRT_TRANSPORT_BC : xprt->prot;
+#endif
+}
+
+/* RPC-with-TLS came in Linux 6.5. */
+#ifdef HAVE_XPRT_TLS
+#define IF_TLS(probe)		probe,
+#define xprt_trace_is_tls(xprt)	(xprt_trace_ident(xprt) == XPRT_TRANSPORT_TCP_TLS)
+#else
+#define IF_TLS(...)
+#define xprt_trace_is_tls(xprt)	false
+#endif
+
+/*
+ * Since Linux 5.11 all completion tracepoints of rpcrdma have one prototype,
+ * with public types. Before that, kprobes take their place.
+ */
+#ifdef HAVE_RDMA_COMPLETION_CLASS
+#define RDMA_COMPLETION_PROBES(event, on_event, function, on_function)	\
+	XPRT_TRACE_TRACEPOINT(RPCRDMA, event, on_event, NEED_CONN,	\
+			      .use = USE_IF_STOCK),			\
+	XPRT_TRACE_KPROBE(RPCRDMA, function, on_function, NEED_CONN,	\
+			  .use = USE_IF_REPLACED)
+#else
+#define RDMA_COMPLETION_PROBES(event, on_event, function, on_function)	\
+	XPRT_TRACE_KPROBE(RPCRDMA, function, on_function, NEED_CONN)
 #endif
 
 /*
@@ -34,5 +107,18 @@
 #else
 #define IF_RDMA_REMOVAL_EVENT(...)
 #endif
+
+/* The checksums of a module's GPL exports. The newest kernels keep all exports in one table. */
+static inline const u32 *xprt_trace_module_crcs(const struct module *mod,
+						unsigned int *count)
+{
+#ifdef HAVE_GPL_CRCS
+	*count = mod->gpl_crcs ? mod->num_gpl_syms : 0;
+	return (const u32 *)mod->gpl_crcs;
+#else
+	*count = mod->crcs ? mod->num_syms : 0;
+	return (const u32 *)mod->crcs;
+#endif
+}
 
 #endif /* XPRT_TRACE_COMPAT_H */

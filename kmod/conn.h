@@ -21,6 +21,7 @@
  * @xprt: whom this describes; dereferenced only by a probe that was given it
  * @epoch: the period of tracking in which it was filled in
  * @listeners: the count of new listeners at the last xprt_conn_state
+ * @destroyed: the transport was fully set up, and has reached xprt_destroy()
  * @announce_at: when the next xprt_conn_state is due, in jiffies
  * @sending: the request inside ->send_request(); under the send lock
  * @fsm: what is known of the current connection
@@ -31,6 +32,7 @@ struct xprt_trace_conn {
 	const struct rpc_xprt	*xprt;
 	unsigned long		epoch;
 	unsigned int		listeners;
+	bool			destroyed;
 	unsigned long		announce_at;
 	const struct rpc_rqst	*sending;
 	struct xprt_fsm		fsm;
@@ -44,6 +46,7 @@ void xprt_trace_conn_unlock(struct xprt_trace_conn *conn);
 void xprt_trace_conn_announce_if_due(const struct rpc_xprt *xprt);
 const struct rpc_rqst *xprt_trace_conn_swap_sending(const struct rpc_xprt *xprt,
 						    const struct rpc_rqst *req);
+bool xprt_trace_conn_was_destroyed(const struct rpc_xprt *xprt);
 void xprt_trace_conn_new_listener(void);
 void xprt_trace_conn_start(void);
 void xprt_trace_conn_stop(void);
@@ -75,5 +78,8 @@ void xprt_trace_conn_step(struct xprt_trace_conn *conn,
 
 #define xprt_trace_report(xprt, ...) \
 	xprt_trace_report_locked(xprt_trace_conn_lock(xprt), __VA_ARGS__)
+
+/* sock.c */
+bool xprt_trace_in_tls_worker(void);
 
 #endif /* XPRT_TRACE_CONN_H */

@@ -10,6 +10,7 @@
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/jiffies.h>
+#include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
@@ -34,9 +35,10 @@ static unsigned long epoch;
 static atomic_t listeners;
 static unsigned long listener_time;
 
-static struct xprt_trace_conn *entry_of(const struct rpc_xprt *xprt)
+/* XPRT_TRACE_NO_ID is beyond the table too. */
+static struct xprt_trace_conn *entry_of(unsigned int id)
 {
-	return xprt->id < max_transports ? &conns[xprt->id] : NULL;
+	return id < max_transports ? &conns[id] : NULL;
 }
 
 static bool describes(const struct xprt_trace_conn *conn,
@@ -70,16 +72,15 @@ static void announce(struct xprt_trace_conn *conn)
 	WRITE_ONCE(conn->listeners, seen);
 }
 
-static struct xprt_trace_conn *lock_entry(const struct rpc_xprt *xprt)
+static struct xprt_trace_conn *lock_entry(int id)
 {
-	struct xprt_trace_conn *conn = entry_of(xprt);
+	struct xprt_trace_conn *conn = entry_of(id);
 	unsigned long flags;
 
 	if (!READ_ONCE(epoch))
 		return NULL;
 	if (!conn) {
-		pr_warn_once("transport %u gets no connection events: raise max_transports\n",
-			     xprt->id);
+		pr_warn_once("a transport gets no connection events: raise max_transports\n");
 		return NULL;
 	}
 	raw_spin_lock_irqsave(&conn->lock, flags);
@@ -99,6 +100,7 @@ static void fill_in(struct xprt_trace_conn *conn, const struct rpc_xprt *xprt)
 {
 	struct xprt_fsm_view view = xprt_trace_view(xprt);
 
+	conn->destroyed = false;
 	xprt_trace_conn_announce_soon(conn);
 	/* Pairs with smp_rmb() in xprt_trace_conn_announce_if_due(). */
 	smp_wmb();
@@ -134,7 +136,7 @@ static void refresh(struct xprt_trace_conn *conn, const struct rpc_xprt *xprt)
  */
 struct xprt_trace_conn *xprt_trace_conn_lock(const struct rpc_xprt *xprt)
 {
-	struct xprt_trace_conn *conn = lock_entry(xprt);
+	struct xprt_trace_conn *conn = lock_entry(xprt_trace_id(xprt));
 
 	if (conn)
 		refresh(conn, xprt);
@@ -145,12 +147,15 @@ struct xprt_trace_conn *xprt_trace_conn_lock(const struct rpc_xprt *xprt)
  * xprt_trace_conn_lock_live - the same, unless the transport is doomed
  * @xprt: transport that only RCU keeps in memory; its id may be another's
  *
+ * Context: Under rcu_read_lock(), until the state is unlocked.
  * Return: the state, or NULL.
  */
 struct xprt_trace_conn *xprt_trace_conn_lock_live(const struct rpc_xprt *xprt)
 {
-	struct xprt_trace_conn *conn = lock_entry(xprt);
+	int id = xprt_trace_id_if_live(xprt);
+	struct xprt_trace_conn *conn = id == XPRT_TRACE_NO_ID ? NULL : lock_entry(id);
 
+	RCU_LOCKDEP_WARN(!rcu_read_lock_held(), "the transport can be freed");
 	if (!conn)
 		return NULL;
 	if (!kref_read(&xprt->kref)) {
@@ -169,7 +174,7 @@ struct xprt_trace_conn *xprt_trace_conn_lock_live(const struct rpc_xprt *xprt)
  */
 struct xprt_trace_conn *xprt_trace_conn_lock_new(const struct rpc_xprt *xprt)
 {
-	struct xprt_trace_conn *conn = lock_entry(xprt);
+	struct xprt_trace_conn *conn = lock_entry(xprt_trace_id(xprt));
 
 	if (conn)
 		fill_in(conn, xprt);
@@ -178,7 +183,7 @@ struct xprt_trace_conn *xprt_trace_conn_lock_new(const struct rpc_xprt *xprt)
 
 void xprt_trace_conn_announce_if_due(const struct rpc_xprt *xprt)
 {
-	struct xprt_trace_conn *conn = entry_of(xprt);
+	struct xprt_trace_conn *conn = entry_of(xprt_trace_id(xprt));
 
 	if (conn && describes(conn, xprt)) {
 		/* Not the previous owner's time. Pairs with fill_in(). */
@@ -201,12 +206,20 @@ void xprt_trace_conn_announce_if_due(const struct rpc_xprt *xprt)
 const struct rpc_rqst *xprt_trace_conn_swap_sending(const struct rpc_xprt *xprt,
 						    const struct rpc_rqst *req)
 {
-	struct xprt_trace_conn *conn = entry_of(xprt);
+	struct xprt_trace_conn *conn = entry_of(xprt_trace_id(xprt));
 
 	if (!conn)
 		return NULL;
 	swap(conn->sending, req);
 	return req;
+}
+
+/* Did the probes see a transport that was fully set up reach xprt_destroy()? */
+bool xprt_trace_conn_was_destroyed(const struct rpc_xprt *xprt)
+{
+	struct xprt_trace_conn *conn = entry_of(xprt_trace_id(xprt));
+
+	return conn && describes(conn, xprt) && conn->destroyed;
 }
 
 /* Have every transport announced again before its next record. */
@@ -218,7 +231,7 @@ void xprt_trace_conn_new_listener(void)
 	atomic_inc(&listeners);
 }
 
-/* Called under attach_mutex, once the connection probes are attached. */
+/* Called under xprt_trace_mutex, once the connection probes are attached. */
 void xprt_trace_conn_start(void)
 {
 	static unsigned long periods;
@@ -235,6 +248,7 @@ void xprt_trace_conn_stop(void)
 int __init xprt_trace_conn_init(void)
 {
 	unsigned int id;
+	int err;
 
 	if (!max_transports || max_transports > MAX_TRANSPORTS_LIMIT) {
 		pr_err("max_transports must be from 1 to %d\n", MAX_TRANSPORTS_LIMIT);
@@ -245,10 +259,14 @@ int __init xprt_trace_conn_init(void)
 		return -ENOMEM;
 	for (id = 0; id < max_transports; id++)
 		raw_spin_lock_init(&conns[id].lock);
-	return 0;
+	err = xprt_trace_id_init(max_transports);
+	if (err)
+		kvfree(conns);
+	return err;
 }
 
 void xprt_trace_conn_exit(void)
 {
+	xprt_trace_id_exit();
 	kvfree(conns);
 }

@@ -5,8 +5,11 @@
  * The hook meant for that, TRACE_EVENT_FN, runs under tracepoints_mutex,
  * where no probe can be put on another tracepoint, and only for an event's
  * first user. The class's ->reg() runs outside it, for every ftrace instance
- * and every perf event.
+ * and every perf event. TRACE_EVENT() offers no way to set it, so trace_op.c
+ * and trace_conn.c rename the function that the macro puts there.
  */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
 #include <linux/module.h>
 #include <linux/xarray.h>
 #include <trace/events/xprt_op.h>
@@ -14,6 +17,7 @@
 #include "attach.h"
 #include "conn.h"
 #include "enable.h"
+#include "loss.h"
 
 /* The event files that hold a reference to the module, indexed by address. */
 static DEFINE_XARRAY(pinning_files);
@@ -21,18 +25,18 @@ static DEFINE_XARRAY(pinning_files);
 static unsigned long event_needs(const struct trace_event_call *call)
 {
 	if (call->tp == &__tracepoint_xprt_op_begin)
-		return BIT(NEED_BEGIN);
+		return NEED_BEGIN;
 	if (call->tp == &__tracepoint_xprt_op_allocate)
-		return BIT(NEED_ALLOCATE);
+		return NEED_ALLOCATE;
 	if (call->tp == &__tracepoint_xprt_op_send)
-		return BIT(NEED_SEND);
+		return NEED_SEND;
 	if (call->tp == &__tracepoint_xprt_op_reply)
-		return BIT(NEED_REPLY);
+		return NEED_REPLY;
 	if (call->tp == &__tracepoint_xprt_op_free)
-		return BIT(NEED_FREE);
+		return NEED_FREE;
 	if (call->tp == &__tracepoint_xprt_conn_state)
-		return BIT(NEED_CONN) | BIT(NEED_STATE);
-	return BIT(NEED_CONN);
+		return NEED_CONN | NEED_STATE;
+	return NEED_CONN;
 }
 
 static int event_enable(struct trace_event_call *call, enum trace_reg type,
@@ -40,7 +44,9 @@ static int event_enable(struct trace_event_call *call, enum trace_reg type,
 {
 	int err;
 
-	xprt_trace_attach_get(event_needs(call));
+	err = xprt_trace_attach_get(event_needs(call));
+	if (err)
+		return err;
 	err = trace_event_reg(call, type, data);
 	if (err)
 		xprt_trace_attach_put(event_needs(call));
@@ -107,4 +113,22 @@ int xprt_trace_event_reg(struct trace_event_call *call, enum trace_reg type,
 		break;
 	}
 	return trace_event_reg(call, type, data);
+}
+
+/* If a later TRACE_EVENT() defeats the renaming, events would stay silent: do not load. */
+int __init xprt_trace_check_event_hooks(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < THIS_MODULE->num_trace_events; i++) {
+		struct trace_event_call *call = THIS_MODULE->trace_events[i];
+
+		if (call->class->reg == xprt_trace_event_reg ||
+		    call->tp == &__tracepoint_xprt_probe_loss)
+			continue;
+		pr_err("this kernel does not tell the module when %s is enabled\n",
+		       trace_event_name(call));
+		return -EOPNOTSUPP;
+	}
+	return 0;
 }

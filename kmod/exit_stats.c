@@ -29,6 +29,9 @@ static struct note notes[NR_NOTES];
 /* A pass that started by this time may have been counted without a note. */
 static ktime_t blind_until = KTIME_MAX;
 
+/* Notes that no release took. */
+static atomic_long_t missed_releases;
+
 static struct note *nth_note(const struct rpc_task *task, unsigned int n)
 {
 	return &notes[(hash_ptr(task, NOTE_BITS) + n) % NR_NOTES];
@@ -43,6 +46,8 @@ static struct note *claim_note(const struct rpc_task *task)
 		struct note *note = nth_note(task, n);
 		const struct rpc_task *owner = cmpxchg(&note->task, NULL, task);
 
+		if (owner == task && note->start != task->tk_start)
+			atomic_long_inc(&missed_releases);
 		if (!owner || owner == task)
 			return note;
 	}
@@ -101,6 +106,12 @@ bool xprt_trace_pass_released(const struct rpc_task *task,
 	return xprt_trace_uncounted_pass(task, READ_ONCE(blind_until), pass);
 }
 
+/* At least this many calls of xprt_release() went unseen since the probes were attached. */
+unsigned long xprt_trace_missed_releases(void)
+{
+	return atomic_long_read(&missed_releases);
+}
+
 /* Called once both probes are attached. */
 void xprt_trace_pass_start(void)
 {
@@ -111,5 +122,6 @@ void xprt_trace_pass_start(void)
 void xprt_trace_pass_stop(void)
 {
 	memset(notes, 0, sizeof(notes));
+	atomic_long_set(&missed_releases, 0);
 	blind_until = KTIME_MAX;
 }

@@ -7,6 +7,7 @@
 void xprt_trace_pass_counted(const struct rpc_task *task, ktime_t execute);
 bool xprt_trace_pass_released(const struct rpc_task *task,
 			      struct xprt_trace_pass *pass);
+unsigned long xprt_trace_missed_releases(void);
 void xprt_trace_pass_start(void);
 void xprt_trace_pass_stop(void);
 

@@ -21,14 +21,13 @@ int xprt_trace_peer(const struct rpc_xprt *xprt, char *buf, size_t size);
 static inline enum xprt_trace_transport
 xprt_trace_transport(const struct rpc_xprt *xprt)
 {
-	return xprt_trace_transport_kind(xprt->xprt_class ? xprt->xprt_class->ident : 0,
-					 xprt->prot);
+	return xprt_trace_transport_kind(xprt_trace_ident(xprt), xprt->prot);
 }
 
 /* As opposed to TLS. */
 static inline bool xprt_trace_plain_tcp(const struct rpc_xprt *xprt)
 {
-	return xprt->xprt_class && xprt->xprt_class->ident == XPRT_TRANSPORT_TCP;
+	return xprt_trace_ident(xprt) == XPRT_TRANSPORT_TCP;
 }
 
 static inline u32 xprt_trace_connect_count(const struct rpc_xprt *xprt)

@@ -44,8 +44,9 @@ static bool disarm(int id)
 static void on_transmit(void *data, const struct rpc_rqst *req, int status)
 {
 	struct rpc_xprt *xprt = req->rq_xprt;
+	int id = atomic_read(&armed_id);
 
-	if (status || atomic_read(&armed_id) != xprt->id || !disarm(xprt->id))
+	if (status || id == XPRT_TRACE_NO_ID || id != xprt_trace_id(xprt) || !disarm(id))
 		return;
 	xprt_trace_report(xprt, INJECT);
 	force_disconnect(xprt);
@@ -81,9 +82,11 @@ static int inject(int id)
 	force_disconnect = symbol_get(xprt_force_disconnect);
 	if (!force_disconnect)
 		return -ENODEV;
-	xprt_trace_attach_get(BIT(NEED_INJECT));
-	err = arm_and_wait(id);
-	xprt_trace_attach_put(BIT(NEED_INJECT));
+	err = xprt_trace_attach_get(NEED_INJECT);
+	if (!err) {
+		err = arm_and_wait(id);
+		xprt_trace_attach_put(NEED_INJECT);
+	}
 	symbol_put(xprt_force_disconnect);
 	return err;
 }

@@ -5,10 +5,14 @@
  *	trace_*.c	instantiate the events, helped by fields.c
  *	enable.c	sees them enabled and disabled
  *	attach.c	attaches the probes that enabled events need
+ *	target.c	follows sunrpc and rpcrdma; layout.c checks their structures
+ *	loss.c, status.c
+ *			tell the trace and sysfs of probes that do not work
  *	request.c	probes for requests, helped by exit_stats.c
  *	xprt.c, sock.c, rdma.c
  *			probes for connections
  *	conn.c		runs a transport's state machine, kept in conn_table.c
+ *	own_id.c	numbers the transports where the kernel does not
  *	inject.c	drops a connection on request
  *	shared/		the lists and rules that BPF and the reader use too
  */
@@ -16,25 +20,37 @@
 
 #include "attach.h"
 #include "conn.h"
+#include "enable.h"
 #include "inject.h"
+#include "status.h"
 
 static int __init xprt_trace_init(void)
 {
 	int err;
 
+	err = xprt_trace_check_event_hooks();
+	if (err)
+		return err;
 	err = xprt_trace_conn_init();
 	if (err)
 		return err;
-	err = xprt_trace_attach_init();
+	err = xprt_trace_target_init();
 	if (err)
 		goto out_conn;
-	err = xprt_trace_inject_init();
+	xprt_trace_attach_start();
+	err = xprt_trace_status_init();
 	if (err)
 		goto out_attach;
+	err = xprt_trace_inject_init();
+	if (err)
+		goto out_status;
 	return 0;
 
+out_status:
+	xprt_trace_status_exit();
 out_attach:
-	xprt_trace_attach_exit();
+	xprt_trace_attach_stop();
+	xprt_trace_target_exit();
 out_conn:
 	xprt_trace_conn_exit();
 	return err;
@@ -44,7 +60,9 @@ module_init(xprt_trace_init);
 static void __exit xprt_trace_exit(void)
 {
 	xprt_trace_inject_exit();
-	xprt_trace_attach_exit();
+	xprt_trace_status_exit();
+	xprt_trace_attach_stop();
+	xprt_trace_target_exit();
 	xprt_trace_conn_exit();
 }
 module_exit(xprt_trace_exit);

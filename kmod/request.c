@@ -78,7 +78,8 @@ struct xprt_trace_probe xprt_trace_request_probes[] = {
 	XPRT_TRACE_TRACEPOINT(SUNRPC, xprt_transmit, on_transmit, NEED_SEND),
 	XPRT_TRACE_TRACEPOINT(SUNRPC, rpc_xdr_sendto, on_xdr_sendto, NEED_SEND),
 	XPRT_TRACE_KPROBE(SUNRPC, xprt_complete_rqst, on_complete_rqst, NEED_REPLY),
-	XPRT_TRACE_KPROBE(SUNRPC, xprt_release, on_release, NEED_FREE),
+	XPRT_TRACE_KPROBE(SUNRPC, xprt_release, on_release, NEED_FREE,
+			  .count_missed = xprt_trace_missed_releases),
 	XPRT_TRACE_TRACEPOINT(SUNRPC, rpc_stats_latency, on_stats_latency, NEED_FREE),
 	{}
 };

@@ -127,4 +127,8 @@
 	f(e, TRANSPORT, transport) f(e, QP_KIND, kind) f(e, UINT, code)	\
 	f(e, INT, status) f(e, UINT, vendor_err) f(e, STRING, peer)
 
+/* xprt_probe:xprt_probe_loss, which only the module has. It names no transport. */
+#define XPRT_TRACE_LOSS_FIELDS(name, first, next)			\
+	first(name, STRING, module) next(name, STRING, probe) next(name, INT, missed)
+
 #endif /* XPRT_TRACE_SHARED_EVENTS_H */

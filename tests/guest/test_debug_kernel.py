@@ -18,7 +18,7 @@ ACTIONS = """
 @pytest.fixture(scope="module")
 def soak(scenario, pytestconfig):
     seconds = 60 * pytestconfig.getoption("soak_minutes")
-    return scenario("soak.sh", "--pair", "--no-mount", "--no-module",
+    return scenario("soak.sh", "--pair", "--no-mount", "--unloaded",
                     "--timeout", str(seconds + 120), args=[str(seconds)])
 
 
@@ -40,7 +40,7 @@ def test_soak_attached_every_probe_and_left_none(soak):
 @pytest.fixture(scope="module")
 def faults(guest, kernel):
     """One guest commits them all.  Lockdep goes first, since other reports turn it off."""
-    return guest("--kernel", kernel, "--no-module", "--no-mount", "--kmod", "tests/guest/fault",
+    return guest("--kernel", kernel, "--unloaded", "--no-mount", "--kmod", "tests/guest/fault",
                  "--", "bash", "-c", """
         echo 0 >/proc/sys/kernel/panic_on_warn
         for kind in lock-order atomic-sleep shift use-after-free leak; do

@@ -17,7 +17,7 @@ def rounds(kernel):
 
 @pytest.fixture(scope="module")
 def run(scenario, kernel):
-    return scenario("module-lifecycle.sh", "--pair", "--no-mount", "--no-module",
+    return scenario("module-lifecycle.sh", "--pair", "--no-mount", "--unloaded",
                     "--timeout", "600", args=[str(rounds(kernel))])
 
 

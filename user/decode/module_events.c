@@ -76,6 +76,10 @@ static const struct rule rules[] = {
 	RULE(xprt_conn, reinsert,	GROUP_CONN,		REINSERT,	0),
 	RULE(xprt_conn, qp_event,	GROUP_CONN,		CM_EVENT,	0),
 
+	/* Without RULE_MODULE: it does not show that the module's other events work. */
+	{ "xprt_probe", "xprt_probe_loss", GROUPS_OF_MODULE, STEP_LOSS, 0,
+	  { MAP(OPTIONAL, count, "missed") } },
+
 	{ 0 },
 };
 
@@ -108,7 +112,11 @@ static const struct text_symbols symbols[] = {
 #define PATTERN(system, event) \
 	{ #system, #system "_" #event, XPRT_TRACE_FIELDS(event, FIRST_PAIR, NEXT_PAIR), symbols },
 
-static const struct text_pattern patterns[] = { XPRT_TRACE_EVENTS(PATTERN) { 0 } };
+static const struct text_pattern patterns[] = {
+	XPRT_TRACE_EVENTS(PATTERN)
+	{ "xprt_probe", "xprt_probe_loss", XPRT_TRACE_LOSS_FIELDS(loss, FIRST_PAIR, NEXT_PAIR), NULL },
+	{ 0 },
+};
 /* clang-format on */
 
 _Static_assert(ARRAY_SIZE(rules) == ARRAY_SIZE(patterns), "each of the module's events has a rule");

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The parts that xprt_op and xprt_conn records have in common.
+ * The parts that the module's records have in common.
  *
  * The tracing core resolves enum names per trace system, so each system
  * exports the lists it prints.
@@ -38,9 +38,10 @@
 #define XPRT_TRACE_NEXT_ARG(event, type, field)		, XPRT_TRACE_ARG_##type(field)
 
 /* Print each field of @event as NAME=VALUE. */
-#define XPRT_TRACE_PRINTK(event)						\
-	TP_printk(XPRT_TRACE_FIELDS(event, XPRT_TRACE_FIRST_FORMAT, XPRT_TRACE_NEXT_FORMAT), \
-		  XPRT_TRACE_FIELDS(event, XPRT_TRACE_FIRST_ARG, XPRT_TRACE_NEXT_ARG))
+#define XPRT_TRACE_PRINT_LIST(fields, event)					\
+	TP_printk(fields(event, XPRT_TRACE_FIRST_FORMAT, XPRT_TRACE_NEXT_FORMAT),	\
+		  fields(event, XPRT_TRACE_FIRST_ARG, XPRT_TRACE_NEXT_ARG))
+#define XPRT_TRACE_PRINTK(event)	XPRT_TRACE_PRINT_LIST(XPRT_TRACE_FIELDS, event)
 
 /* Every request record starts with these. */
 #define XPRT_TRACE_TASK_FIELDS						\
@@ -55,7 +56,7 @@
 		const struct rpc_task *t = (task);			\
 		const struct rpc_xprt *x = xprt_trace_task_xprt(t);	\
 									\
-		__entry->xprt_id = x ? x->id : XPRT_TRACE_NO_ID;	\
+		__entry->xprt_id = x ? xprt_trace_id(x) : XPRT_TRACE_NO_ID; \
 		__entry->generation = x ? xprt_trace_connect_count(x) : 0; \
 		__entry->client_id = t->tk_client ?			\
 			t->tk_client->cl_clid : XPRT_TRACE_NO_ID;	\
@@ -75,7 +76,7 @@
 	do {								\
 		const struct rpc_xprt *x = (xprt);			\
 									\
-		__entry->xprt_id = x->id;				\
+		__entry->xprt_id = xprt_trace_id(x);			\
 		__entry->generation = (gen);				\
 		__entry->transport = xprt_trace_transport(x);		\
 		xprt_trace_peer(x, __get_str(peer),			\
