@@ -43,6 +43,12 @@ def read_call(at=0, task="00000010@00000001", xid="0x0000abcd", peer="[192.0.2.1
     ]]
 
 
+def calls(count, first=0):
+    """READs that follow one another, 2 ms apart."""
+    return [event for i in range(first, first + count)
+            for event in read_call(2000 * i, task=f"{i + 1}@1", xid=f"0x{i + 1:08x}")]
+
+
 READ_STEPS = [("client", 30), ("send", 20), ("rtt", 1000), ("reply", 10), ("sched", 40),
               ("reply", 30)]
 

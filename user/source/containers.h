@@ -10,6 +10,9 @@
 bool input_is_tracedat(const struct input *in);
 bool input_is_perfdata(const struct input *in);
 
+/* Reads on to the first event of an input that is not a pipe, and leaves @in as it is. */
+bool input_has_event_lines(const struct input *in);
+
 /* Each takes over @in, also when it fails. */
 struct source *tracedat_open(struct input *in, const struct source_config *config,
 			     struct error *err);

@@ -61,7 +61,7 @@ struct event {
 	const struct event_type *type;
 	const u8 *data;
 	u32 size;
-	s32 pid;
+	s32 pid; /* -1 if not known */
 	bool duplicate; /* another instance of the capture has just given the same record */
 	/* EVENT_LOSS */
 	s64 until; /* TIME_MAX if the events never resume */
@@ -69,6 +69,13 @@ struct event {
 	/* EVENT_SLICE */
 	const struct slice *slice;
 };
+
+static inline struct event loss_event(s32 cpu, s64 from, s64 until, s64 lost)
+{
+	return (struct event){
+		.kind = EVENT_LOSS, .cpu = cpu, .ts = from, .until = until, .lost = lost
+	};
+}
 
 const struct field *event_type_field(const struct event_type *type, const char *name);
 

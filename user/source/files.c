@@ -4,8 +4,10 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "source/containers.h"
+#include "source/packed/packed.h"
 #include "source/unpack.h"
 #include "util/alloc.h"
 #include "util/intern.h"
@@ -34,7 +36,7 @@ static struct source *open_input(struct input *in, const struct source_config *c
 	struct error fault = { 0 };
 	struct source *src;
 
-	input_unpack(in);
+	input_unpack_all(in);
 	if (!is_binary(in))
 		return text_open(in, config, err);
 	if (in->unpacker && input_make_seekable(in, err)) {
@@ -58,33 +60,74 @@ struct source *source_open_file(const char *path, const struct source_config *co
 	return open_path(&in, path, err) ? NULL : open_input(&in, config, err);
 }
 
-int source_files_add(struct source_files *files, const char *path, struct error *err)
+static void add_unreadable(struct source_files *files, const char *name, const struct error *err)
+{
+	*APPEND(files->at, files->count) = (struct source_file){
+		.name = xstrdup(name),
+		.place = FILE_UNREADABLE,
+		.error = xstrdup(err->text),
+	};
+}
+
+static void add_packed(struct source_files *files, struct input *in, enum packing packing)
+{
+	struct error err = { 0 };
+	struct unpacking job = { .files = files, .err = &err };
+	size_t first = files->count;
+	const char *name = in->name;
+
+	unpack_captures(&job, in, packing);
+	drop_repeated_captures(files, first);
+	if (files->count == first)
+		error_set(&err, "%s: it %s not a trace.dat, a perf.data or a trace in text", name,
+			  packing == PACKING_ARCHIVE ? "is an archive, but each of its files is" :
+			  packing == PACKING_COMPRESSED ? "is compressed, but what it holds is" :
+							  "is mail, but each of its parts is");
+	if (error_is_set(&err))
+		add_unreadable(files, name, &err);
+}
+
+void source_files_append(struct source_files *files, const char *path)
 {
 	struct source_file file = { 0 };
+	struct error err = { 0 };
+	enum packing packing;
 
-	if (open_path(&file.in, path, err))
-		return -1;
-	file.is_open = !file.in.seekable || !strcmp(path, "-");
-	file.name = xstrdup(file.is_open ? file.in.name : path);
-	if (!file.is_open)
+	if (open_path(&file.in, path, &err)) {
+		add_unreadable(files, file.in.name, &err);
+		return;
+	}
+	input_unpack_all(&file.in);
+	packing = packing_of(&file.in);
+	if (packing != PACKING_NONE) {
+		add_packed(files, &file.in, packing);
+		return;
+	}
+	file.place = file.in.size && strcmp(path, "-") != 0 ? FILE_AT_PATH : FILE_OPEN;
+	file.name = xstrdup(file.place == FILE_OPEN ? file.in.name : path);
+	if (file.place == FILE_AT_PATH)
 		input_close(&file.in);
 	*APPEND(files->at, files->count) = file;
-	return 0;
 }
 
 void source_files_clear(struct source_files *files)
 {
-	for (size_t i = 0; i < files->count; i++) {
-		input_close(&files->at[i].in);
-		free(files->at[i].name);
+	for (struct source_file *file = files->at; file && file < files->at + files->count;
+	     file++) {
+		if (file->place == FILE_OPEN)
+			input_close(&file->in);
+		free(file->name);
+		free(file->error);
 	}
+	if (files->spool.exists)
+		close(files->spool.fd);
 	free(files->at);
 	*files = (struct source_files){ 0 };
 }
 
 int source_file_keep(struct source_file *file, struct error *err)
 {
-	return file->is_open ? input_make_seekable(&file->in, err) : 0;
+	return file->place == FILE_OPEN && !file->in.size ? input_make_seekable(&file->in, err) : 0;
 }
 
 struct source *source_file_open(struct source_file *file, const struct source_config *config,
@@ -92,7 +135,11 @@ struct source *source_file_open(struct source_file *file, const struct source_co
 {
 	struct input in = file->in;
 
-	if (!file->is_open)
+	if (file->place == FILE_UNREADABLE) {
+		error_set(err, "%s", file->error);
+		return NULL;
+	}
+	if (file->place == FILE_AT_PATH)
 		return source_open_file(file->name, config, err);
 	if (in.size)
 		input_reopen(&in, &file->in);
@@ -101,15 +148,37 @@ struct source *source_file_open(struct source_file *file, const struct source_co
 	return open_input(&in, config, err);
 }
 
-bool source_is_binary_capture(const char *path)
+static bool open_regular(struct input *in, const char *path)
 {
 	struct error ignored = { 0 };
+	struct stat st;
+
+	/* To open a pipe would wait for its writer, and to read it would take its bytes. */
+	return strcmp(path, "-") != 0 && !stat(path, &st) && S_ISREG(st.st_mode) && st.st_size &&
+	       !input_open(in, path, &ignored);
+}
+
+bool source_is_binary_capture(const char *path)
+{
 	struct input in;
 	bool found;
 
-	if (input_open(&in, path, &ignored))
+	if (!open_regular(&in, path))
 		return false;
 	found = is_binary(&in);
+	input_close(&in);
+	return found;
+}
+
+bool source_is_capture(const char *path)
+{
+	struct input in;
+	bool found;
+
+	if (!open_regular(&in, path))
+		return false;
+	input_unpack_all(&in);
+	found = is_binary(&in) || packing_of(&in) != PACKING_NONE || input_has_event_lines(&in);
 	input_close(&in);
 	return found;
 }

@@ -12,6 +12,7 @@
 #include "source/perf/header.h"
 #include "source/ring.h"
 #include "source/tracedat/dat.h"
+#include "source/unpack.h"
 #include "util/alloc.h"
 #include "util/span.h"
 
@@ -180,7 +181,7 @@ static size_t load_text(struct format_table *table, struct input *in, struct err
 	size_t count = 0;
 
 	if (!input_make_seekable(in, err)) {
-		input_extend_head(in, MIN(in->size, MAX_TEXT));
+		input_extend_head(in, MIN(in->size, MAX_TEXT), NONE);
 		count = format_table_scan(table, in->head);
 	}
 	input_close(in);
@@ -197,6 +198,7 @@ static size_t load_file(struct format_table *table, const char *path, struct err
 
 	if (input_open(&in, path, err))
 		return 0;
+	input_unpack_all(&in);
 	is_dat = input_is_tracedat(&in);
 	if (!is_dat && !input_is_perfdata(&in))
 		return load_text(table, &in, err);

@@ -11,14 +11,16 @@
 
 #include "source/unpack.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/file.h"
 
-#define UNPACKED_MAX_GIB 16
+/* Parsers of text look a few bytes past a line's end. */
+#define INPUT_HEAD_SLACK 32
 
 static size_t check_read(struct input *in, ssize_t got, u64 offset)
 {
 	if (got < 0)
-		in->fault = (struct input_fault){ strerror(errno), offset };
+		in->fault = (struct input_fault){ .cause = strerror(errno), .offset = offset };
 	return MAX(got, 0);
 }
 
@@ -27,20 +29,39 @@ static size_t read_some(struct input *in, void *buf, size_t len, u64 offset)
 {
 	if (in->unpacker)
 		return unpacker_read(in->unpacker, buf, len, &in->fault);
+	if (!in->seekable)
+		return check_read(in, TEMP_FAILURE_RETRY(read(in->fd, buf, len)), offset);
+	len = offset < in->size ? MIN(len, in->size - offset) : 0;
 	return check_read(in,
-			  TEMP_FAILURE_RETRY(in->seekable ? pread(in->fd, buf, len, (off_t)offset) :
-							    read(in->fd, buf, len)),
+			  TEMP_FAILURE_RETRY(pread(in->fd, buf, len, (off_t)(in->start + offset))),
 			  offset);
 }
 
-void input_extend_head(struct input *in, size_t len)
+/* Whether read_some() can return before @deadline_ns. */
+static bool has_more(const struct input *in, s64 deadline_ns)
+{
+	struct pollfd pipe = { .fd = in->fd, .events = POLLIN };
+
+	if (in->size)
+		return true;
+	if (!in->unpacker)
+		return poll(&pipe, 1, (int)(MAX(deadline_ns - monotonic_ns(), 0) / NS_PER_MS));
+	return !unpacker_needs_input(in->unpacker) ||
+	       input_wait(&in->unpacker->packed, deadline_ns);
+}
+
+void input_extend_head(struct input *in, size_t len, s64 deadline_ns)
 {
 	size_t size = MAX(len, in->head.len) + INPUT_MIN_READ;
-	char *head = xrealloc((char *)in->head.ptr, size, 1);
+	char *head = xrealloc((char *)in->head.ptr, size + INPUT_HEAD_SLACK, 1);
 
 	in->head.ptr = head;
-	for (size_t got = 1; got && in->head.len < len; in->head.len += got)
+	for (size_t got = 1; got && in->head.len < len; in->head.len += got) {
+		if (deadline_ns != NONE && !has_more(in, deadline_ns))
+			break;
 		got = read_some(in, head + in->head.len, size - in->head.len, in->head.len);
+	}
+	memset(head + in->head.len, 0, INPUT_HEAD_SLACK);
 }
 
 static int open_failed(const char *path, struct error *err)
@@ -70,7 +91,7 @@ int input_open(struct input *in, const char *path, struct error *err)
 		in->seekable = true;
 		in->size = st.st_size;
 	}
-	input_extend_head(in, INPUT_HEAD_SIZE);
+	input_extend_head(in, INPUT_HEAD_SIZE, NONE);
 	if (in->head.len)
 		return 0;
 	error_set(err, "%s: %s", in->name, in->fault.cause ?: "the file is empty");
@@ -89,7 +110,7 @@ void input_reopen(struct input *copy, const struct input *in)
 	copy->fd = fcntl(in->fd, F_DUPFD_CLOEXEC, 0);
 	copy->position = 0;
 	copy->head = (struct span){ 0 };
-	input_extend_head(copy, INPUT_HEAD_SIZE);
+	input_extend_head(copy, INPUT_HEAD_SIZE, NONE);
 }
 
 void input_close(struct input *in)
@@ -117,15 +138,9 @@ size_t input_read(struct input *in, void *buf, size_t len)
 	return len;
 }
 
-bool input_wait(const struct input *in, int timeout_ms)
+bool input_wait(const struct input *in, s64 deadline_ns)
 {
-	struct pollfd pipe = { .fd = in->fd, .events = POLLIN };
-
-	if (in->size || in->position < in->head.len)
-		return true;
-	if (!in->unpacker)
-		return poll(&pipe, 1, timeout_ms);
-	return !unpacker_needs_input(in->unpacker) || input_wait(&in->unpacker->packed, timeout_ms);
+	return in->position < in->head.len || has_more(in, deadline_ns);
 }
 
 u64 input_progress(const struct input *in)
@@ -140,7 +155,7 @@ static int copy_to(struct input *in, int fd)
 	size_t len;
 
 	while ((len = input_read(in, buf, sizeof(buf)))) {
-		if (in->unpacker && in->position > (u64)UNPACKED_MAX_GIB << 30)
+		if (in->unpacker && in->position > (u64)INPUT_MAX_UNPACKED_GIB << 30)
 			return EFBIG;
 		if (write_all(fd, buf, len))
 			return errno;
@@ -155,7 +170,7 @@ static int copy_failed(const struct input *in, int error, struct error *err)
 			    "%s: cannot copy it to %s: %s; name the file itself, or set TMPDIR",
 			    in->name, temporary_dir(), strerror(error));
 	return fail(err, "%s: cannot unpack it in %s (up to %d GiB): %s; unpack it with: %s",
-		    in->name, temporary_dir(), UNPACKED_MAX_GIB, strerror(error),
+		    in->name, temporary_dir(), INPUT_MAX_UNPACKED_GIB, strerror(error),
 		    in->unpacker->command);
 }
 
@@ -174,7 +189,7 @@ int input_make_seekable(struct input *in, struct error *err)
 	}
 	copy.size = in->position;
 	copy.fault = in->fault;
-	input_extend_head(&copy, INPUT_HEAD_SIZE);
+	input_extend_head(&copy, INPUT_HEAD_SIZE, NONE);
 	input_close(in);
 	*in = copy;
 	return 0;
@@ -184,7 +199,7 @@ size_t input_read_at(struct input *in, void *buf, size_t len, u64 offset)
 {
 	size_t done = 0;
 
-	for (size_t got = offset < in->size; got && done < len; done += got)
+	for (size_t got = 1; got && done < len; done += got)
 		got = read_some(in, (char *)buf + done, len - done, offset + done);
 	return done;
 }

@@ -12,16 +12,21 @@
 /* A read needs room for one character of UTF-8. */
 #define INPUT_MIN_READ 4
 
+/* The limit on what one path unpacks to in a temporary file. */
+#define INPUT_MAX_UNPACKED_GIB 16
+
 /* Why an input ended early. */
 struct input_fault {
 	const char *cause; /* NULL if it did not */
 	u64 offset;
+	bool is_corrupt; /* the bytes before it may be wrong too */
 };
 
 struct input {
 	const char *name;
 	int fd;
 	bool seekable; /* input_read_at() works */
+	u64 start; /* where in @fd it begins: an archive's part shares a file with others */
 	u64 size; /* of the file as it is stored; 0 for a pipe, which can be read only once */
 	u64 position; /* of input_read() */
 	struct span head; /* the first bytes, which input_read() yields again */
@@ -35,14 +40,14 @@ void input_close(struct input *in);
 /* Open an input that is not a pipe once more, at its first byte. */
 void input_reopen(struct input *copy, const struct input *in);
 
-/* Read on until @in->head has @len bytes, or the input ends. */
-void input_extend_head(struct input *in, size_t len);
+/* Read on until @in->head has @len bytes, the input ends, or it is @deadline_ns unless NONE. */
+void input_extend_head(struct input *in, size_t len, s64 deadline_ns);
 
 /* Read onwards, as much as is at hand; 0 at the end or on a fault. */
 size_t input_read(struct input *in, void *buf, size_t len);
 
-/* False if a pipe has nothing to read within @timeout_ms. */
-bool input_wait(const struct input *in, int timeout_ms);
+/* False if a pipe has nothing to read before monotonic_ns() is @deadline_ns. */
+bool input_wait(const struct input *in, s64 deadline_ns);
 
 /* How much of the stored file has been used. */
 u64 input_progress(const struct input *in);

@@ -79,10 +79,15 @@ struct source {
 	struct error why_lost; /* cause and remedy of live losses; unset for a full buffer */
 };
 
-/* Detects the kind of capture from its content. "-" is standard input. */
+/* One capture, of any kind. source/files.h also reads archives and mail. */
 struct source *source_open_file(const char *path, const struct source_config *config,
 				struct error *err);
+
+/* Whether @path is a trace.dat or a perf.data. */
 bool source_is_binary_capture(const char *path);
+
+/* Whether it is anything that can be read. Every archive and mail counts. */
+bool source_is_capture(const char *path);
 
 struct source *source_open_ftrace(const struct source_config *config, struct error *err);
 struct source *source_open_perf(const struct source_config *config, struct error *err);

@@ -6,11 +6,13 @@
 #include "util/alloc.h"
 #include "util/span.h"
 
-static const struct packing {
+#define MAX_LAYERS 4
+
+static const struct codec {
 	const char *magic;
 	const char *command;
 	enum compression compression;
-} packings[] = {
+} codecs[] = {
 	{ "\x1f\x8b", "gzip -d", COMPRESSION_ZLIB },
 	{ "\x28\xb5\x2f\xfd", "zstd -d --long=31", COMPRESSION_ZSTD },
 	{ "\x50\x2a\x4d\x18", "zstd -d --long=31", COMPRESSION_ZSTD }, /* from pzstd */
@@ -20,7 +22,7 @@ static const struct packing {
 
 bool input_unpack(struct input *in)
 {
-	for (const struct packing *at = packings; at < packings + ARRAY_SIZE(packings); at++) {
+	for (const struct codec *at = codecs; at < codecs + ARRAY_SIZE(codecs); at++) {
 		struct unpacker *unpacker;
 
 		if (!span_starts(in->head, at->magic))
@@ -30,13 +32,21 @@ bool input_unpack(struct input *in)
 		unpacker->command = at->command;
 		unpacker->decompressor.kind = at->compression;
 		unpacker->left.ptr = unpacker->buffer;
-		*in = (struct input){
-			.name = in->name, .fd = -1, .size = in->size, .unpacker = unpacker
-		};
-		input_extend_head(in, INPUT_HEAD_SIZE);
+		*in = (struct input){ .name = in->name,
+				      .fd = -1,
+				      .size = in->size,
+				      .unpacker = unpacker,
+				      .fault = in->fault };
+		input_extend_head(in, INPUT_HEAD_SIZE, NONE);
 		return true;
 	}
 	return false;
+}
+
+void input_unpack_all(struct input *in)
+{
+	for (int layers = 0; layers < MAX_LAYERS && input_unpack(in); layers++)
+		;
 }
 
 /* UCS-2 is built into the C library; UTF-16 needs a module, which a static program lacks. */
@@ -66,6 +76,7 @@ static size_t unpack(struct unpacker *unpacker, char *buf, size_t len)
 	len = MIN(len, ZSTD_BLOCKSIZE_MAX);
 	got = decompress(dec, &unpacker->left, buf, len);
 	unpacker->has_output = dec->in_frame && got == len;
+	unpacker->is_unverified = dec->in_frame && (got || unpacker->is_unverified);
 	return got;
 }
 
@@ -76,8 +87,10 @@ static bool refill(struct unpacker *unpacker)
 	size_t got = input_read(&unpacker->packed, buffer + kept, sizeof(unpacker->buffer) - kept);
 
 	unpacker->left = (struct span){ buffer, kept + got };
-	if (!got && unpacker->decompressor.in_frame)
+	if (!got && unpacker->decompressor.in_frame) {
 		unpacker->decompressor.fault = "the packed stream is cut short";
+		unpacker->is_unverified = false;
+	}
 	return got;
 }
 
@@ -99,6 +112,7 @@ size_t unpacker_read(struct unpacker *unpacker, void *buf, size_t len, struct in
 		*fault = unpacker->packed.fault;
 	else if (dec->fault)
 		*fault = (struct input_fault){ dec->fault,
-					       unpacker->packed.position - unpacker->left.len };
+					       unpacker->packed.position - unpacker->left.len,
+					       unpacker->is_unverified };
 	return got;
 }

@@ -196,3 +196,19 @@ def test_samples_without_their_fields_are_counted(read):
 
 def test_sampled_tracepoints_get_a_notice(read):
     assert "only a sample" in read(ticks(4), "events", period=10).stderr
+
+
+@pytest.mark.parametrize("stored", ["as in a pipe", "in its own type", "split"])
+def test_simpleperf_has_its_formats_in_a_record(reader, save, stored):
+    kernel_symbols, split, split_end, own_type = 32769, 32772, 32773, 32777
+    trace, _ = calls(5)
+    perf = Perf(trace, round_ns=None, index=False)
+    formats = perf.features.pop(1)
+    record = perf.record(66 if stored == "as in a pipe" else own_type,
+                         perf.ints(len(formats)) + formats + bytes(4))
+    records = [record] if stored != "split" else [
+        *(perf.record(split, record[i:i + 1001]) for i in range(0, len(record), 1001)),
+        perf.record(split_end)]
+    perf.records[:0] = [perf.record(kernel_symbols, b"ffff T _text\n"), *records]
+    result = reader.json(save(perf.to_bytes()))
+    assert result.requests == reader.json(save(trace)).requests != []

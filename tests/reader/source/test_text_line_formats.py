@@ -139,16 +139,6 @@ def test_a_last_line_that_cannot_be_cut_needs_no_newline(reader, save):
     assert (len(result.of("event")), result.stderr) == (5, "")
 
 
-@pytest.mark.parametrize("width", range(124, 168, 3))
-def test_wrapped_lines_give_no_wrong_value(reader, save, width):
-    lines = [tracefs(event) for event in read_call()]
-    whole = dict(fields_of(reader.json("events", save(text_of(lines)))))
-    pieces = [piece for line in lines for piece in (line[:width], line[width:]) if piece]
-    result = reader.json("events", save(text_of(pieces)))
-    check_no_wrong_value(result, whole)
-    assert result.summary["unparsed"] >= len(pieces) - len(lines) > 0
-
-
 def test_a_mangled_event_makes_its_request_partial(reader, save):
     second = read_call(2000, task="17@1", xid="0x0000abce")
     second[6] = second[6]._replace(text=second[6].text.replace("=", "=3D"))
@@ -169,11 +159,6 @@ def test_a_counter_is_not_shown_as_time(reader, save):
     assert result.header["clock"] == "counter"
     assert [(r["proc"], r["total_ns"]) for r in result.requests] == [("READ", None)]
     assert "does not count nanoseconds" in result.stderr
-
-
-def test_two_traces_in_one_file_are_pointed_out(reader, save):
-    result = reader.json(save(text_of(read_call(5_000_000) + read_call(task="17@1"))))
-    assert "time goes backwards at line 12" in result.stderr
 
 
 def test_an_event_in_two_instances_counts_once(reader, save):

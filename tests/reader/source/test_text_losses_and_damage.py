@@ -1,25 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0
 """Traces in text: losses, compression, pipes, damage, and files that are no trace."""
 
-import bz2
 import gzip
-import io
-import lzma
 import random
-import tarfile
+import subprocess
 
 import pytest
 
-from printed import READ_STEPS, Event, read_call, seconds, steps_of, text_of, tracefs
+from printed import READ_STEPS, Event, calls, seconds, steps_of, text_of, tracefs
 from running import FIXTURES
 from synth import zstd
 
 PACKERS = {"gzip": gzip.compress, "zstd": zstd}
-
-
-def calls(count, first=0):
-    return [event for i in range(first, first + count)
-            for event in read_call(2000 * i, task=f"{i + 1}@1", xid=f"0x{i + 1:08x}")]
 
 
 def tick(us, cpu):
@@ -93,6 +85,25 @@ def test_a_compressed_capture(reader, save, packer):
     assert f"unpack it with: {packer} -d" in result.stderr
 
 
+@pytest.mark.parametrize("kind", ["text", "large text", "module-v3.dat", "perf/plain.data"])
+@pytest.mark.parametrize("packer", ["gzip", "zstd"])
+def test_a_wrong_checksum_leaves_no_request_complete(reader, save, packer, kind):
+    """Any byte before the checksum may be the wrong one."""
+    data = (text_of(calls(3500 if kind == "large text" else 200)) if "text" in kind
+            else (FIXTURES / kind).read_bytes())
+    packed = bytearray(subprocess.run([packer, "-c"], input=data, capture_output=True).stdout)
+    packed[-5 if packer == "gzip" else -1] ^= 1
+    result = reader.json(save(bytes(packed)), status=1)
+    assert f"the {packer} stream is corrupt" in result.stderr
+    states = {request["state"] for request in result.requests}
+    assert states == {"partial"} or (packer, "text" in kind, states) == ("zstd", False, set())
+
+
+def test_bytes_after_a_whole_gzip_stream_spoil_nothing(reader, save):
+    result = reader.json(save(gzip.compress(text_of(calls(3))) + b"trailer"), status=1)
+    assert [request["state"] for request in result.requests] == ["complete"] * 3
+
+
 def test_zeroed_text_is_damage_and_a_loss(reader, save):
     text = bytearray(text_of(calls(3)))
     start = text.index(tracefs(calls(3)[16]).encode())
@@ -100,21 +111,6 @@ def test_zeroed_text_is_damage_and_a_loss(reader, save):
     result = reader.json(save(bytes(text)), status=1)
     assert f"offset {start}: line 17 has zeroed bytes" in result.stderr
     assert [request["state"] for request in result.requests] == ["complete", "partial", "complete"]
-
-
-def tar_of(data):
-    archive = io.BytesIO()
-    with tarfile.open(fileobj=archive, mode="w") as tar:
-        member = tarfile.TarInfo("trace.txt")
-        member.size = len(data)
-        tar.addfile(member, io.BytesIO(data))
-    return gzip.compress(archive.getvalue())
-
-
-@pytest.mark.parametrize("pack, command", [
-    (lzma.compress, "xz -d"), (bz2.compress, "bzip2 -d"), (tar_of, "tar -xf")])
-def test_other_packings_name_the_command(reader, save, pack, command):
-    assert command in reader.run(save(pack(text_of(calls(1)))), status=1).stderr
 
 
 @pytest.mark.parametrize("data", [

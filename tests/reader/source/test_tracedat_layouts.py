@@ -36,6 +36,16 @@ def busy():
     return trace
 
 
+def test_an_empty_version_is_version_6(reader, save):
+    data = busy().to_bytes(version=6)
+    # One byte moves to the padding before the first page, so that no offset changes.
+    start = data.index(b"flyrecord")
+    start += 4095 - start % 4096
+    emptied = data[:10] + data[11:start] + b"\0" + data[start:]
+    assert emptied[:11] == b"\x17\x08\x44tracing\0"
+    assert reader.json(save(emptied)).requests == reader.json(save(data)).requests != []
+
+
 def times_by_trace_cmd(path):
     text = subprocess.run(["trace-cmd", "report", "-t", path], check=True, capture_output=True,
                           text=True).stdout

@@ -210,6 +210,7 @@ static int read_file_header(struct perf_file *file, struct error *err)
 		return input_fail(&file->in, rest.offset, "the header is damaged", err);
 
 	file->is_directory = header.features[FEATURE_DIR_FORMAT];
+	file->lacks_format_feature = !header.features[FEATURE_TRACING_DATA];
 	file->unfinished = !header.data.size;
 	file->data_start = header.data.offset;
 	file->data_end = file->unfinished ? PERF_NO_END : header.data.offset + header.data.size;

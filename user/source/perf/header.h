@@ -19,7 +19,10 @@ struct perf_file {
 	char *printk_formats;
 	u64 data_start;
 	u64 data_end; /* PERF_NO_END if not known */
+	u8 *split; /* the pieces so far of a long record of simpleperf's */
+	size_t split_len;
 	bool is_pipe;
+	bool lacks_format_feature;
 	bool is_directory; /* more data is in the files data.N beside this one */
 	bool unfinished; /* the recorder never completed the header */
 };
@@ -32,6 +35,9 @@ bool perf_shows_no_loss(struct perf_file *file);
 
 /* Consume one of the records that stand for the header in a pipe, and @apply it or not. */
 void perf_read_metadata_record(struct perf_file *file, const struct perf_record *rec, bool apply);
+
+/* simpleperf.c: take the event formats from @rec, if it has them or a piece of them. */
+void simpleperf_read_record(struct perf_file *file, const struct perf_record *rec);
 
 /* tracing_data.c: the event formats. False if they are not whole. */
 bool perf_read_tracing_data(struct perf_file *file, struct span data);

@@ -70,6 +70,7 @@ static void perfdata_close(struct source *src)
 	input_close(&perf->parts.in);
 	input_close(&file->in);
 	free(file->printk_formats);
+	free(file->split);
 	free(perf->last_samples);
 	free(perf);
 }
@@ -203,6 +204,8 @@ struct source *perfdata_open(struct input *in, const struct source_config *confi
 		perfdata_close(&file->source);
 		return NULL;
 	}
+	if (file->in.fault.is_corrupt)
+		perf_queue_loss(&file->queue, -1, 0, TIME_MAX, NONE);
 	describe(perf);
 	return &file->source;
 }

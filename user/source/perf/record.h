@@ -18,7 +18,7 @@
 /* Ring 0 stands for every record whose ring is not known. */
 #define PERF_NR_RINGS (SOURCE_MAX_CPUS + 1)
 
-/* The records that the perf tool adds to the kernel's. */
+/* The records that perf and simpleperf add to the kernel's. */
 enum {
 	PERF_TOOL_ATTR = 64,
 	PERF_TOOL_TRACING_DATA = 66,
@@ -29,6 +29,11 @@ enum {
 	PERF_TOOL_COMPRESSED = 81,
 	PERF_TOOL_COMPRESSED2 = 83,
 	PERF_TYPE_LIMIT = 256, /* leaves room for types that do not exist yet */
+	SIMPLEPERF_FIRST = 32768,
+	SIMPLEPERF_SPLIT = SIMPLEPERF_FIRST + 4,
+	SIMPLEPERF_SPLIT_END = SIMPLEPERF_FIRST + 5,
+	SIMPLEPERF_TRACING_DATA = SIMPLEPERF_FIRST + 9,
+	SIMPLEPERF_LIMIT = SIMPLEPERF_FIRST + 32,
 };
 
 struct perf_record {

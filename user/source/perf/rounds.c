@@ -264,7 +264,7 @@ static bool ends_prologue(const struct perf_record *rec)
 	       rec->type == PERF_RECORD_LOST_SAMPLES || rec->type == PERF_TOOL_ROUND;
 }
 
-/* Read a pipe's metadata, which precedes its samples. */
+/* Read the metadata that precedes the samples in a pipe, and in simpleperf's files. */
 static void read_prologue(struct perfdata *perf)
 {
 	struct perf_stream *stream = &perf->file.stream;
@@ -275,6 +275,8 @@ static void read_prologue(struct perfdata *perf)
 			note_damage(perf);
 			perf_gaps_hole(&perf->gaps, 0);
 		} else if (!ends_prologue(&rec)) {
+			if (perf->file.lacks_format_feature)
+				simpleperf_read_record(&perf->file, &rec);
 			read_other(perf, &rec);
 		} else {
 			perf_stream_unread(stream);
@@ -291,6 +293,6 @@ void perf_rounds_start(struct perfdata *perf)
 
 	/* A directory has no rounds, so nothing is released before its last loss is known. */
 	set_pass(perf, true, !file->in.seekable || file->is_directory || perf_shows_no_loss(file));
-	if (file->is_pipe)
+	if (file->is_pipe || file->lacks_format_feature)
 		read_prologue(perf);
 }

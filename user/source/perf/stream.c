@@ -103,8 +103,11 @@ void perf_stream_reject(struct perf_stream *stream, const char *cause)
 /* The kernel's records are padded to four bytes. Some of perf's own are not. */
 static bool is_valid(const struct perf_record *rec)
 {
-	return rec->type && rec->type < PERF_TYPE_LIMIT && rec->len <= PERF_MAX_RECORD &&
-	       (rec->type >= PERF_TOOL_ATTR || rec->len % 4 == 0);
+	bool is_simpleperf = rec->type > SIMPLEPERF_FIRST && rec->type < SIMPLEPERF_LIMIT &&
+			     !rec->misc;
+
+	return rec->type && (rec->type < PERF_TYPE_LIMIT || is_simpleperf) &&
+	       rec->len <= PERF_MAX_RECORD && (rec->type >= PERF_TOOL_ATTR || rec->len % 4 == 0);
 }
 
 static bool is_compressed(const struct perf_record *rec)

@@ -4,11 +4,13 @@
  *   latency     [INSTANCE:] COMM-PID CPUFLAGS TIME: EVENT: FIELDS
  *   perf script COMM [PID/]TID [[CPU]] TIME: [PERIOD] SYSTEM:EVENT: FIELDS
  *
- * A task's name can hold anything, so the time is found first.
+ * A task's name can hold anything, so the time is found first. People often cut
+ * off the columns before it.
  */
 #include "source/text/columns.h"
 
 #include "source/source.h"
+#include "source/text/kernel_log.h"
 #include "source/text/scan.h"
 
 /* No line has its time further right; this keeps the search for it short. */
@@ -89,7 +91,10 @@ static bool find_origin(struct columns *columns, struct span *text)
 			continue;
 		prefix = before_time(text->ptr, colon);
 		rest = span_from(*text, prefix.len);
-		if (!scan_time(&rest, columns) || !origin_parse(&columns->origin, prefix))
+		if (!scan_time(&rest, columns))
+			continue;
+		if (!origin_parse(&columns->origin, prefix) &&
+		    (columns->is_counter || !origin_parse_cut(&columns->origin, prefix, rest)))
 			continue;
 		if (columns->loss_instance && !columns->origin.instance) {
 			columns->origin.instance = columns->loss_instance;
@@ -157,7 +162,7 @@ static bool is_nameless(struct span text)
 	struct span word = span_take(&text, ' ');
 
 	return span_starts(text, "<-") || span_is(word, "<stack") || span_is(word, "<user") ||
-	       (span_starts(word, "sys_") && last_char(word) != ':');
+	       (span_starts(word, "sys_") && (last_char(word) != ':' || span_has(word, "(")));
 }
 
 static inline enum line_kind parse_event(struct columns *columns, struct span text)
@@ -209,16 +214,50 @@ static bool parse_loss(struct columns *columns, struct span text)
 	return span_is(text, "EVENTS]") || span_is(text, "EVENTS DROPPED]");
 }
 
-static enum line_kind parse_remark(struct span text)
+/* "...", "[...]", "[snip]", "<snip>", "--- 8< ---", and the "--" between grep's contexts. */
+static bool is_elision(struct span text)
+{
+	static const char *const words[] = {
+		"snip", "SNIP", "8<", ">8", "cut", "omitted", "skipp"
+	};
+	size_t marks = 0;
+
+	while (marks < text.len && strchr(".[]<>()-*: ", text.ptr[marks]))
+		marks++;
+	if (marks == text.len)
+		return span_has(text, "..") || span_has(text, ". .") || span_is(text, "--");
+	if (text.len <= 5 && span_has(text, "\u2026"))
+		return true;
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		if (marks && !span_has(text, "=") && span_has(text, words[i]))
+			return true;
+	return false;
+}
+
+/* The function_graph tracer: " 1)   0.125 us    |  name();". */
+static bool is_call_graph(struct span text)
+{
+	char last = last_char(text);
+
+	return (last == '{' || last == '}' || last == ';') && span_has(text, " | ");
+}
+
+static enum line_kind parse_remark(struct columns *columns, struct span text)
 {
 	bool is_indented = scan_blanks(&text);
+	enum line_kind kind;
 	u64 number;
 
 	if (span_starts(text, "# tracer: ") || span_starts(text, "cpus="))
 		return LINE_HEADING;
 	if (!text.len || *text.ptr == '#' || span_starts(text, "=> ") ||
-	    span_starts(text, "version = "))
+	    span_starts(text, "version = ") || is_call_graph(text))
 		return LINE_IGNORED;
+	if (is_elision(text))
+		return LINE_ELISION;
+	kind = kernel_log_parse(columns, text);
+	if (kind != LINE_UNKNOWN)
+		return kind;
 	if (scan_literal(&text, "CPU "))
 		return scan_decimal(&text, &number) && span_is(text, " is empty") ? LINE_IGNORED :
 										    LINE_UNKNOWN;
@@ -231,9 +270,28 @@ static enum line_kind parse_remark(struct span text)
 
 enum line_kind columns_parse(struct columns *columns, struct span text)
 {
-	if (repeats_origin(columns, &text) || find_origin(columns, &text))
+	const char *start = text.ptr;
+	bool has_time = repeats_origin(columns, &text) || find_origin(columns, &text);
+
+	columns->time_end = text.ptr - start;
+	if (likely(has_time))
 		return parse_event(columns, text);
-	return parse_loss(columns, text) ? LINE_LOSS : parse_remark(text);
+	return parse_loss(columns, text) ? LINE_LOSS : parse_remark(columns, text);
+}
+
+bool columns_may_start(struct span text)
+{
+	size_t digits = 0;
+
+	for (size_t i = 0; i < MIN(text.len, MAX_TIME_COLUMN); i++) {
+		if ((digits == 3 && i > 4 && text.ptr[i] == ']' &&
+		     !memcmp(text.ptr + i - 5, " [", 2)) ||
+		    ((digits == 6 || digits == 9) && i > digits && text.ptr[i] == ':' &&
+		     text.ptr[i - digits - 1] == '.'))
+			return true;
+		digits = is_digit(text.ptr[i]) ? digits + 1 : 0;
+	}
+	return false;
 }
 
 bool columns_may_have_loss(struct span text)

@@ -16,10 +16,11 @@ enum how {
 	HOW_TEXT,
 	HOW_ADDRESS,
 	HOW_PRESENT,
+	HOW_OPTIONAL,
 	HOW_SYMBOL,
 };
 
-/* A field's flags come in few combinations, which are slow to add up. */
+/* Flags are slow to look up by name, and come in few combinations, so those are cached. */
 #define NR_MEMOS 32
 
 struct memo {
@@ -35,7 +36,7 @@ struct form_item {
 	enum how how;
 	u32 offset; /* in the record; 0 if the value is skipped */
 	struct span name;
-	struct span sign; /* HOW_PRESENT */
+	struct span sign; /* HOW_PRESENT and HOW_OPTIONAL */
 	const struct text_symbols *symbols;
 	struct memo *memos;
 };
@@ -58,9 +59,9 @@ static void set_how(struct form_item *item, struct span how, const struct text_s
 	};
 
 	item->how = HOW_WORD;
-	if (scan_literal(&how, "?")) {
-		item->how = HOW_PRESENT;
-		item->sign = how;
+	if (span_starts(how, "?") || span_starts(how, "+")) {
+		item->how = *how.ptr == '?' ? HOW_PRESENT : HOW_OPTIONAL;
+		item->sign = span_from(how, 1);
 		return;
 	}
 	for (size_t i = HOW_SIGNED; i < ARRAY_SIZE(names); i++)
@@ -229,6 +230,9 @@ static ALWAYS_INLINE bool scan_value(const struct form_item *item, struct span *
 	case HOW_PRESENT:
 		value = scan_present(text, item->sign);
 		fits = true;
+		break;
+	case HOW_OPTIONAL:
+		fits = !scan_present(text, item->sign) || scan_signed(text, &value);
 		break;
 	case HOW_TEXT:
 		return set_bytes(item, scan_text(text, item[1].literal), record);

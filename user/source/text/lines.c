@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "source/text/lines.h"
 
+#include "source/text/scan.h"
 #include "util/alloc.h"
 #include "util/clock.h"
-#include "util/span.h"
 
 /* How long lines from a slow pipe wait for the ones that follow them. */
 #define PAUSE_NS (500 * NS_PER_MS)
 
 #define NO_BREAK_SPACE "\xc2\xa0"
+#define LATIN1_NO_BREAK_SPACE '\xa0'
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define ESCAPE "\033["
 
@@ -55,8 +56,7 @@ static bool read_until_full(struct lines *lines, bool wait)
 
 		if (!wait && deadline == NONE)
 			deadline = monotonic_ns() + PAUSE_NS;
-		if (!wait &&
-		    !input_wait(lines->in, (int)(MAX(deadline - monotonic_ns(), 0) / NS_PER_MS)))
+		if (!wait && !input_wait(lines->in, deadline))
 			return false;
 		got = input_read(lines->in, lines->buf + lines->len, lines->size - lines->len);
 		lines->len += got;
@@ -104,6 +104,9 @@ static struct span tidy(struct span text, char *buf)
 		} else if (span_starts(text, NO_BREAK_SPACE)) {
 			used = strlen(NO_BREAK_SPACE);
 			*to++ = ' ';
+		} else if (*text.ptr == LATIN1_NO_BREAK_SPACE && (to == buf || !(to[-1] & 0x80))) {
+			used = 1;
+			*to++ = ' ';
 		} else if (!used) {
 			used = 1;
 			*to++ = (char)(*text.ptr == '\t' ? ' ' : *text.ptr);
@@ -115,8 +118,9 @@ static struct span tidy(struct span text, char *buf)
 
 static struct span unquote(struct span text)
 {
-	while (text.len && *text.ptr == '>')
-		text = span_from(text, span_starts(text, "> ") ? 2 : 1);
+	while (scan_literal(&text, ">") || scan_literal(&text, " >"))
+		if (!span_starts(text, " >"))
+			scan_literal(&text, " ");
 	return text;
 }
 
@@ -131,9 +135,11 @@ static inline void clean(const struct lines *lines, struct line_cursor *cursor, 
 	}
 	if (unlikely(line->zeroed || line->too_long))
 		text.len = 0;
-	while (text.len && (text.ptr[text.len - 1] == ' ' || text.ptr[text.len - 1] == '\r'))
-		text.len--;
+	while (chop_char(&text, '\r'))
+		;
 	line->text = unquote(text);
+	line->width = line->text.len;
+	chop_blanks(&line->text);
 }
 
 bool lines_take(const struct lines *lines, struct line_cursor *cursor, struct line *line)

@@ -13,6 +13,7 @@
 
 struct line {
 	struct span text; /* without quoting, trailing blanks or newline */
+	size_t width; /* with the trailing blanks */
 	u64 offset; /* in the unpacked stream */
 	bool unterminated;
 	bool zeroed; /* it has NUL bytes, and no text */

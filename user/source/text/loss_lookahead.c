@@ -9,9 +9,6 @@
 /* Beyond this, further losses widen the last one. */
 #define MAX_FOUND (1 << 16)
 
-/* Longer than any of the words that mark a loss. */
-#define OVERLAP 32
-
 struct last_event {
 	u64 end; /* of its line */
 	s64 ts;
@@ -126,30 +123,11 @@ void lookahead_lines(struct loss_lookahead *ahead, const struct lines *lines)
 		close_gap(ahead, TIME_MAX);
 }
 
-static bool may_have_loss(const struct input *file)
-{
-	char *buf = xcalloc(1, OVERLAP + FILE_BUFFER_SIZE + LINE_SLACK);
-	bool found = false;
-	struct input in;
-	size_t len;
-
-	input_reopen(&in, file);
-	while (!found && (len = input_read(&in, buf + OVERLAP, FILE_BUFFER_SIZE))) {
-		found = columns_may_have_loss((struct span){ buf, OVERLAP + len });
-		memmove(buf, buf + len, OVERLAP);
-	}
-	input_close(&in);
-	free(buf);
-	return found;
-}
-
 void lookahead_file(struct loss_lookahead *ahead, const struct input *file)
 {
 	struct lines lines;
 	struct input in;
 
-	if (!may_have_loss(file))
-		return;
 	input_reopen(&in, file);
 	lines_init(&lines, &in, FILE_BUFFER_SIZE);
 	while (!lines.at_end) {

@@ -16,16 +16,22 @@ static s64 chop_number(struct span *text)
 	return span_number((struct span){ text->ptr + text->len, end - text->len });
 }
 
-static bool is_cpu_column(struct span word, s32 *cpu)
+/* Mail programs sometimes lose the blank before it. */
+static bool chop_cpu(struct span *text, s32 *cpu)
 {
-	u64 number;
+	struct span rest = *text;
+	bool is_unknown;
+	s64 number;
 
-	if (span_is(word, "[-01]"))
-		return true;
-	if (!scan_literal(&word, "[") || !scan_decimal(&word, &number) || !span_is(word, "]") ||
-	    number >= SOURCE_MAX_CPUS)
+	if (!chop_char(&rest, ']'))
 		return false;
-	*cpu = (s32)number;
+	number = chop_number(&rest);
+	is_unknown = number == 1 && chop_char(&rest, '-');
+	if (number == NONE || number >= SOURCE_MAX_CPUS || !chop_char(&rest, '['))
+		return false;
+	*cpu = is_unknown ? -1 : (s32)number;
+	chop_blanks(&rest);
+	*text = rest;
 	return true;
 }
 
@@ -33,28 +39,22 @@ static bool is_cpu_column(struct span word, s32 *cpu)
 static bool chop_cpu_and_flags(struct span *text, s32 *cpu)
 {
 	struct span rest = *text;
-	struct span word = chop_word(&rest);
+	struct span flags = chop_word(&rest);
 	u64 number;
 
 	chop_blanks(&rest);
 	*cpu = -1;
-	if (is_cpu_column(word, cpu)) {
-		*text = rest;
+	if (chop_cpu(text, cpu))
 		return true;
+	if (flags.len > MAX_FLAGS_LEN || !chop_cpu(&rest, cpu)) {
+		/* The latency format has both in one word. */
+		if (!scan_decimal(&flags, &number) || number >= SOURCE_MAX_CPUS || flags.len < 4 ||
+		    flags.len > MAX_FLAGS_LEN || *flags.ptr == '/')
+			return false;
+		*cpu = (s32)number;
 	}
 	*text = rest;
-	if (word.len <= MAX_FLAGS_LEN && is_cpu_column(chop_word(text), cpu)) {
-		chop_blanks(text);
-		return true;
-	}
-	if (scan_decimal(&word, &number) && number < SOURCE_MAX_CPUS && word.len >= 4 &&
-	    word.len <= MAX_FLAGS_LEN && *word.ptr != '/') {
-		*cpu = (s32)number;
-		*text = rest;
-		return true;
-	}
-	text->len = word.ptr + word.len - text->ptr;
-	return false;
+	return true;
 }
 
 static void chop_tgid(struct span *text)
@@ -96,13 +96,19 @@ u32 origin_take_instance(struct span *text)
 	bool is_padded = scan_blanks(text);
 	struct span rest = span_after(*text, ": ");
 	struct span name = *text;
+	u32 hash;
 
 	if (!rest.len || (is_padded && text->len < ORIGIN_COMM_SIZE - 1 && *rest.ptr != ' '))
 		return 0;
 	name.len -= rest.len + strlen(": ");
+	hash = (u32)span_hash(name);
 	*text = rest;
 	scan_blanks(text);
-	return (u32)span_hash(name) | 1;
+
+	/* grep -n puts a line's number there. */
+	if (chop_number(&name) != NONE && (!name.len || last_char(name) == ':'))
+		return 0;
+	return hash | 1;
 }
 
 bool origin_parse(struct origin_columns *origin, struct span text)
@@ -122,5 +128,37 @@ bool origin_parse(struct origin_columns *origin, struct span text)
 	    (origin->is_perf && *text.ptr == ':'))
 		text.len = 0;
 	span_copy(origin->comm, sizeof(origin->comm), text);
+	return true;
+}
+
+bool origin_parse_cut(struct origin_columns *origin, struct span text, struct span rest)
+{
+	*origin = (struct origin_columns){ .pid = -1 };
+	chop_blanks(&text);
+	if (!chop_cpu_and_flags(&text, &origin->cpu)) {
+		struct span before = text;
+		struct span flags = chop_word(&before);
+
+		chop_blanks(&before);
+		if (flags.len <= MAX_FLAGS_LEN && span_has(flags, ".") && !span_has(flags, "-"))
+			text = before;
+	}
+	if (text.len) {
+		s64 pid = chop_number(&text);
+
+		if (pid == NONE || (text.len && !chop_char(&text, '-')))
+			return false;
+		scan_blanks(&text);
+		if (text.len && text.len < ORIGIN_COMM_SIZE && !span_is(text, "<...>"))
+			span_copy(origin->comm, sizeof(origin->comm), text);
+
+		/* A number by itself may have lost its first digits. */
+		origin->pid = text.len ? (s32)pid : -1;
+	}
+
+	/* Only perf prints SYSTEM:EVENT. */
+	scan_blanks(&rest);
+	rest = span_take(&rest, ' ');
+	origin->is_perf = span_after(rest, ":").len;
 	return true;
 }

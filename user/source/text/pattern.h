@@ -23,13 +23,15 @@ struct text_symbols {
  *
  *   d, u     decimal, signed or not
  *   x        hexadecimal, with or without 0x
- *   id       eight hexadecimal digits, or any other number of decimal ones
+ *   id       eight hexadecimal digits, or any other number of decimal ones;
+ *            before "@N xprt=", as a vendor prints it, up to 16 hexadecimal ones
  *   pointer  hexadecimal, or a word in parentheses for 0
  *   word     text without blanks; the default
  *   name     a word that is not a number
  *   text     any text, up to the literal that follows
  *   address  ADDRESS:PORT, for a struct sockaddr
  *   ?TEXT    1 if TEXT is there, and 0 if not
+ *   +TEXT    TEXT and a decimal number, or else nothing, which gives 0
  *   the name of an entry in @symbols
  *
  * A line can go on after the form with further NAME=VALUE pairs. It can also

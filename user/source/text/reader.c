@@ -1,21 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The source for the text that tracefs, trace-cmd report and perf script print. */
-#include <inttypes.h>
-
+/* The source for the text that tracefs, trace-cmd report, perf script and dmesg print. */
 #include "source/containers.h"
 #include "source/dedup.h"
-#include "source/text/catalog.h"
-#include "source/text/loss_lookahead.h"
-#include "source/text/remarks.h"
+#include "source/text/event_lines.h"
 #include "util/alloc.h"
+#include "util/file.h"
 #include "util/span.h"
 
-/* A file's losses are found beforehand. A pipe's are found this far ahead of the parser. */
-#define PIPE_LOOKAHEAD (4 << 20)
-#define FILE_BUFFER_SIZE (128 << 10)
-
-/* With NUL bytes and no event this far in, it is some other kind of file. */
-#define MAX_BINARY_START (1 << 20)
+/* A text of up to this size may have been put together by hand, and is always sorted. */
+#define MAX_EDITED_SIZE (4 << 20)
 
 /* Time can step back a little: CPUs' clocks differ, and trace_pipe does not sort exactly. */
 #define MAX_DISORDER NS_PER_S
@@ -24,31 +17,22 @@
 
 struct text_reader {
 	struct source source;
-	struct input in;
-	struct lines lines;
-	u64 fill_at; /* the offset from which a line needs more read ahead of it */
-	bool is_paused; /* the pipe has nothing more for now */
-	bool has_ended;
-
-	struct line line;
-	struct columns columns;
-	u64 line_number;
-	bool is_held; /* the line is an event that is still to be yielded */
-	size_t widest;
-
-	bool is_trace; /* it has an event, or a tool's heading */
-	bool has_time;
-	bool has_zeros;
-	bool has_gap; /* events since @last_ts are unreadable */
-	s64 last_ts;
 	struct event event;
-
 	struct remarks remarks;
-	struct dedup dedup[DEDUP_SLOTS]; /* by CPU */
-	struct line_cursor cursor;
-	struct line_cursor peek;
-	struct loss_lookahead lookahead;
+	bool is_held; /* @in has an event that is still to be yielded */
+	bool is_in_doubt; /* a loss from here to the end is still to be yielded */
+	bool has_doubted;
+	bool has_ended;
+	s64 last_ts; /* the latest time so far */
+	s64 repeats_until; /* of the last loss for time that went back */
+
+	bool sorts;
+	bool is_sorted; /* all lines are in @order */
+	struct time_order order;
+	struct event_lines in;
 	struct catalog catalog;
+	struct dedup dedup[DEDUP_SLOTS]; /* by CPU */
+	s64 cpu_ts[SOURCE_MAX_CPUS + 1];
 };
 
 static struct text_reader *to_text(struct source *src)
@@ -56,163 +40,17 @@ static struct text_reader *to_text(struct source *src)
 	return container_of(src, struct text_reader, source);
 }
 
-static void text_fill(struct text_reader *text)
-{
-	struct lines *lines = &text->lines;
-	bool is_pipe = !text->in.size;
-
-	text->is_paused = !lines_fill(lines, text->cursor.offset, text->is_paused);
-	text->source.bytes_done = input_progress(&text->in);
-	text->fill_at = lines_end(lines);
-	if (!text->is_paused && !lines->at_end)
-		text->fill_at -= is_pipe ? PIPE_LOOKAHEAD : 2 * LINE_MAX_LEN;
-	if (is_pipe)
-		lookahead_lines(&text->lookahead, lines);
-}
-
-static void not_understood(struct text_reader *text)
-{
-	if (!text->source.unparsed++)
-		text->remarks.first_unparsed = text->line_number;
-	text->remarks.ends_open = text->line.unterminated;
-}
-
-/* The line after the current one, if it has been read yet. */
-static bool peek(struct text_reader *text, struct line *line, struct columns *columns,
-		 enum line_kind *kind)
-{
-	text->peek.offset = text->cursor.offset;
-	text->peek.in_long_line = false;
-	if (!lines_take(&text->lines, &text->peek, line))
-		return false;
-	*columns = (struct columns){ 0 };
-	*kind = columns_parse(columns, line->text);
-	return true;
-}
-
-/* A first line that lacks its padding may lack the start of its task's name too. */
-static void check_first_comm(struct text_reader *text)
-{
-	struct columns *first = &text->columns;
-	enum line_kind kind;
-	struct columns second;
-	struct line line;
-
-	if (*text->line.text.ptr == ' ' || first->origin.instance ||
-	    !peek(text, &line, &second, &kind) || kind != LINE_EVENT ||
-	    second.prefix_len <= first->prefix_len ||
-	    (second.origin.pid == first->origin.pid &&
-	     !strcmp(second.origin.comm, first->origin.comm)))
-		return;
-	first->origin.comm[0] = '\0';
-	first->prefix_len = 0;
-}
-
-static void start_clock(struct text_reader *text)
-{
-	struct trace_info *info = &text->source.info;
-
-	trace_info_set_clock(info, span_of(text->columns.is_counter ? "counter" : ""));
-	info->base_ns = text->last_ts = text->columns.ts;
-	text->has_time = text->is_trace = true;
-	if (text->line_number == 1)
-		check_first_comm(text);
-}
-
-static void note_zeros(struct text_reader *text)
-{
-	text->has_zeros = true;
-	text->has_gap = text->has_time;
-	source_damaged(&text->source, text->line.offset, "line %" PRIu64 " has zeroed bytes",
-		       text->line_number);
-}
-
-/* True if the line is an event. */
-static inline bool classify(struct text_reader *text)
-{
-	enum line_kind kind = columns_parse(&text->columns, text->line.text);
-
-	if (likely(kind == LINE_EVENT)) {
-		if (unlikely(!text->has_time))
-			start_clock(text);
-		if (text->columns.is_counter != text->source.info.timed)
-			return true;
-	}
-	text->is_trace |= kind == LINE_HEADING;
-	if (text->line.zeroed)
-		note_zeros(text);
-	if (kind == LINE_EVENT || kind == LINE_UNKNOWN ||
-	    ((text->line.zeroed || text->line.too_long) &&
-	     (!text->line.unterminated || text->lines.at_end)))
-		not_understood(text);
-	return false;
-}
-
-/* Hold the next event's line. False at the end, and once for each pause of a pipe. */
-static inline bool advance(struct text_reader *text)
-{
-	while (!text->is_held) {
-		bool goes_on = text->cursor.in_long_line;
-
-		if (likely(text->cursor.offset < text->fill_at) &&
-		    lines_take(&text->lines, &text->cursor, &text->line)) {
-			text->line_number += !goes_on;
-			text->is_held = classify(text);
-			continue;
-		}
-		if (text->lines.at_end ||
-		    (!text->has_time && text->has_zeros && text->cursor.offset > MAX_BINARY_START))
-			return false;
-		if (text->is_paused && text->has_time && text->event.kind != EVENT_QUIET)
-			return false;
-		text_fill(text);
-	}
-	return true;
-}
-
-/*
- * A terminal wraps in the middle of a value, and leaves a line that still fits
- * its form. No line is then wider, and the next one is the rest of it.
- */
-static bool is_wrapped(struct text_reader *text, struct catalog_entry *entry)
-{
-	struct span payload = text->columns.payload;
-	char joined[2 * LINE_MAX_LEN];
-	enum line_kind kind;
-	struct columns columns;
-	struct line next;
-
-	if (!entry->nr_forms || !peek(text, &next, &columns, &kind) || kind != LINE_UNKNOWN)
-		return false;
-	memcpy(mempcpy(joined, payload.ptr, payload.len), next.text.ptr, next.text.len);
-	return catalog_read(&text->catalog, entry,
-			    (struct span){ joined, payload.len + next.text.len }, false);
-}
-
 static const struct event *yield_loss(struct text_reader *text, s32 cpu, s64 from, s64 until,
 				      s64 lost)
 {
-	text->event = (struct event){
-		.kind = EVENT_LOSS, .cpu = cpu, .ts = MIN(from, until), .until = until, .lost = lost
-	};
+	text->event = loss_event(cpu, MIN(from, until), until, lost);
 	return &text->event;
 }
 
-static inline void take_time(struct text_reader *text)
+static const struct event *yield_quiet(struct text_reader *text)
 {
-	s64 ts = text->columns.ts;
-
-	if (unlikely(ts < text->last_ts - MAX_DISORDER) && !text->remarks.first_backwards)
-		text->remarks.first_backwards = text->line_number;
-	text->last_ts = MAX(text->last_ts, ts);
-}
-
-static inline const struct event_type *read_fields(struct text_reader *text,
-						   struct catalog_entry *entry, bool is_widest)
-{
-	if (unlikely(is_widest) && is_wrapped(text, entry))
-		return NULL;
-	return catalog_read(&text->catalog, entry, text->columns.payload, text->line.unterminated);
+	text->event = (struct event){ .kind = EVENT_QUIET, .cpu = -1, .ts = text->last_ts };
+	return &text->event;
 }
 
 /*
@@ -221,10 +59,12 @@ static inline const struct event_type *read_fields(struct text_reader *text,
  */
 static const struct event *drop_event(struct text_reader *text, const struct catalog_entry *entry)
 {
-	const struct columns *columns = &text->columns;
+	const struct columns *columns = &text->in.columns;
+	const struct line_place *place = &text->in.place;
 
-	not_understood(text);
-	if (!entry || !entry->was_read || text->line.unterminated)
+	remarks_add_unparsed(&text->remarks, place->number, place->unterminated);
+	text->source.unparsed++;
+	if (!entry || !entry->was_read || place->unterminated)
 		return NULL;
 	return yield_loss(text, columns->origin.cpu, columns->ts, columns->ts, 1);
 }
@@ -235,23 +75,23 @@ static inline bool is_duplicate(struct text_reader *text, const struct event *ev
 
 	return dedup_match(&text->dedup[(u32)ev->cpu % DEDUP_SLOTS], ev,
 			   has_number ? load64(ev->data + RECORD_SLOT_SIZE, false) : 0,
-			   text->columns.origin.instance);
+			   text->in.columns.origin.instance);
 }
 
-/* What the held line gives; NULL if nothing that is wanted. */
-static inline const struct event *take_event(struct text_reader *text)
+/* What the current line gives; NULL if nothing that is wanted. */
+static inline const struct event *read_event(struct text_reader *text)
 {
-	const struct columns *columns = &text->columns;
-	struct catalog_entry *entry = catalog_find(&text->catalog, columns->system, columns->name);
-	bool is_widest = text->line.text.len >= text->widest;
+	const struct columns *columns = &text->in.columns;
+	struct catalog *catalog = &text->catalog;
+	struct catalog_entry *entry = catalog_find(catalog, columns->system, columns->name);
 	const struct event_type *type = NULL;
 
-	text->is_held = false;
 	text->event.kind = EVENT_RECORD;
-	text->widest = MAX(text->widest, text->line.text.len);
-	if (!entry || (!entry->is_unwanted && !(type = read_fields(text, entry, is_widest))))
+	if (entry && !entry->is_unwanted)
+		type = catalog_read(catalog, entry, columns->payload, text->in.place.unterminated);
+	if (!type && !(entry && entry->is_unwanted))
 		return drop_event(text, entry);
-	take_time(text);
+	text->last_ts = MAX(text->last_ts, columns->ts);
 	text->source.events++;
 	if (!type || !type->binding)
 		return NULL;
@@ -261,82 +101,167 @@ static inline const struct event *take_event(struct text_reader *text)
 		.cpu = columns->origin.cpu,
 		.ts = columns->ts,
 		.type = type,
-		.data = text->catalog.record.data,
-		.size = text->catalog.record.size,
+		.data = catalog->record.data,
+		.size = catalog->record.size,
 		.pid = columns->origin.pid,
 	};
 	text->event.duplicate = is_duplicate(text, &text->event);
 	return &text->event;
 }
 
-static const struct event *yield_placed_loss(struct text_reader *text,
-					     const struct placed_loss *placed)
+/* A loss that a tool has printed, if it belongs before the line at @offset. */
+static inline const struct event *printed_loss(struct text_reader *text, u64 offset)
 {
-	const struct event *loss = &placed->loss;
+	const struct placed_loss *placed = lookahead_take(&text->in.lookahead, offset);
 
-	if (!text->in.size && loss->ts < text->last_ts && placed->offset < text->lines.offset &&
-	    !text->remarks.first_late_loss)
-		text->remarks.first_late_loss = text->line_number;
-	return yield_loss(text, loss->cpu, loss->ts, loss->until, loss->lost);
+	if (likely(!placed))
+		return NULL;
+	if (!text->in.in.size && placed->loss.ts < text->last_ts &&
+	    placed->offset < text->in.lines.offset && !text->remarks.first_late_loss)
+		text->remarks.first_late_loss = text->in.place.number;
+	return yield_loss(text, placed->loss.cpu, placed->loss.ts, placed->loss.until,
+			  placed->loss.lost);
 }
 
-static void write_notice(struct text_reader *text)
+static bool take_flag(bool *flag)
 {
-	struct source *src = &text->source;
+	bool was_set = *flag;
 
-	text->remarks.nr_unparsed = src->unparsed;
-	remarks_write(&text->remarks, src->name, &src->notice);
+	*flag = false;
+	return was_set;
 }
 
-static const struct event *yield_quiet(struct text_reader *text)
+/* The losses that follow the last event, which was at @ts. */
+static const struct event *final_loss(struct text_reader *text, s64 ts)
 {
-	text->event = (struct event){ .kind = EVENT_QUIET, .cpu = -1, .ts = text->last_ts };
-	return &text->event;
+	const struct event *loss = printed_loss(text, UINT64_MAX);
+
+	if (!loss && take_flag(&text->in.after_zeros))
+		return yield_loss(text, -1, ts, TIME_MAX, NONE);
+	return loss;
+}
+
+static void sort_lines(struct text_reader *text)
+{
+	struct event_lines *in = &text->in;
+	const struct event *loss;
+	s64 previous = 0;
+
+	for (bool more = text->is_held; more; more = event_lines_next(in, false)) {
+		s64 ts = in->columns.ts;
+		bool jumps_back = ts < previous - MAX_DISORDER;
+
+		while ((loss = printed_loss(text, in->line.offset)))
+			time_order_add_loss(&text->order, loss);
+		if (take_flag(&in->after_zeros))
+			time_order_add_loss(&text->order, yield_loss(text, -1, previous, ts, NONE));
+		if (jumps_back && !text->remarks.first_backwards)
+			text->remarks.first_backwards = in->place.number;
+		in->place.run += ts < previous;
+		time_order_add_line(&text->order, &in->columns, &in->place,
+				    take_flag(&in->after_elision) || jumps_back);
+		previous = ts;
+	}
+	while ((loss = final_loss(text, previous)))
+		time_order_add_loss(&text->order, loss);
+	text->source.info.base_ns = time_order_finish(&text->order);
+	text->is_sorted = text->remarks.was_sorted = true;
 }
 
 static const struct event *finish(struct text_reader *text)
 {
-	const struct placed_loss *placed = lookahead_take(&text->lookahead, UINT64_MAX);
+	struct source *src = &text->source;
 
-	if (placed)
-		return yield_placed_loss(text, placed);
 	if (text->has_ended)
 		return NULL;
-	if (text->has_gap) {
-		text->has_gap = false;
-		return yield_loss(text, -1, text->last_ts, TIME_MAX, NONE);
-	}
 	text->has_ended = true;
-	input_report_fault(&text->in, &text->source.damage);
-	write_notice(text);
+	input_report_fault(&text->in.in, &src->damage);
+	if (text->order.sorter.error)
+		error_set(&src->damage, "%s: cannot sort its lines in %s: %s; set TMPDIR",
+			  src->name, temporary_dir(), strerror(text->order.sorter.error));
+	text->remarks.nr_repeats = text->order.nr_repeats;
+	text->remarks.has_delta_times = text->in.times == TIMES_DELTA;
+	text->remarks.has_no_times = text->in.times == TIMES_NONE;
+	remarks_write(&text->remarks, src->name, &src->notice);
 	return yield_quiet(text);
+}
+
+static const struct event *next_sorted(struct text_reader *text)
+{
+	const struct event *ev = NULL;
+
+	while (!ev) {
+		enum ordered what = time_order_take(&text->order, &text->in.columns,
+						    &text->in.place, &text->event);
+
+		if (what == ORDERED_END)
+			return finish(text);
+		ev = what == ORDERED_LOSS ? &text->event : read_event(text);
+	}
+	return ev;
+}
+
+/*
+ * One CPU's time never goes back in a trace. If it does, lines may come twice or in
+ * the wrong order. A text that is read as a stream cannot be mended, so this is a loss.
+ */
+static inline const struct event *check_order(struct text_reader *text)
+{
+	const struct columns *columns = &text->in.columns;
+	s64 *cpu_ts = &text->cpu_ts[columns->origin.cpu + 1];
+	bool steps_back = columns->ts < *cpu_ts - (columns->origin.cpu < 0 ? NS_PER_MS : 0);
+
+	*cpu_ts = columns->ts;
+	if (likely(!steps_back && columns->ts >= text->last_ts - MAX_DISORDER) ||
+	    text->last_ts == text->repeats_until)
+		return NULL;
+	text->repeats_until = text->last_ts;
+	if (!text->remarks.first_backwards)
+		text->remarks.first_backwards = text->in.place.number;
+	return yield_loss(text, -1, columns->ts, text->last_ts, NONE);
+}
+
+static inline const struct event *next_streamed(struct text_reader *text)
+{
+	struct event_lines *in = &text->in;
+	const struct event *ev = NULL;
+
+	while (!ev) {
+		/* A pipe that pauses gives one quiet event, and is then waited for. */
+		text->is_held = text->is_held ||
+				event_lines_next(in, text->event.kind != EVENT_QUIET);
+		if (!text->is_held && in->is_paused)
+			return yield_quiet(text);
+		if (!text->is_held)
+			return final_loss(text, text->last_ts) ?: finish(text);
+		if ((ev = printed_loss(text, in->line.offset)) || (ev = check_order(text)))
+			break;
+		if (unlikely(in->after_zeros || in->after_elision)) {
+			in->after_zeros = in->after_elision = false;
+			return yield_loss(text, -1, text->last_ts, in->columns.ts, NONE);
+		}
+		text->is_held = false;
+		ev = read_event(text);
+	}
+	return ev;
 }
 
 static const struct event *text_next(struct source *src)
 {
 	struct text_reader *text = to_text(src);
-	const struct event *ev = NULL;
 
-	while (!ev) {
-		const struct placed_loss *placed;
-
-		if (!advance(text))
-			return text->is_paused ? yield_quiet(text) : finish(text);
-		placed = lookahead_take(&text->lookahead, text->line.offset);
-		if (unlikely(placed))
-			return yield_placed_loss(text, placed);
-		if (unlikely(text->has_gap)) {
-			text->has_gap = false;
-			return yield_loss(text, -1, text->last_ts, text->columns.ts, NONE);
-		}
-		ev = take_event(text);
+	if (unlikely(text->sorts) && !text->is_sorted)
+		sort_lines(text);
+	if (unlikely(text->is_in_doubt || text->in.in.fault.is_corrupt) && !text->has_doubted) {
+		text->has_doubted = true;
+		return yield_loss(text, -1, MAX(text->last_ts, src->info.base_ns), TIME_MAX, NONE);
 	}
-	return ev;
+	return text->sorts ? next_sorted(text) : next_streamed(text);
 }
 
 static const char *text_comm(struct source *src, const struct event *ev UNUSED)
 {
-	const struct origin_columns *origin = &to_text(src)->columns.origin;
+	const struct origin_columns *origin = &to_text(src)->in.columns.origin;
 
 	return *origin->comm ? origin->comm : NULL;
 }
@@ -346,9 +271,8 @@ static void text_close(struct source *src)
 	struct text_reader *text = to_text(src);
 
 	catalog_clear(&text->catalog);
-	lookahead_clear(&text->lookahead);
-	lines_clear(&text->lines);
-	input_close(&text->in);
+	time_order_clear(&text->order);
+	event_lines_clear(&text->in);
 	free(text);
 }
 
@@ -358,57 +282,70 @@ static const struct source_ops text_ops = {
 	.close = text_close,
 };
 
-static const char *refusal(struct span head)
-{
-	static const char *const packings[][2] = {
-		{ "\xfd\x37zXZ", "it is compressed; unpack it with: xz -d" },
-		{ "BZh9", "it is compressed; unpack it with: bzip2 -d" },
-		{ "\x04\x22\x4d\x18", "it is compressed; unpack it with: lz4 -d" },
-		{ "PK\x03\x04", "it is compressed; unpack it with: unzip" },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(packings); i++)
-		if (span_starts(head, packings[i][0]))
-			return packings[i][1];
-	if (head.len > 257 && span_starts(span_from(head, 257), "ustar"))
-		return "it is an archive; unpack it with: tar -xf";
-	return NULL;
-}
-
-static int find_first_event(struct text_reader *text, struct error *err)
-{
-	const char *wrong;
-
-	text_fill(text);
-	wrong = refusal((struct span){ text->lines.buf, text->lines.len });
-	if (wrong)
-		return fail(err, "%s: %s", text->in.name, wrong);
-	if (advance(text) || (text->is_trace && !text->has_zeros))
-		return 0;
-	input_report_fault(&text->in, err);
-	return fail(err, "%s: offset 0: not a trace.dat, a perf.data or a trace in text%s",
-		    text->in.name,
-		    text->has_zeros ? "" :
-				      ": no line is an event as tracefs, trace-cmd report or perf "
-				      "script print it");
-}
-
-struct source *text_open(struct input *in, const struct source_config *config, struct error *err)
+/* Take over @in, and read on to its first event. */
+static struct text_reader *text_create(struct input *in, const struct source_config *config)
 {
 	struct text_reader *text = xcalloc(1, sizeof(*text));
 
-	text->in = *in;
 	text->source.ops = &text_ops;
 	text->source.name = in->name;
 	text->source.info.timed = true;
 	text->source.bytes_total = in->size;
+	text->in.source = &text->source;
+	text->in.catalog = &text->catalog;
+	text->in.remarks = &text->remarks;
 	catalog_init(&text->catalog, config);
-	lines_init(&text->lines, &text->in, in->size ? FILE_BUFFER_SIZE : 2 * PIPE_LOOKAHEAD);
-	if (find_first_event(text, err)) {
-		text_close(&text->source);
-		return NULL;
+	event_lines_init(&text->in, in);
+	text->is_held = event_lines_next(&text->in, false);
+	text->in.after_elision = false;
+	return text;
+}
+
+bool input_has_event_lines(const struct input *in)
+{
+	static const struct source_config config;
+	struct text_reader *text;
+	struct input copy;
+	bool found;
+
+	input_reopen(&copy, in);
+	text = text_create(&copy, &config);
+	found = text->is_held;
+	text_close(&text->source);
+	return found;
+}
+
+static void plan_reading(struct text_reader *text)
+{
+	struct event_lines *in = &text->in;
+	struct text_survey survey = { .size = in->lines.at_end ? lines_end(&in->lines) :
+								 UINT64_MAX };
+
+	if (in->in.size)
+		survey = survey_file(&in->in);
+	if (survey.may_have_loss)
+		lookahead_file(&in->lookahead, &in->in);
+	text->sorts = survey.size <= MAX_EDITED_SIZE || (survey.steps_back && !in->makes_times);
+
+	/* Delta times are rounded, and a line that was left out takes its time with it. */
+	text->is_in_doubt = survey.is_corrupt || in->times == TIMES_DELTA;
+	if (text->is_held)
+		text->source.info.base_ns = in->columns.ts;
+}
+
+struct source *text_open(struct input *in, const struct source_config *config, struct error *err)
+{
+	struct text_reader *text = text_create(in, config);
+
+	if (text->is_held || (text->in.has_heading && !text->in.has_zeros)) {
+		plan_reading(text);
+		return &text->source;
 	}
-	if (in->size)
-		lookahead_file(&text->lookahead, &text->in);
-	return &text->source;
+	input_report_fault(&text->in.in, err);
+	error_set(err, "%s: offset 0: not a trace.dat, a perf.data or a trace in text%s", in->name,
+		  text->in.has_zeros ? "" :
+				       ": no line is an event as tracefs, trace-cmd report, perf "
+				       "script or dmesg print it");
+	text_close(&text->source);
+	return NULL;
 }

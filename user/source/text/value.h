@@ -19,13 +19,31 @@ static ALWAYS_INLINE bool scan_signed(struct span *text, u64 *value)
 	return true;
 }
 
+/* A vendor's sunrpc prints a 64-bit task id, in hexadecimal: "task:1f2e@3 xprt=1". */
+static ALWAYS_INLINE bool scan_vendor_id(struct span *text, u64 *value)
+{
+	struct span rest = *text, after_id;
+	u64 client;
+
+	if (!scan_hex(&rest, value))
+		return false;
+	after_id = rest;
+	if (!scan_literal(&rest, "@") || !scan_signed(&rest, &client) ||
+	    !span_starts(rest, " xprt="))
+		return false;
+	*text = after_id;
+	return true;
+}
+
 /* Ids are small or -1, so that a decimal one never has eight digits. */
 static ALWAYS_INLINE bool scan_id(struct span *text, u64 *value)
 {
 	struct span rest = *text;
 
-	if (scan_eight_hex(&rest, value) && !(rest.len && is_digit(*rest.ptr)))
+	if (scan_eight_hex(&rest, value) && !(rest.len && is_name_char(*rest.ptr)))
 		*text = rest;
+	else if (scan_vendor_id(text, value))
+		return true;
 	else if (!scan_signed(text, value))
 		return false;
 	*value = (u32)*value;

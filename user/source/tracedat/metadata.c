@@ -231,9 +231,13 @@ static const char *parse_compression(struct dat *dat, struct cursor *cur)
 static const char *parse_header(struct dat *dat, struct cursor *cur, u64 *first_options)
 {
 	const char *wrong = NULL;
+	const char *version;
 
 	cursor_bytes(cur, strlen(DAT_MAGIC));
-	dat->version = (int)span_number(span_of(cursor_string(cur)));
+
+	/* Some builds of trace-cmd 2 wrote an empty string in place of "6". */
+	version = cursor_string(cur);
+	dat->version = *version ? (int)span_number(span_of(version)) : 6;
 	cur->swap = !!cursor_number(cur, 1) != HOST_IS_BIG_ENDIAN;
 	dat->formats.swap = cur->swap;
 	dat->formats.long_size = cursor_number(cur, 1);

@@ -138,6 +138,8 @@ struct source *tracedat_open(struct input *in, const struct source_config *confi
 		tracedat_close(src);
 		return NULL;
 	}
+	if (dat->in.fault.is_corrupt)
+		dat_add_missing_stream(dat);
 	if (!*src->info.clock)
 		trace_info_set_clock(&src->info, span_of(dat->default_clock));
 	src->info.timed |= dat->time.tsc_multiplier != 0;
