@@ -4,12 +4,18 @@
 
 static struct sink *make_sink(struct session *session)
 {
+	const struct output_config *config = &session->output;
 	struct overview *overview;
-	struct sink *output = session->options->format == FORMAT_JSON ?
-				      findings_json_output(&session->output, &overview) :
-				      findings_text_output(&session->output, &overview);
+	struct sink *output;
 
-	return explain_stage_with(overview, output);
+	if (session->options->format == FORMAT_HTML)
+		return format_output(session);
+	if (session->options->format == FORMAT_JSON)
+		output = findings_json_output(config, &overview);
+	else
+		output = findings_text_output(config, &overview);
+	return explain_name_inputs(explain_stage_with(overview, output), config->inputs,
+				   config->nr_inputs);
 }
 
 static int run(const struct options *options)
@@ -23,6 +29,6 @@ const struct command explain_command = {
 	.purpose = "what went wrong, with the evidence",
 	.takes = TAKES_TRACE | TAKES_OUTPUT | TAKES_VERBOSE | TAKES_REQUEST_FILTERS |
 		 TAKES_EVENT_FILTERS,
-	.formats = BIT(FORMAT_JSON),
+	.formats = BIT(FORMAT_JSON) | BIT(FORMAT_HTML),
 	.run = run,
 };

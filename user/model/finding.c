@@ -1,7 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/finding.h"
 
+#include <string.h>
+
 #include "util/alloc.h"
+
+bool finding_is_note(const struct finding *f)
+{
+	return !strcmp(f->severity, "note");
+}
 
 static char *copy_text(const char *text)
 {

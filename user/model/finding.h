@@ -6,7 +6,7 @@
 #include "util/base.h"
 
 #define FINDING_MAX_EXAMPLES 5
-#define FINDING_MAX_EVIDENCE 24
+#define FINDING_MAX_EVIDENCE 28
 
 enum evidence_type {
 	EVIDENCE_NUMBER,
@@ -26,6 +26,7 @@ struct evidence {
 struct finding {
 	s64 id; /* from 1, in the order given */
 	const char *kind; /* a literal, such as "slow_rtt" */
+	const char *severity; /* "fault", or "note" where nothing is broken */
 	s64 caused_by; /* NONE for a root cause */
 	unsigned int depth; /* 0 for a root cause, 1 for its consequences, and so on */
 	char *summary;
@@ -41,6 +42,8 @@ struct finding {
 	unsigned int nr_evidence;
 };
 
+bool finding_is_note(const struct finding *f);
+
 /* A copy has texts of its own, which finding_clear() frees. */
 void finding_copy(struct finding *copy, const struct finding *f);
 void finding_clear(struct finding *f);
@@ -49,8 +52,11 @@ void finding_clear(struct finding *f);
 struct overview {
 	u64 requests; /* that the filters chose */
 	u64 hidden; /* the others */
-	u64 unjudged; /* for lost events, or too many peers or procedures */
+	u64 unjudged; /* of those chosen: events were lost or not recorded, or a limit was reached
+		       */
+	bool limit_reached; /* there were too many peers or procedures */
 	u64 findings;
+	u64 notes; /* among the findings */
 	s64 span_ns;
 	s64 min_rtt_ns;
 	s64 min_server_ns; /* in a server's own capture, which has no round trips */

@@ -69,6 +69,7 @@ static void finding_as_json(struct out *out, const struct finding *f, const stru
 	json_open(out, "finding");
 	json_number(out, "id", f->id);
 	json_string(out, "kind", f->kind);
+	json_string(out, "severity", f->severity);
 	json_number(out, "caused_by", f->caused_by);
 	json_string(out, "summary", f->summary);
 	json_number(out, "time_ns", on_clock(info, EVIDENCE_DURATION, f->time_ns));

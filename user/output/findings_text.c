@@ -6,12 +6,14 @@
 #include "output/escape.h"
 #include "output/findings.h"
 #include "output/style.h"
+#include "util/alloc.h"
 #include "util/span.h"
 #include "util/units.h"
 
 #define DEFAULT_WIDTH 80
 #define MIN_WIDTH 40
 #define MAX_WIDTH 100
+#define MAX_JOINS 4 /* more are summed up, so that the findings fit on a screen */
 #define INDENT 2
 #define STEP 4 /* for each level of consequence */
 
@@ -21,7 +23,8 @@ struct findings_text {
 	struct output_config config;
 	struct overview overview;
 	bool timed;
-	bool after_join;
+	struct join_report *joins; /* with copies of their names */
+	size_t nr_joins;
 };
 
 struct paragraph {
@@ -105,10 +108,12 @@ static void write_headline(struct paragraph *p, const struct output_config *conf
 	char words[128];
 
 	out_printf(p->out, "%*s%s", f->depth ? (int)(p->indent - STEP) : 0, "", link);
-	style_set(config, f->depth ? STYLE_WARNING : STYLE_BAD);
+	style_set(config, finding_is_note(f) ? STYLE_BOLD : f->depth ? STYLE_WARNING : STYLE_BAD);
 	out_string(p->out, kind);
 	style_set(config, STYLE_PLAIN);
 	p->column = (f->depth ? p->indent - STEP : 0) + strlen(link) + strlen(kind);
+	if (finding_is_note(f))
+		write_cell(p, "note");
 	if (timed && f->start_ns != NONE && f->end_ns != NONE) {
 		snprintf(words, sizeof(words), "at %s for %s", TIMESTAMP(f->start_ns),
 			 DURATION(f->end_ns - f->start_ns));
@@ -190,40 +195,98 @@ static void on_header(struct sink *sink, const struct trace_info *info)
 
 static void on_join(struct sink *sink, const struct join_report *report)
 {
-	to_text(sink)->after_join = true;
-	sink_call(to_text(sink)->stage.next, join, report);
+	struct findings_text *text = to_text(sink);
+	struct join_report *copy = APPEND(text->joins, text->nr_joins);
+
+	*copy = *report;
+	copy->client_name = report->client_name ? xstrdup(report->client_name) : NULL;
+	copy->server_name = report->server_name ? xstrdup(report->server_name) : NULL;
+}
+
+static double matched_part(const struct join_report *report)
+{
+	return report->requests ? (double)report->matched / (double)report->requests : 1;
+}
+
+static void sum_up_joins(struct findings_text *text)
+{
+	const struct join_report *worst = text->joins;
+	u64 requests = 0;
+	u64 matched = 0;
+
+	for (const struct join_report *join = worst; join < text->joins + text->nr_joins; join++) {
+		requests += join->requests;
+		matched += join->matched;
+		if (matched_part(join) < matched_part(worst))
+			worst = join;
+	}
+	out_printf(text->config.out,
+		   "%s pairs of captures joined: %s of %s requests matched; -v lists them\n",
+		   COUNT(text->nr_joins), COUNT(matched), COUNT(requests));
+	if (worst->matched < worst->requests)
+		sink_call(text->stage.next, join, worst);
+}
+
+/* Returns whether there were any. They come before the first finding, or the summary. */
+static bool write_joins(struct findings_text *text)
+{
+	size_t count = text->nr_joins;
+	bool each = count <= MAX_JOINS || text->config.verbose;
+
+	if (!each)
+		sum_up_joins(text);
+	for (struct join_report *join = text->joins; count && join < text->joins + count; join++) {
+		if (each)
+			sink_call(text->stage.next, join, join);
+		free((char *)join->client_name);
+		free((char *)join->server_name);
+	}
+	free(text->joins);
+	text->joins = NULL;
+	text->nr_joins = 0;
+	return count;
 }
 
 static void on_finding(struct sink *sink, const struct finding *f)
 {
 	struct findings_text *text = to_text(sink);
 
-	if (text->after_join)
+	if (write_joins(text))
 		out_char(text->config.out, '\n');
-	text->after_join = false;
 	finding_as_text(&text->config, f, text->timed);
+}
+
+/* "No finding" is said only if every request was judged. */
+static void write_verdict(struct out *out, const struct overview *overview, bool timed)
+{
+	if (overview->findings && overview->notes == overview->findings && !overview->unjudged)
+		out_printf(out, "No fault, and %s note%s,", COUNT(overview->notes),
+			   PLURAL(overview->notes));
+	else if (overview->findings)
+		out_printf(out, "%s finding%s", COUNT(overview->findings),
+			   PLURAL(overview->findings));
+	else if (overview->unjudged || !overview->requests || !timed)
+		out_string(out, "No verdict");
+	else
+		out_string(out, "No finding");
 }
 
 static void on_summary(struct sink *sink, const struct summary *summary UNUSED)
 {
-	const struct findings_text *text = to_text(sink);
+	struct findings_text *text = to_text(sink);
 	const struct overview *overview = &text->overview;
 	struct out *out = text->config.out;
 
-	if (!overview->requests && !overview->findings)
-		return;
-	if (overview->findings)
-		out_printf(out, "%s finding%s", COUNT(overview->findings),
-			   PLURAL(overview->findings));
-	else
-		out_string(out, "No finding");
+	write_joins(text);
+	write_verdict(out, overview, text->timed);
 	out_printf(out, " in %s request%s", COUNT(overview->requests), PLURAL(overview->requests));
 	if (overview->hidden)
 		out_printf(out, " chosen from %s", COUNT(overview->requests + overview->hidden));
 	if (overview->span_ns != NONE)
 		out_printf(out, " over %s", DURATION(overview->span_ns));
 	if (overview->unjudged)
-		out_printf(out, " (%s not judged)", COUNT(overview->unjudged));
+		out_printf(out, " (%s not judged%s)", COUNT(overview->unjudged),
+			   overview->limit_reached ? ": too many peers or procedures" : "");
 	if (!text->timed)
 		out_string(out, "; with this clock only errors and losses can be judged");
 	else if (overview->min_rtt_ns != NONE)

@@ -215,11 +215,11 @@ def test_a_slow_path_leads_where_little_queues(explain):
     assert explain(client).story == ["slow_wire", "slow_wire > session_slots"]
 
 
-def test_a_wait_that_the_events_cannot_name_gets_no_limit(explain):
+def test_a_wait_that_the_events_cannot_name_is_unexplained(explain):
     client = Client(MS, "module", version=4).calm()
     client.now = client.rpc().call(MS, session=2 * S).now
-    finding = explain(client.calm())["backlog"]
-    assert (finding["phase"], finding["limit"]) == ("queue", None)
+    finding = explain(client.calm())["unexplained"]
+    assert finding["phase"] == "queue"
     assert "cannot say" in finding["summary"] and "record -g rpc,rdma " in finding["command"]
 
 

@@ -63,18 +63,21 @@ static void judge_peer(const struct peer_batch *batch, bool timed)
 		learn_baseline(batch);
 		mark_outage_victims(batch);
 		mark_slow_runs(batch);
+		rejudge_earlier_requests(batch);
 	}
 	for (enum kind kind = 0; kind < NR_KINDS; kind++)
 		if (rules[kind]->find && (timed || rules[kind]->needs_no_clock))
 			rules[kind]->find(batch, kind);
 }
 
-void batch_judge(struct batch *batch, bool timed)
+void batch_judge(struct batch *batch, struct analysis *analysis)
 {
 	struct samples by_sending = sort(batch, false);
 	struct samples by_start = sort(batch, true);
 	struct map pools = { 0 };
 
+	if (analysis->timed)
+		retries_follow(analysis, batch->samples, batch->count);
 	thread_pools_fill(&pools, batch->samples, batch->count);
 	for (size_t first = 0, end = 0; first < by_start.count; first = end) {
 		struct peer *peer = by_start.at[first]->peer;
@@ -84,8 +87,9 @@ void batch_judge(struct batch *batch, bool timed)
 		judge_peer(&(struct peer_batch){ peer,
 						 { &by_start.at[first], end - first },
 						 { &by_sending.at[first], end - first },
-						 &pools },
-			   timed);
+						 &pools,
+						 batch->count == BATCH_SIZE },
+			   analysis->timed);
 	}
 	map_clear(&pools, thread_pool_free);
 	free(by_start.at);

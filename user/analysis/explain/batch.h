@@ -21,6 +21,6 @@ struct batch {
 struct sample *batch_next(struct batch *batch);
 
 /* Runs the passes and the rules, and empties the batch. */
-void batch_judge(struct batch *batch, bool timed);
+void batch_judge(struct batch *batch, struct analysis *analysis);
 
 #endif

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Which incident follows from which, and which to tell first. */
+/* Which incident follows from which. */
 #include "analysis/explain/rule.h"
-#include "util/alloc.h"
 
 /* A request that was never given a transport has no peer, so any outage of its client will do. */
 bool on_same_peer(const struct incident *cause, const struct incident *effect)
@@ -16,7 +15,9 @@ s64 fit_overlap(const struct incident *cause, const struct incident *effect, s64
 {
 	if (overlap < (effect->end - effect->start) / 2)
 		return NONE;
-	return cause->permanent ? 0 : overlap;
+
+	/* A fault at that very time is a better cause than a limit, or than what is always so. */
+	return cause->permanent ? 0 : cause->is_note ? 1 : overlap;
 }
 
 s64 fit_in_time(const struct incident *cause, const struct incident *effect)
@@ -61,23 +62,13 @@ static s64 own_cost(const struct incident *inc)
 	return MAX(inc->requests.time_ns, inc->covered);
 }
 
-static void weigh(struct incident **all, size_t count)
+void weigh_incidents(struct incident **all, size_t count)
 {
+	for (size_t i = 0; i < count; i++)
+		all[i]->total_cost = 0;
 	for (size_t i = 0; i < count; i++)
 		for (struct incident *inc = all[i]; inc; inc = inc->cause)
 			inc->total_cost = time_add(inc->total_cost, own_cost(all[i]));
-}
-
-static int by_cost(const void *a, const void *b)
-{
-	const struct incident *left = *(struct incident *const *)a;
-	const struct incident *right = *(struct incident *const *)b;
-
-	if (left->total_cost != right->total_cost)
-		return left->total_cost < right->total_cost ? 1 : -1;
-	if (left->start != right->start)
-		return left->start > right->start ? 1 : -1;
-	return (int)left->kind - (int)right->kind;
 }
 
 void link_causes(struct incident **incidents, size_t count)
@@ -89,7 +80,10 @@ void link_causes(struct incident **incidents, size_t count)
 		for (int j = 0; j < MAX_CHOICES && follows[j] && !inc->cause; j++)
 			inc->cause = best_cause(incidents, count, inc, follows[j]);
 	}
-	weigh(incidents, count);
+	for (size_t i = 0; i < count; i++)
+		if (incidents[i]->cause)
+			incidents[i]->cause->has_effects = true;
+	weigh_incidents(incidents, count);
 	for (size_t i = 0; i < count; i++)
 		if (rules[incidents[i]->kind]->review)
 			rules[incidents[i]->kind]->review(incidents[i]);
@@ -99,10 +93,6 @@ void link_causes(struct incident **incidents, size_t count)
 		if (inc->cause && inc->cause->hidden) {
 			inc->hidden_cause = inc->cause;
 			inc->cause = NULL;
-		} else if (inc->cause) {
-			inc->cause->has_effects = true;
 		}
 	}
-	if (count)
-		qsort(incidents, count, sizeof(struct incident *), by_cost);
 }

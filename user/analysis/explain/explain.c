@@ -7,12 +7,16 @@
 #include "analysis/stage.h"
 #include "util/alloc.h"
 
+/* A call to a local daemon that takes this long is not routine, but no rule judges it. */
+#define SLOW_LOCAL_CALL NS_PER_S
+
 struct explainer {
 	struct stage stage;
 	struct overview *overview;
 	struct overview own_overview;
 	struct analysis analysis;
 	struct batch batch;
+	u64 untimed; /* chosen requests with neither a start nor a whole round trip */
 };
 
 static struct explainer *to_explainer(struct sink *sink)
@@ -23,28 +27,33 @@ static struct explainer *to_explainer(struct sink *sink)
 static void keep_sample(struct explainer *ex)
 {
 	if (++ex->batch.count == BATCH_SIZE)
-		batch_judge(&ex->batch, ex->analysis.timed);
+		batch_judge(&ex->batch, &ex->analysis);
 }
 
 static void judge_request(struct explainer *ex, const struct request *req, bool chosen)
 {
 	struct sample *s = batch_next(&ex->batch);
+	bool has_gap = req->op.missing & MISSING_EVENTS;
+	struct peer *peer = has_gap ? NULL :
+				      peer_find(&ex->analysis, &req->op, req->side == SIDE_SERVER);
 
-	if (operation_is_local(&req->op))
-		return;
-	sample_take(s, req);
+	sample_take(s, req, peer);
 	s->chosen = chosen;
-	if (req->op.missing & MISSING_EVENTS) {
+	s->class = peer ? class_find(s, req) : NULL;
+	if (has_gap)
 		request_set_add(&ex->analysis.partial, s, 0);
+	else if (!s->class)
+		ex->overview->limit_reached = true;
+	if (!s->class || (s->end_unknown && s->cut_short))
 		ex->overview->unjudged += chosen;
+	else if (s->start_missing && s->cut_short)
+		ex->untimed += chosen;
+	if (!s->class)
 		return;
-	}
-	s->peer = peer_find(&ex->analysis, &req->op, req->side == SIDE_SERVER);
-	s->class = s->peer ? class_find(s, req) : NULL;
-	if (s->class)
-		keep_sample(ex);
-	else
-		ex->overview->unjudged += chosen;
+	peer->is_joined |= s->has_server;
+	s->after_idle_close = peer->closed_when_idle;
+	s->began_earlier = !peer->input && s->start < ex->analysis.base_ns;
+	keep_sample(ex);
 }
 
 static void take_request(struct explainer *ex, const struct request *req, unsigned int flags)
@@ -52,9 +61,15 @@ static void take_request(struct explainer *ex, const struct request *req, unsign
 	if (!(flags & OP_UNMATCHED)) {
 		ex->overview->requests += !flags;
 		ex->overview->hidden += !!flags;
-		judge_request(ex, req, !flags);
+		if (!operation_is_local(&req->op))
+			judge_request(ex, req, !flags);
+		else if (path_length(&req->op.path) >= SLOW_LOCAL_CALL)
+			ex->overview->unjudged += !flags;
+	} else if (req->side == SIDE_CLIENT) {
+		/* A callback that a joined server sent. */
+		judge_request(ex, req, ex->overview->hidden == 0);
 	} else if (!(req->op.missing & MISSING_EVENTS)) {
-		sample_take(batch_next(&ex->batch), req);
+		sample_take(batch_next(&ex->batch), req, NULL);
 		keep_sample(ex);
 	}
 }
@@ -127,6 +142,7 @@ static void on_loss(struct sink *sink, const struct loss *loss)
 static void on_header(struct sink *sink, const struct trace_info *info)
 {
 	to_explainer(sink)->analysis.timed = info->timed;
+	to_explainer(sink)->analysis.base_ns = info->base_ns;
 	sink_call(to_explainer(sink)->stage.next, header, info);
 }
 
@@ -145,6 +161,10 @@ static void sum_up(struct explainer *ex)
 		last = MAX(last, peer->last);
 	}
 
+	/* Any trace begins in the middle of some requests. If it is most, events are missing. */
+	if (ex->untimed * 2 > overview->requests)
+		overview->unjudged += ex->untimed;
+
 	/* Several inputs need not share a clock. */
 	if (ex->analysis.timed && ex->analysis.nr_peers && !ex->analysis.several_inputs)
 		overview->span_ns = last - first;
@@ -154,9 +174,10 @@ static void on_summary(struct sink *sink, const struct summary *summary)
 {
 	struct explainer *ex = to_explainer(sink);
 
-	batch_judge(&ex->batch, ex->analysis.timed);
+	batch_judge(&ex->batch, &ex->analysis);
+	retries_finish(&ex->analysis);
 	sum_up(ex);
-	ex->overview->findings = report_findings(ex->stage.next, &ex->analysis);
+	report_findings(ex->stage.next, &ex->analysis, ex->overview);
 	sink_call(ex->stage.next, summary, summary);
 }
 
@@ -164,21 +185,7 @@ static void destroy(struct sink *sink)
 {
 	struct explainer *ex = to_explainer(sink);
 
-	for (size_t i = 0; i < ex->analysis.nr_peers; i++) {
-		struct peer *peer = ex->analysis.peers[i];
-
-		for (struct incident *next = peer->incidents, *inc; (inc = next);) {
-			next = inc->next;
-			incident_free(inc);
-		}
-		incident_free(peer->outage);
-		incident_free(peer->churn);
-		for (enum kind kind = 0; kind < NR_KINDS; kind++)
-			free(peer->state[kind]);
-	}
-	map_clear(&ex->analysis.peers_by_name, free);
-	map_clear(&ex->analysis.classes, free);
-	free(ex->analysis.peers);
+	analysis_clear(&ex->analysis);
 	free(ex->batch.samples);
 	sink_call(ex->stage.next, destroy);
 	free(ex);
@@ -205,4 +212,11 @@ struct sink *explain_stage_with(struct overview *overview, struct sink *next)
 struct sink *explain_stage(struct sink *next)
 {
 	return explain_stage_with(NULL, next);
+}
+
+struct sink *explain_name_inputs(struct sink *stage, char **names, int count)
+{
+	to_explainer(stage)->analysis.input_names = names;
+	to_explainer(stage)->analysis.nr_input_names = count;
+	return stage;
 }

@@ -16,4 +16,7 @@ struct sink *explain_stage(struct sink *next);
 /* The same stage, which also fills @overview by the time that @next gets the summary. */
 struct sink *explain_stage_with(struct overview *overview, struct sink *next);
 
+/* Makes the findings of @stage call the inputs by these names, which must outlive it. */
+struct sink *explain_name_inputs(struct sink *stage, char **names, int count);
+
 #endif

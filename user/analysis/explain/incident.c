@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/explain/incident.h"
 
-#include <string.h>
-
 #include "util/alloc.h"
 
 /* The most incidents kept for one peer, kind and variant, and for the whole trace. */
 #define MAX_ALIKE 5
-#define MAX_INCIDENTS 4096
+#define MAX_INCIDENTS 8192
 
-/* An incident matters if it lasts this long, or for this part of the trace. */
-#define NOTICEABLE (100 * NS_PER_MS)
+/* A briefer incident than NOTICEABLE is reported if it lasts for this part of the trace. */
 #define NOTICEABLE_PART 1000
 
 static void add_example(struct request_set *set, u32 xid, s64 ns)
@@ -35,8 +32,8 @@ static void compare_with_worst(struct request_set *set, const struct sample *s, 
 
 	if (set->count) {
 		set->mixed_procs |= s->proc != worst->proc;
-		set->mixed_tasks |= s->sender != worst->sender || s->pid != worst->pid ||
-				    strcmp(s->comm, worst->comm) != 0;
+		set->mixed_tasks |= s->sender != worst->sender || s->peer != worst->peer ||
+				    s->pid != worst->pid || strcmp(s->comm, worst->comm) != 0;
 		set->mixed_files |= s->fileid != worst->fileid;
 	}
 	if (!set->count || ns > set->worst_ns) {
@@ -50,7 +47,7 @@ void request_set_add(struct request_set *set, const struct sample *s, s64 ns)
 	compare_with_worst(set, s, ns);
 	set->count++;
 	set->has_chosen |= s->chosen;
-	set->failed += s->status != NONE && s->status < 0;
+	set->failed += s->status < 0;
 	set->unfinished += s->unfinished;
 	set->replies += sample_replied(s);
 	set->trip_ns = time_add(set->trip_ns, sample_replied(s) ? s->trip : 0);
@@ -102,7 +99,7 @@ void incident_add(struct incident *inc, const struct sample *s, s64 from, s64 ns
 	incident_cover(inc, from, MIN(from + ns, s->end));
 }
 
-static void incident_merge(struct incident *into, struct incident *from)
+void incident_merge(struct incident *into, struct incident *from)
 {
 	if (from->requests.worst_ns > into->requests.worst_ns) {
 		free(into->detail);
@@ -124,8 +121,10 @@ static void incident_merge(struct incident *into, struct incident *from)
 
 void incident_free(struct incident *inc)
 {
-	if (inc)
-		free(inc->detail);
+	if (!inc)
+		return;
+	free(inc->detail);
+	free(inc->files);
 	free(inc);
 }
 
@@ -174,18 +173,18 @@ static void thin_out(struct incident *newest)
 	newest->peer->analysis->nr_incidents--;
 }
 
-static struct incident *previous_of(const struct incident *inc, bool of_any_variant)
+static struct incident *previous_of(const struct incident *inc)
 {
 	struct incident *other = inc->peer->incidents;
 
-	while (other && !(of_any_variant ? other->kind == inc->kind : alike(other, inc)))
+	while (other && !alike(other, inc))
 		other = other->next;
 	return other;
 }
 
 void incident_file(struct incident *inc, s64 reach)
 {
-	struct incident *other = previous_of(inc, false);
+	struct incident *other = previous_of(inc);
 	bool full = inc->peer->analysis->nr_incidents >= MAX_INCIDENTS;
 
 	if (other && reach != NONE &&
@@ -193,8 +192,6 @@ void incident_file(struct incident *inc, s64 reach)
 		incident_merge(other, inc);
 		return;
 	}
-	if (full && !other)
-		other = previous_of(inc, true);
 	if (full && other) {
 		incident_merge(other, inc);
 		other->episodes++;

@@ -28,6 +28,10 @@ struct request_set {
 /* @ns is the part of the request's time that counts for the set. */
 void request_set_add(struct request_set *set, const struct sample *s, s64 ns);
 
+/* An incident that lasts this long is always worth reporting. */
+#define NOTICEABLE (100 * NS_PER_MS)
+
+#define MAX_NAMED_FILES 3
 #define MAX_SUMS 8
 #define MAX_PEAKS 2
 
@@ -43,6 +47,7 @@ struct incident {
 	bool always_reported; /* however brief */
 	bool permanent; /* it holds for the whole trace, as a long path does */
 	bool causes_nothing;
+	bool is_note; /* nothing is broken */
 	struct request_set requests;
 
 	/* The rule's own. A merge adds the sums, and keeps the larger peaks. */
@@ -52,6 +57,9 @@ struct incident {
 
 	/* Set when the trace has ended. */
 	struct incident *cause;
+	struct incident *merged_into; /* the incident whose finding includes this one */
+	char *files; /* the names of its first few inputs, if the trace has several */
+	u32 nr_inputs;
 	const struct incident *hidden_cause; /* a cause that has no finding of its own */
 	bool hidden;
 	bool wanted; /* it, or something that it causes, is about what the filters chose */
@@ -66,9 +74,13 @@ struct incident {
 struct analysis {
 	struct map peers_by_name;
 	struct map classes;
+	struct map retries; /* by thread; see passes/retries.c */
+	char **input_names; /* there may be none */
+	u32 nr_input_names;
 	struct peer **peers;
 	size_t nr_peers;
 	size_t nr_incidents;
+	s64 base_ns; /* the first input's first event */
 	bool timed;
 	bool several_inputs;
 	bool connections_chosen; /* the filters pass connections, not only requests */
@@ -91,6 +103,7 @@ struct analysis {
 /* Both return NULL once there are too many. */
 struct peer *peer_find(struct analysis *analysis, const struct operation *op, bool is_server);
 struct request_class *class_find(const struct sample *s, const struct request *req);
+void analysis_clear(struct analysis *analysis);
 
 /* @size bytes, zeroed at first, that the rule of @kind keeps for @peer. */
 void *rule_state(struct peer *peer, enum kind kind, size_t size);
@@ -106,6 +119,7 @@ void incident_cover(struct incident *inc, s64 from, s64 to);
  * @reach. The list takes over @inc->detail.
  */
 void incident_file(struct incident *inc, s64 reach);
+void incident_merge(struct incident *into, struct incident *from);
 void incident_free(struct incident *inc);
 
 /* Too brief to matter, for as long as its peer was watched. */

@@ -5,23 +5,31 @@
 
 #include "util/base.h"
 
-#define FOR_EACH_KIND(X)                      \
-	X(SLOW_RTT, slow_rtt)                 \
-	X(SLOW_WIRE, slow_wire)               \
-	X(SLOW_SERVER, slow_server)           \
-	X(SERVER_THREADS, server_threads)     \
-	X(SESSION_SLOTS, session_slots)       \
-	X(CREDITS, credits)                   \
-	X(BACKLOG, backlog)                   \
-	X(RECONNECT, reconnect)               \
-	X(RECONNECT_STORM, reconnect_storm)   \
-	X(CONNECT_FAILED, connect_failed)     \
-	X(DEVICE_REMOVAL, device_removal)     \
-	X(COMPLETION_ERROR, completion_error) \
-	X(STUCK, stuck)                       \
-	X(RETRY_LOOP, retry_loop)             \
-	X(ERRORS, errors)                     \
-	X(CLIENT_CPU, client_cpu)             \
+#define FOR_EACH_KIND(X)                        \
+	X(SLOW_RTT, slow_rtt)                   \
+	X(SLOW_WIRE, slow_wire)                 \
+	X(SLOW_SERVER, slow_server)             \
+	X(SERVER_THREADS, server_threads)       \
+	X(SESSION_SLOTS, session_slots)         \
+	X(CREDITS, credits)                     \
+	X(BACKLOG, backlog)                     \
+	X(RECONNECT, reconnect)                 \
+	X(RECONNECT_STORM, reconnect_storm)     \
+	X(CONNECT_FAILED, connect_failed)       \
+	X(DEVICE_REMOVAL, device_removal)       \
+	X(COMPLETION_ERROR, completion_error)   \
+	X(STUCK, stuck)                         \
+	X(RETRY_LOOP, retry_loop)               \
+	X(ERRORS, errors)                       \
+	X(CLIENT_CPU, client_cpu)               \
+	X(SATURATED, saturated)                 \
+	X(STATE_RECOVERY, state_recovery)       \
+	X(DELEGATION_RECALL, delegation_recall) \
+	X(FILE_LOCK, file_lock)                 \
+	X(CLIENT_UPCALL, client_upcall)         \
+	X(CLIENT_QUEUE, client_queue)           \
+	X(CALLBACK_FAULT, callback_fault)       \
+	X(UNEXPLAINED, unexplained)             \
 	X(LOST_EVENTS, lost_events)
 
 #define KIND_CONSTANT(NAME, name) KIND_##NAME,
@@ -38,6 +46,8 @@ _Static_assert(NR_KINDS <= 64, "a set of kinds must fit in a u64");
 #define OUTAGES                                                                                  \
 	(KIND(RECONNECT) | KIND(RECONNECT_STORM) | KIND(CONNECT_FAILED) | KIND(DEVICE_REMOVAL) | \
 	 KIND(COMPLETION_ERROR))
-#define HOLD_UPS (OUTAGES | SLOW_TRIPS | KIND(SERVER_THREADS) | KIND(STUCK) | KIND(RETRY_LOOP))
+#define HOLD_UPS                                                                        \
+	(OUTAGES | SLOW_TRIPS | KIND(SERVER_THREADS) | KIND(STUCK) | KIND(RETRY_LOOP) | \
+	 KIND(STATE_RECOVERY) | KIND(CLIENT_UPCALL))
 
 #endif

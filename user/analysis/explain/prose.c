@@ -5,8 +5,8 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
+#include "analysis/explain/rule.h"
 #include "util/alloc.h"
 #include "util/append.h"
 
@@ -40,10 +40,21 @@ void advise_server_capture(struct finding *f)
 	advise_command(f, "server", "-o server.dat");
 }
 
+void advise_server_events(struct finding *f)
+{
+	advise(f, "Record the server again, with the events that show each step:");
+	advise_command(f, "server", "-o server.dat");
+}
+
 void advise_capture(struct finding *f, const char *why, const char *groups)
 {
 	advise(f, "%s:", why);
 	advise_command(f, groups, "-o client.dat");
+}
+
+void advise_cause_first(struct finding *f, const struct incident *inc, const char *then)
+{
+	advise(f, "Fix the cause, %s, first. Then %s.", rules[inc->cause->kind]->name, then);
 }
 
 void advise_flight_recorder(struct finding *f, const char *why, const char *groups)
@@ -63,6 +74,11 @@ void cite(struct finding *f, const char *key, enum evidence_type type, s64 numbe
 		f->evidence[f->nr_evidence++] = (struct evidence){ key, type, number,
 								   text && *text ? xstrdup(text) :
 										   NULL };
+}
+
+s64 nfsd_thread_of(const struct sample *s)
+{
+	return s->has_server && s->server.thread ? s->server.thread : NONE;
 }
 
 struct phrase phrase_format(const char *format, ...)
@@ -120,13 +136,13 @@ struct phrase phrase_requests(const struct request_set *set)
 {
 	const struct sample *s = &set->worst;
 	struct phrase phrase = set->count == 1 ? phrase_request(s) : phrase_counted(set);
-	bool has_task = !set->mixed_tasks && *s->comm && s->pid != NONE;
+	bool has_task = !set->mixed_tasks && *s->comm && s->pid;
 	bool has_file = !set->mixed_files && s->fileid != NONE;
 
 	if (s->sender && !set->mixed_tasks)
 		APPEND_TEXT(phrase.text, " from %.*s", length_without_port_0(s->sender), s->sender);
 	if (has_task)
-		APPEND_TEXT(phrase.text, " (%s[%" PRId64 "]", s->comm, s->pid);
+		APPEND_TEXT(phrase.text, " (%s[%d]", s->comm, s->pid);
 	if (has_file)
 		APPEND_TEXT(phrase.text, "%sfile %" PRIu64, has_task ? ", " : " (", (u64)s->fileid);
 	if (has_task || has_file)

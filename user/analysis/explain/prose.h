@@ -18,7 +18,11 @@ void add_words(char **text, const char *format, ...) PRINTF(2, 3);
 
 /* The next step is to capture more. None quotes the trace, so the command is safe to paste. */
 void advise_server_capture(struct finding *f);
+void advise_server_events(struct finding *f);
 void advise_capture(struct finding *f, const char *why, const char *groups);
+
+/* For a finding that has a cause. @then is what to do after that, such as "try again". */
+void advise_cause_first(struct finding *f, const struct incident *inc, const char *then);
 
 /* For a close, which may not come again for days. */
 void advise_flight_recorder(struct finding *f, const char *why, const char *groups);
@@ -32,6 +36,9 @@ void cite(struct finding *f, const char *key, enum evidence_type type, s64 numbe
 #define cite_duration(f, key, ns) cite(f, key, EVIDENCE_DURATION, ns, NULL)
 #define cite_time(f, key, ts) cite(f, key, EVIDENCE_TIME, ts, NULL)
 #define cite_text(f, key, text) cite(f, key, EVIDENCE_TEXT, NONE, text)
+
+/* The server's thread that ran @s, or NONE. */
+s64 nfsd_thread_of(const struct sample *s);
 
 struct phrase phrase_format(const char *format, ...) PRINTF(1, 2);
 

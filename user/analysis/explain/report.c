@@ -7,8 +7,35 @@ struct report {
 	struct sink *sink;
 	struct incident **incidents;
 	size_t count;
-	s64 last_id;
+	struct overview *overview;
 };
+
+static void say_inputs(struct finding *f, const struct incident *inc)
+{
+	const struct analysis *analysis = inc->peer->analysis;
+	u32 input = inc->peer->input;
+
+	if (inc->nr_inputs == 1)
+		say(f, "This is from %s.", inc->files);
+	else if (inc->nr_inputs <= MAX_NAMED_FILES)
+		say(f, "This affects %s clients: %s.", NUMBER(inc->nr_inputs), inc->files);
+	else
+		say(f, "This affects %s clients: %s and %s more.", NUMBER(inc->nr_inputs),
+		    inc->files, NUMBER(inc->nr_inputs - MAX_NAMED_FILES));
+	cite_number(f, "input", input);
+	cite_text(f, "file",
+		  input < analysis->nr_input_names ? analysis->input_names[input] : NULL);
+	cite_number(f, "clients", inc->nr_inputs);
+}
+
+static void give(struct report *report, struct finding *f, bool is_note)
+{
+	f->id = (s64)++report->overview->findings;
+	f->severity = is_note ? "note" : "fault";
+	report->overview->notes += is_note;
+	sink_call(report->sink, finding, f);
+	finding_clear(f);
+}
 
 static void describe(struct finding *f, const struct incident *inc)
 {
@@ -20,15 +47,19 @@ static void describe(struct finding *f, const struct incident *inc)
 	rules[inc->kind]->describe(f, inc);
 	rules[inc->kind]->next_step(f, inc);
 	if (inc->episodes > 1) {
-		say(f, "This sums up %s separate, lesser episodes.", NUMBER(inc->episodes));
+		say(f, "This happened in %s separate episodes", NUMBER(inc->episodes));
+		if (set->count)
+			say(f, "; the worst request began at %s", TIMESTAMP(set->worst.start));
+		say(f, ".");
 		cite_number(f, "episodes", (s64)inc->episodes);
 	}
+	if (inc->files)
+		say_inputs(f, inc);
 }
 
 static void tell(struct report *report, struct incident *inc, unsigned int depth)
 {
 	struct finding f = {
-		.id = ++report->last_id,
 		.kind = rules[inc->kind]->name,
 		.caused_by = inc->cause ? inc->cause->id : NONE,
 		.depth = depth,
@@ -36,21 +67,16 @@ static void tell(struct report *report, struct incident *inc, unsigned int depth
 		.end_ns = inc->end,
 	};
 
-	inc->id = f.id;
 	finding_count(&f, &inc->requests);
 	describe(&f, inc);
-	if (inc->peer->analysis->several_inputs) {
-		say(&f, "This is from input %u.", inc->peer->input + 1);
-		cite_number(&f, "input", inc->peer->input);
-	}
-	sink_call(report->sink, finding, &f);
-	finding_clear(&f);
+	give(report, &f, inc->is_note);
+	inc->id = f.id;
 }
 
 /* The costliest incident that follows from @cause and has not been told. */
 static struct incident *next_effect(const struct report *report, const struct incident *cause)
 {
-	for (size_t i = 0; cause->has_effects && i < report->count; i++)
+	for (size_t i = 0; i < report->count; i++)
 		if (report->incidents[i]->cause == cause && report->incidents[i]->wanted &&
 		    !report->incidents[i]->id)
 			return report->incidents[i];
@@ -76,13 +102,11 @@ static void tell_tree(struct report *report, struct incident *inc)
 static void tell_about_trace(struct report *report, const struct rule *rule,
 			     const struct analysis *analysis)
 {
-	struct finding f = { .id = report->last_id + 1, .kind = rule->name, .caused_by = NONE };
+	struct finding f = { .kind = rule->name, .caused_by = NONE };
 
-	if (!rule->describe_trace || !rule->describe_trace(&f, analysis))
-		return;
-	report->last_id++;
-	sink_call(report->sink, finding, &f);
-	finding_clear(&f);
+	/* A flaw in the trace is no fault of the system that it shows. */
+	if (rule->describe_trace && rule->describe_trace(&f, analysis))
+		give(report, &f, true);
 }
 
 static void mark_if_wanted(struct incident *inc)
@@ -94,9 +118,9 @@ static void mark_if_wanted(struct incident *inc)
 			inc->wanted = true;
 }
 
-u64 report_findings(struct sink *sink, struct analysis *analysis)
+void report_findings(struct sink *sink, struct analysis *analysis, struct overview *overview)
 {
-	struct report report = { .sink = sink };
+	struct report report = { .sink = sink, .overview = overview };
 
 	for (size_t i = 0; i < analysis->nr_peers; i++)
 		outages_finish(analysis->peers[i]);
@@ -107,14 +131,13 @@ u64 report_findings(struct sink *sink, struct analysis *analysis)
 				report.incidents[report.count++] = inc;
 
 	link_causes(report.incidents, report.count);
+	report.count = merge_incidents(report.incidents, report.count);
 	for (size_t i = 0; i < report.count; i++)
 		mark_if_wanted(report.incidents[i]);
 	for (size_t i = 0; i < report.count; i++)
-		if (report.incidents[i]->wanted && !report.incidents[i]->cause &&
-		    !report.incidents[i]->hidden)
+		if (report.incidents[i]->wanted && !report.incidents[i]->cause)
 			tell_tree(&report, report.incidents[i]);
 	for (enum kind kind = 0; kind < NR_KINDS; kind++)
 		tell_about_trace(&report, rules[kind], analysis);
 	free(report.incidents);
-	return report.last_id;
 }

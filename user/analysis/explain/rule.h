@@ -8,16 +8,21 @@
 
 #define MAX_CHOICES 4
 
+/* What comes this soon after an outage is due to state that the server has lost. */
+#define AFTERMATH (10 * NS_PER_S)
+
 struct rule {
 	const char *name;
 	bool needs_no_clock; /* it also works if the trace's clock does not count time */
 
 	/* Files an incident for each fault in @batch. It must not change the samples. */
 	void (*find)(const struct peer_batch *batch, enum kind kind);
+	/* The same for a thread that had to try a call again. */
+	void (*find_in_retries)(const struct retries *retries, enum kind kind);
 	/* Writes the summary and the evidence, and then the next step. */
 	void (*describe)(struct finding *f, const struct incident *inc);
 	void (*next_step)(struct finding *f, const struct incident *inc);
-	/* Instead of those three, for a finding about the trace itself. False if there is none. */
+	/* Instead of all those, for a finding about the trace itself. False if there is none. */
 	bool (*describe_trace)(struct finding *f, const struct analysis *analysis);
 
 	/* The sets of kinds that it can follow from, the most likely first. */
@@ -25,7 +30,8 @@ struct rule {
 	/* How well @cause explains @effect, or NONE if it does not. The default is fit_in_time().
 	 */
 	s64 (*fit)(const struct incident *cause, const struct incident *effect);
-	/* Called when every incident has its cause. It may hide @inc or that cause. */
+	/* Called when every incident has its cause. It may hide @inc or its cause, or make it a
+	 * note. */
 	void (*review)(struct incident *inc);
 };
 
@@ -39,10 +45,19 @@ bool on_same_peer(const struct incident *cause, const struct incident *effect);
 s64 fit_overlap(const struct incident *cause, const struct incident *effect, s64 overlap);
 s64 fit_in_time(const struct incident *cause, const struct incident *effect);
 
-/* Sets each incident's cause, and sorts them with the costliest first. */
+/* causes.c: sets each incident's cause. */
 void link_causes(struct incident **incidents, size_t count);
 
-/* Gives @sink the findings, and returns how many. */
-u64 report_findings(struct sink *sink, struct analysis *analysis);
+/* Sets each incident's @total_cost. */
+void weigh_incidents(struct incident **all, size_t count);
+
+/*
+ * merge.c: makes one incident of all that have the same cause, and sorts them with the
+ * costliest first. @incidents must be in order of peer. Returns how many are left.
+ */
+size_t merge_incidents(struct incident **incidents, size_t count);
+
+/* report.c: gives @sink the findings, and counts them in @overview. */
+void report_findings(struct sink *sink, struct analysis *analysis, struct overview *overview);
 
 #endif

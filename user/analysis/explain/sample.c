@@ -1,95 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/explain/incident.h"
+#include "analysis/explain/sample.h"
 
 #include <errno.h>
-#include <string.h>
 
 #include "decode/codes.h"
+#include "decode/server_names.h"
 #include "util/alloc.h"
-
-#define MAX_PEERS 1024
-#define MAX_CLASSES 16384
 
 /* Each 64 KiB costs about as much as one more request. */
 #define WEIGHT_SHIFT 16
 #define MAX_WEIGHT 1024
 
-/* Payloads below 2 KiB are alike; above, each class is four times the one before. */
-#define SMALL_SHIFT 11
-
-/* User addresses have at most 48 bits, which leaves the rest of a key for a number. */
-static u64 key_of(const char *interned, u32 number)
+static s32 small_count(s64 count)
 {
-	return (uintptr_t)interned ^ (u64)number << 46;
+	return MIN(MAX(count, 0), INT32_MAX);
 }
 
-static struct peer *peer_create(struct analysis *analysis, const char *name, u32 input,
-				bool is_server)
+static s32 error_of(s64 status)
 {
-	struct peer *peer = xcalloc(1, sizeof(*peer));
-
-	peer->analysis = analysis;
-	peer->name = name;
-	peer->input = input;
-	peer->number = analysis->nr_peers;
-	peer->is_server = is_server;
-	peer->first = TIME_MAX;
-	peer->fastest = peer->floor = peer->fastest_ack = peer->last_reply = NONE;
-	analysis->peers = array_grow(analysis->peers, analysis->nr_peers, sizeof(struct peer *));
-	analysis->peers[analysis->nr_peers++] = peer;
-	analysis->several_inputs |= input != analysis->peers[0]->input;
-	return peer;
+	return status < 0 && status >= INT32_MIN ? status : 0;
 }
 
-struct peer *peer_find(struct analysis *analysis, const struct operation *op, bool is_server)
+static enum service service_of(const char *program)
 {
-	const char *name = is_server ? NULL : op->peer;
-	u64 key = key_of(name, op->input * 2 + is_server);
-	struct peer *peer = map_get(&analysis->peers_by_name, key);
-
-	if (!peer && analysis->nr_peers < MAX_PEERS) {
-		peer = peer_create(analysis, name, op->input, is_server);
-		map_put(&analysis->peers_by_name, key, peer);
-	}
-	if (!peer)
-		return NULL;
-	if (op->transport)
-		peer->transport = op->transport;
-	peer->first = MIN(peer->first, path_begin(&op->path));
-	peer->last = MAX(peer->last, op->path.end);
-	return peer;
-}
-
-void *rule_state(struct peer *peer, enum kind kind, size_t size)
-{
-	if (!peer->state[kind])
-		peer->state[kind] = xcalloc(1, size);
-	return peer->state[kind];
-}
-
-static u64 payload(const struct request *req)
-{
-	s64 bytes = MAX(MAX(req->bytes_sent, req->bytes_received), req->count);
-
-	return MIN(MAX(bytes, 0), UINT32_MAX);
-}
-
-/* A server calls all of NFSv4 COMPOUND, so there the direction tells a READ from a WRITE. */
-struct request_class *class_find(const struct sample *s, const struct request *req)
-{
-	u32 size = (64 - __builtin_clzll(payload(req) >> (SMALL_SHIFT - 1) | 1)) / 2;
-	bool is_upload = size && req->bytes_sent > req->bytes_received;
-	u64 key = key_of(s->proc,
-			 s->peer->number << 5 | size << 1 | (s->peer->is_server && is_upload));
-	struct request_class *class = map_get(&s->peer->analysis->classes, key);
-
-	if (!class && s->peer->analysis->classes.count < MAX_CLASSES) {
-		class = xcalloc(1, sizeof(*class));
-		class->number = s->peer->analysis->classes.count;
-		class->fastest = NONE;
-		map_put(&s->peer->analysis->classes, key, class);
-	}
-	return class;
+	if (!program || !strcmp(program, "nfs"))
+		return SERVICE_OTHER;
+	if (!strcmp(program, CALLBACK_PROGRAM))
+		return SERVICE_CALLBACK;
+	if (!strcmp(program, "lockd"))
+		return SERVICE_LOCKD;
+	return !strcmp(program, "rpcbind") || !strcmp(program, "statd") ? SERVICE_HELPER :
+									  SERVICE_OTHER;
 }
 
 static void take_path(struct sample *s, const struct path *path)
@@ -122,45 +63,101 @@ static void take_server_times(struct sample *s, const struct server_view *view)
 		.arrived = view->arrived,
 		.taken = view->taken,
 		.left = view->seen_until,
-		.thread = view->pid,
-		.threads = MAX(view->threads, 1),
+		.thread = small_count(view->pid),
+		.threads = MAX(small_count(view->threads), 1),
 		.input = view->input,
 	};
 }
 
-static s32 small_count(s64 count)
+static void take_named_wait(struct sample *s, const struct request *req)
 {
-	return MIN(MAX(count, 0), INT32_MAX);
+	if (req->wait_queue && req->wait_queue_ns > 0) {
+		s->wait_name = req->wait_queue;
+		s->wait_ns = MIN(req->wait_queue_ns, s->end - s->start);
+		s->phases[PHASE_QUEUE] = MAX(s->phases[PHASE_QUEUE] - s->wait_ns, 0);
+	}
+	if (req->prior_wait && req->prior_wait_ns > s->wait_ns) {
+		s->wait_name = req->prior_wait;
+		s->wait_ns = MIN(req->prior_wait_ns, s->start);
+		s->start -= s->wait_ns;
+	}
 }
 
-void sample_take(struct sample *s, const struct request *req)
+/* With no phases to go by, whole lives are compared as round trips would be. */
+static void take_as_opaque(struct sample *s)
 {
+	s->opaque = true;
+	s->sent = s->start;
+	s->trip = s->end - s->start;
+	memset(s->phases, 0, sizeof(s->phases));
+}
+
+static void take_fields(struct sample *s, const struct request *req)
+{
+	s64 bytes = MAX(MAX(req->bytes_sent, req->bytes_received), req->count);
+
 	*s = (struct sample){
 		.proc = req->proc,
+		.failed_op = req->failed_op,
 		.sent = NONE,
 		.ack = req->send_ack_ns,
 		.xid = req->xid,
 		.fileid = req->fileid,
-		.status = req->status,
-		.restart_status = req->restart_status,
-		.pid = req->side == SIDE_CLIENT ? req->pid : NONE,
+		.status = error_of(req->status),
+		.restart_status = error_of(req->restart_status),
+		.send_status = error_of(req->send_status),
 		.attempts = small_count(req->attempts),
 		.restarts = small_count(req->restarts),
+		.failed_sends = small_count(req->failed_sends),
 		.credits = small_count(req->credits),
-		.weight = MIN(1 + (payload(req) >> WEIGHT_SHIFT), MAX_WEIGHT),
+		.bytes = small_count(bytes),
+		.weight = MIN(1 + (small_count(bytes) >> WEIGHT_SHIFT), MAX_WEIGHT),
 		.version = MIN(small_count(req->version), UINT8_MAX),
-		.unfinished = req->op.missing & MISSING_END,
-		.start_missing = req->op.missing & MISSING_START,
+		.failure = req->failure,
+		.service = service_of(req->program),
+		.start_missing = !!(req->op.missing & MISSING_START),
+		.end_unknown = !!(req->op.missing & MISSING_END_EVENTS),
+		.unfinished = (req->op.missing & (MISSING_END | MISSING_END_EVENTS)) == MISSING_END,
 		.lost_connection = req->connection != NONE,
 		.usual = NONE,
-		.slow_until = { NONE, NONE },
 	};
-	if (req->side == SIDE_CLIENT)
-		memcpy(s->comm, req->comm, sizeof(s->comm));
-	else
+}
+
+/* Where sends were not recorded, what looks like a wait to be sent can be anything. */
+static bool is_opaque(const struct sample *s)
+{
+	s64 unknown = s->phases[PHASE_UNKNOWN];
+
+	if (s->sent != NONE || s->start_missing)
+		return false;
+	if (s->peer->hides_sends)
+		unknown += s->phases[PHASE_QUEUE] + sample_client_time(s);
+	return unknown > (s->end - s->start) / 2;
+}
+
+void sample_take(struct sample *s, const struct request *req, struct peer *peer)
+{
+	take_fields(s, req);
+	s->peer = peer;
+	if (req->side == SIDE_CLIENT) {
+		s->pid = small_count(req->pid);
+		memcpy(s->comm, req->comm, sizeof(s->comm) - 1);
+	} else {
 		s->sender = req->op.peer;
+		if (req->server && req->server->main_op)
+			s->proc = req->server->main_op;
+	}
 	take_path(s, &req->op.path);
+	take_named_wait(s, req);
+	if (peer && req->op.generation != NONE && (s->credits || s->phases[PHASE_SEND]))
+		peer->shows_credit_waits = true;
+	if (peer && !req->op.missing && s->sent == NONE && req->status != NONE && req->status >= 0)
+		peer->hides_sends = true;
+	if (peer && is_opaque(s))
+		take_as_opaque(s);
 	s->cut_short = !s->trip || (s->start_missing && s->sent == s->start) ||
+		       (s->end_unknown && (s->opaque || req->side == SIDE_SERVER ||
+					   phase_is_remote(s->last_phase))) ||
 		       s->status == -KERNEL_ERESTARTSYS || s->status == -EINTR;
 	if (req->server)
 		take_server_times(s, req->server);

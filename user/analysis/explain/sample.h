@@ -3,6 +3,8 @@
 #ifndef ANALYSIS_EXPLAIN_SAMPLE_H
 #define ANALYSIS_EXPLAIN_SAMPLE_H
 
+#include <string.h>
+
 #include "analysis/explain/kinds.h"
 #include "model/sink.h"
 #include "util/map.h"
@@ -23,6 +25,9 @@ struct request_class {
 	s64 busy_until;
 	s64 fastest;
 	u32 number;
+	bool was_sent_alone; /* one was sent while no other request was in flight */
+	bool ran_alone; /* and no other was sent until its reply came */
+	struct earlier_requests *earlier; /* see passes/earlier.c */
 };
 
 /* A server as one client sees it, or as its own capture does. */
@@ -32,12 +37,22 @@ struct peer {
 	u32 input;
 	u32 number;
 	bool is_server;
+	bool is_joined; /* with its server's capture, so its times are on the output's clock */
+	bool closed_when_idle; /* and not connected again since */
 	enum xprt_trace_transport transport;
 	s64 first; /* the span of its operations so far */
 	s64 last;
 	struct baseline baseline;
 	u64 replies;
-	s64 fastest; /* NONE until there is a reply, as are the next three */
+	s64 weighted_trips_ns; /* the sum of their round trips, each divided by its weight */
+	/* Until then there may have been load that began before the trace; or NONE. */
+	s64 unseen_load_until;
+	bool shows_sizes;
+	bool shows_credit_waits; /* so a wait in the phase "queue" is not for a credit */
+	bool hides_sends; /* a request to it succeeded, though no event showed it being sent */
+	bool ran_alone; /* as for a class; COMMITs do not count */
+	s64 first_sent; /* NONE until there is a reply, as are the next four */
+	s64 fastest;
 	s64 floor; /* the same, with each round trip divided by its weight */
 	s64 fastest_ack;
 	s64 last_reply;
@@ -52,8 +67,8 @@ struct server_times {
 	s64 arrived; /* NONE if not known, as is the next */
 	s64 taken;
 	s64 left;
-	s64 thread;
-	s64 threads;
+	s32 thread; /* 0 if not known */
+	s32 threads;
 	u32 input;
 };
 
@@ -61,46 +76,78 @@ struct server_times {
 enum measure {
 	MEASURE_TRIP,
 	MEASURE_CLIENT, /* what the client spent on one attempt */
+	MEASURE_NAMED_WAIT,
+	MEASURE_UNNAMED_WAIT, /* before the send */
+	MEASURE_UNKNOWN, /* what no other measure, and no rule, accounts for */
 	NR_MEASURES,
 };
+_Static_assert(NR_MEASURES <= 8, "a sample's mask of measures is a u8");
 
+enum service {
+	SERVICE_OTHER,
+	SERVICE_CALLBACK, /* NFSv4's calls from the server to a client */
+	SERVICE_LOCKD,
+	SERVICE_HELPER, /* rpcbind and statd, which are asked in the middle of another request */
+};
+
+/* The kernel's own limit on a task's name. */
+#define SAMPLE_COMM_SIZE 16
+
+/* A batch holds many of these, so the fields are as small as they can be. */
 struct sample {
 	struct peer *peer;
 	struct request_class *class;
 	const char *proc;
 	const char *sender; /* only of a request that is known from its server alone */
+	const char *failed_op;
+	const char *wait_name; /* of a wait queue, or of a wait just before the request; or NULL */
+	s64 wait_ns; /* the time in that wait, which is not in @phases */
 	s64 start;
 	s64 end;
 	s64 sent; /* NONE unless it has a round trip, or is on one */
 	s64 trip; /* that round trip, however it is split */
 	s64 ack;
 	s64 phases[NR_REQUEST_PHASES];
-	struct server_times server; /* if @has_server */
 	s64 xid;
 	s64 fileid;
-	s64 status;
-	s64 restart_status;
-	s64 pid;
-	char comm[COMM_SIZE];
-	s32 attempts; /* 0 if not known, as are the next two */
+	struct server_times server; /* if @has_server */
+	char comm[SAMPLE_COMM_SIZE];
+	s32 status; /* 0 if not known or not an error, as are the next two */
+	s32 restart_status;
+	s32 send_status;
+	s32 pid; /* 0 if not known, as are the next five */
+	s32 attempts;
 	s32 restarts;
+	s32 failed_sends;
 	s32 credits;
-	u32 weight; /* its share of the load: 1, and more if it is large */
-	enum phase last_phase;
+	u32 bytes; /* the larger of its call and its reply */
+	u16 weight; /* its share of the load: 1, and more if it is large */
 	u8 version;
-	bool chosen; /* by the filters */
-	bool has_server;
-	bool unfinished;
-	bool start_missing;
-	bool cut_short; /* @trip is only a lower bound */
-	bool lost_connection;
+	enum phase last_phase : 8;
+	enum failure failure : 8;
+	enum service service : 8;
+	bool chosen : 1; /* by the filters */
+	bool has_server : 1;
+	bool unfinished : 1;
+	bool start_missing : 1;
+	bool began_earlier : 1; /* than the trace, as its own last event says */
+	bool end_unknown : 1; /* no event that would show its end was recorded */
+	bool cut_short : 1; /* @trip is only a lower bound */
+	bool opaque : 1; /* its events show no phases, so @trip stands for its whole life */
+	bool lost_connection : 1;
+	bool after_idle_close : 1;
 
 	/* Set by the passes. */
+	bool was_in_flight : 1; /* when the trace began */
+	bool in_outage : 1;
+	bool in_run : 1; /* of slow round trips */
+	bool in_tail : 1;
+	bool is_retried : 1; /* it was told to try again, and its thread did */
 	u8 level;
-	bool in_outage;
+	u8 slow; /* a bit for each measure by which it is slow */
+	s64 run_end; /* of the slow runs that it is in */
 	s64 usual; /* the usual round trip of its class; NONE if there is none to compare */
 	s64 ceiling; /* a longer round trip is slow, whatever is usual */
-	s64 slow_until[NR_MEASURES]; /* the end of the slow run that it is in, or NONE */
 };
 
 struct samples {
@@ -115,7 +162,19 @@ static inline bool sample_replied(const struct sample *s)
 
 static inline bool sample_is_slow(const struct sample *s)
 {
-	return s->slow_until[MEASURE_TRIP] != NONE;
+	return s->slow & BIT(MEASURE_TRIP);
+}
+
+/* Its time in the client's queues for slots and credits. */
+static inline s64 sample_queue_time(const struct sample *s)
+{
+	return s->phases[PHASE_SESSION] + s->phases[PHASE_BACKLOG] + s->phases[PHASE_CREDIT] +
+	       s->phases[PHASE_QUEUE];
+}
+
+static inline bool sample_is(const struct sample *s, const char *proc)
+{
+	return s->proc && !strcmp(s->proc, proc);
 }
 
 static inline s64 sample_client_time(const struct sample *s)
@@ -140,8 +199,8 @@ static inline s64 least(s64 a, s64 b)
 	return a == NONE || (b != NONE && b < a) ? b : a;
 }
 
-/* Fills all but the peer and the class. */
-void sample_take(struct sample *s, const struct request *req);
+/* Fills all but the class. @peer is NULL for a request that only occupies a server's thread. */
+void sample_take(struct sample *s, const struct request *req, struct peer *peer);
 
 /* A copy in which each class's samples lie together, in the same order. Free its @at. */
 struct samples samples_by_class(struct samples samples);

@@ -64,7 +64,7 @@ static void write_extent(struct out *out, const struct report *report,
 
 	out_string(out, "<span class=\"faint\">");
 	if (finding->caused_by == NONE)
-		out_string(out, "root cause");
+		out_string(out, finding_is_note(finding) ? "note" : "root cause");
 	else
 		out_printf(out, "follows from F%" PRId64, finding->caused_by);
 	if (timed && finding->start_ns != NONE && finding->end_ns != NONE)
@@ -110,8 +110,8 @@ static void write_no_finding(struct out *out, const struct stats_row *all)
 				"says nothing about speed.</p>");
 		return;
 	}
-	out_printf(out, "<p class=\"healthy\">No finding in %s request%s.", COUNT(all->count),
-		   PLURAL(all->count));
+	out_printf(out, "<p class=\"healthy\">No finding in %s request%s.",
+		   COUNT(all->counts.requests), PLURAL(all->counts.requests));
 	if (rtt && !all->phases[PHASE_SERVER])
 		out_printf(out, " The shortest round trip took %s.", DURATION(rtt->min));
 	out_string(out, "</p>");

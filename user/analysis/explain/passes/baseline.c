@@ -6,8 +6,6 @@
  */
 #include "analysis/explain/passes/passes.h"
 
-#include <string.h>
-
 #include "util/alloc.h"
 #include "util/heap.h"
 
@@ -52,7 +50,8 @@ struct traffic {
 static void traffic_add(struct traffic *traffic, const struct sample *s, bool late)
 {
 	sent_heap_push(traffic->heap, &traffic->count,
-		       (struct sent_request){ sample_reply_time(s), s->weight, late });
+		       (struct sent_request){ s->sent == NONE ? s->start : sample_reply_time(s),
+					      s->weight, late });
 	traffic->load += s->weight;
 	traffic->timely_load += late ? 0 : s->weight;
 }
@@ -105,7 +104,7 @@ static s64 scale(s64 ns, int levels)
 	return levels > 0 ? time_times(ns, 1 << MIN(levels, NR_LOAD_LEVELS)) : ns;
 }
 
-static s64 usual_at(const struct baseline *baseline, int level)
+s64 baseline_usual(const struct baseline *baseline, int level)
 {
 	s64 usual = NONE;
 
@@ -117,7 +116,7 @@ static s64 usual_at(const struct baseline *baseline, int level)
 
 static s64 peer_usual(const struct peer *peer, int level)
 {
-	s64 usual = usual_at(&peer->baseline, level);
+	s64 usual = baseline_usual(&peer->baseline, level);
 
 	if (usual != NONE || peer->floor == NONE)
 		return usual;
@@ -127,14 +126,14 @@ static s64 peer_usual(const struct peer *peer, int level)
 static s64 usual_for(const struct sample *s, int level)
 {
 	const struct request_class *class = s->class;
-	s64 usual = usual_at(&class->baseline, level);
+	s64 usual = baseline_usual(&class->baseline, level);
 	s64 others;
 
 	if (usual == NONE && class->fastest != NONE)
 		usual = scale(MAX(class->fastest, 1), level - level_of(s->weight));
 
 	/* A COMMIT waits for the disk by design, so it is like no other. */
-	if (class->turns >= WINDOW || (s->proc && !strcmp(s->proc, "COMMIT")))
+	if (class->turns >= WINDOW || sample_is(s, "COMMIT"))
 		return usual;
 	others = peer_usual(s->peer, level);
 	if (usual == NONE || others == NONE)
@@ -153,12 +152,27 @@ bool peer_always_slow(const struct peer *peer)
 	return peer->replies >= SLOW_PATH_REPLIES && peer->floor >= SLOW_PATH;
 }
 
+bool peer_has_slow_path(const struct peer *peer)
+{
+	if (!peer_always_slow(peer) || (!peer->shows_sizes && peer->floor < CEILING))
+		return false;
+	if (peer->ran_alone)
+		return true;
+
+	/* Requests that queued behind one another would take longer as the load rose. */
+	return peer->unseen_load_until == NONE &&
+	       peer->weighted_trips_ns / (s64)peer->replies < 2 * peer->floor;
+}
+
 static void count_reply(struct peer *peer, const struct sample *s)
 {
 	struct request_class *class = s->class;
 
 	peer->replies++;
-	peer->fastest = least(peer->fastest, s->trip);
+	peer->weighted_trips_ns = time_add(peer->weighted_trips_ns, s->trip / s->weight);
+	peer->first_sent = least(peer->first_sent, s->sent);
+	peer->fastest = least(peer->fastest, s->opaque ? NONE : s->trip);
+	peer->shows_sizes |= s->bytes > 0;
 	peer->floor = least(peer->floor, s->trip / s->weight);
 	peer->fastest_ack = least(peer->fastest_ack, s->ack);
 	peer->last_reply = MAX(peer->last_reply, sample_reply_time(s));
@@ -169,23 +183,66 @@ static void count_reply(struct peer *peer, const struct sample *s)
 	}
 }
 
+/* A request that was sent before the trace began is load from the trace's first moment. */
+static void find_earlier_load(struct peer *peer, struct samples samples)
+{
+	bool shows_starts = false;
+
+	for (size_t i = 0; i < samples.count && !shows_starts; i++)
+		shows_starts = !samples.at[i]->start_missing;
+	for (size_t i = 0; i < samples.count; i++) {
+		struct sample *s = samples.at[i];
+
+		if (!s->start_missing && !s->began_earlier)
+			continue;
+		peer->unseen_load_until = MAX(peer->unseen_load_until,
+					      s->unfinished ? s->start : s->end);
+		if (s->began_earlier)
+			s->was_in_flight = s->sent != NONE && s->sent < peer->analysis->base_ns;
+		else if (shows_starts)
+			s->was_in_flight = s->sent == NONE ? !s->unfinished : s->sent == s->start;
+	}
+}
+
+static void traffic_begin(struct traffic *traffic, struct samples samples)
+{
+	for (size_t i = 0; i < samples.count; i++)
+		if (samples.at[i]->was_in_flight)
+			traffic_add(traffic, samples.at[i], false);
+}
+
+/* @next is the request that was sent after @s, or NULL. */
+static void note_alone(struct peer *peer, const struct sample *s, const struct sample *next)
+{
+	s->class->was_sent_alone = true;
+	if (next && next->sent != NONE && next->sent < sample_reply_time(s))
+		return;
+	s->class->ran_alone = true;
+	peer->ran_alone |= !sample_is(s, "COMMIT");
+}
+
 static void weigh(struct peer *peer, struct samples samples, struct traffic traffic)
 {
+	traffic_begin(&traffic, samples);
 	for (size_t i = 0; i < samples.count; i++) {
 		struct sample *s = samples.at[i];
 
 		if (s->sent == NONE)
 			continue;
-		traffic_advance(&traffic, s->sent);
-		traffic_add(&traffic, s, false);
+		if (!s->was_in_flight) {
+			traffic_advance(&traffic, s->sent);
+			traffic_add(&traffic, s, false);
+		}
 		s->level = level_of(traffic.load);
-		if (sample_replied(s) && !s->cut_short)
-			count_reply(peer, s);
+		if (!sample_replied(s) || s->cut_short)
+			continue;
+		count_reply(peer, s);
+		if (traffic.count == 1 && s->sent > peer->unseen_load_until)
+			note_alone(peer, s, i + 1 < samples.count ? samples.at[i + 1] : NULL);
 	}
 }
 
-/* Late requests count as load only if serving all one by one, plus 50%, explains @s's round trip.
- */
+/* Late requests count as load only if 1.5 times the time to serve all in turn explains @s. */
 static s64 load_on(const struct sample *s, const struct traffic *traffic)
 {
 	s64 load = traffic->load + s->weight;
@@ -205,17 +262,19 @@ static void judge(const struct peer *peer, struct samples samples, struct traffi
 
 	if (peer->replies >= SLOW_PATH_REPLIES)
 		ceiling = MAX(ceiling, time_times(peer->floor, CEILING_FLOORS));
+	traffic_begin(&traffic, samples);
 	for (size_t i = 0; i < samples.count; i++) {
 		struct sample *s = samples.at[i];
 		s64 load = s->weight;
 
 		if (s->sent != NONE) {
-			traffic_advance(&traffic, s->sent);
+			if (!s->was_in_flight)
+				traffic_advance(&traffic, s->sent);
 			load = load_on(s, &traffic);
 		}
 		s->usual = usual_for(s, level_of(load));
 		s->ceiling = time_times(ceiling, load);
-		if (s->sent != NONE) {
+		if (s->sent != NONE && !s->was_in_flight) {
 			bool late = s->trip >= s->ceiling ||
 				    (s->usual != NONE && s->trip / LATE >= s->usual);
 
@@ -231,6 +290,7 @@ void learn_baseline(const struct peer_batch *batch)
 	struct traffic empty = { .heap = xcalloc(samples.count, sizeof(struct sent_request)) };
 	struct samples sorted = samples_by_class(samples);
 
+	find_earlier_load(peer, samples);
 	weigh(peer, samples, empty);
 	measure(&peer->baseline, samples);
 	for (struct samples rest = sorted; rest.count;) {

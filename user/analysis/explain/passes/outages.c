@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Follows a peer's connections from a fault to the recovery, and finds who waited meanwhile. */
-#include <string.h>
 
 #include "analysis/explain/rules/common/outage.h"
 #include "util/alloc.h"
@@ -87,8 +86,10 @@ static void on_drop(struct peer *peer, const struct connection *conn)
 	if (!goes_on(inc, ts) || inc->kind != kind ||
 	    (was_idle_close(inc) && ts - inc->start >= IDLE_AFTER_CLOSE))
 		inc = open_outage(peer, kind);
-	if (!inc->sums[SUM_DROPS])
+	if (!inc->sums[SUM_DROPS]) {
 		outage_of(inc)->drop = conn->reason;
+		inc->variant = conn->reason.cause << 8 | (u8)conn->reason.completion;
+	}
 	if (!inc->sums[SUM_DROPS] || (outage_of(inc)->recovered != NONE && !outage_of(inc)->down) ||
 	    (outage_of(inc)->recovered != NONE && path_begin(path) > inc->start))
 		incident_sum(inc, SUM_ROUNDS, 1);
@@ -131,6 +132,8 @@ static void on_failure(struct peer *peer, const struct connection *conn)
 	incident_sum(inc, SUM_FAILED_CONNECTS, 1);
 	incident_sum(inc, SUM_NEW_TRANSPORTS, conn->op.xprt != NONE && conn->previous == NONE);
 	outage_of(inc)->refusal = conn->reason;
+	if (!inc->sums[SUM_DROPS])
+		inc->variant = failed_locally(&conn->reason) << 1 | was_refused(&conn->reason);
 	outage_of(inc)->first_failure = least(outage_of(inc)->first_failure,
 					      path_begin(&conn->op.path));
 	outage_of(inc)->last_failure = conn->op.path.end;
@@ -179,6 +182,8 @@ void outages_follow(struct peer *peer, const struct connection *conn, bool is_ea
 	bool is_open = op->missing & MISSING_END;
 	bool in_doubt = op->missing & MISSING_EVENTS;
 
+	peer->closed_when_idle = !is_early && !is_open &&
+				 conn->reason.cause == XPRT_TRACE_CAUSE_IDLE;
 	if (is_early) {
 		on_connected(peer, conn);
 	} else if (is_open && !conn->established && !in_doubt &&
@@ -220,7 +225,6 @@ static struct incident *outage_during(struct peer *peer, const struct sample *s)
 
 static void charge(struct incident *inc, struct sample *s)
 {
-	bool failed = s->status != NONE && s->status < 0;
 	s64 ns = s->phases[PHASE_CONNECT];
 
 	/* Without a transport's state, the wait for it is only some wait before the send. */
@@ -233,7 +237,7 @@ static void charge(struct incident *inc, struct sample *s)
 	incident_sum(inc, SUM_RESENT, s->attempts > 1);
 
 	/* Each new client of the RPC layer starts with a ping. */
-	incident_sum(inc, SUM_FAILED_PINGS, failed && s->proc && !strcmp(s->proc, "NULL"));
+	incident_sum(inc, SUM_FAILED_PINGS, s->status && sample_is(s, "NULL"));
 	if (s->unfinished)
 		incident_cover(inc, inc->end, s->end);
 }
@@ -243,7 +247,7 @@ static void file_unexplained(struct peer *peer, struct sample *s)
 {
 	struct incident inc;
 
-	outage_init(&inc, peer, KIND_RECONNECT, 0);
+	outage_init(&inc, peer, KIND_RECONNECT, NONE);
 	incident_add(&inc, s, s->start, s->phases[PHASE_CONNECT]);
 	incident_file(&inc, NONE);
 	s->in_outage = true;

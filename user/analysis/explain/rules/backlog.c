@@ -31,7 +31,7 @@ const struct rule backlog_rule = {
 	.find = find,
 	.describe = describe,
 	.next_step = next_step,
-	.follows = { KIND(CREDITS), HOLD_UPS },
+	.follows = { KIND(CREDITS), LIMIT_CAUSES },
 	.fit = fit_full_limit,
 	.review = review_full_limit,
 };

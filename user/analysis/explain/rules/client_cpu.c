@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Requests that were slow on the client itself: runnable but not running, or being worked on. */
-#include "analysis/explain/rule.h"
+#include "analysis/explain/rules/common/slow_wait.h"
 
 enum {
 	SUM_SCHED_NS,
@@ -8,30 +8,19 @@ enum {
 	SUM_REPLY_NS
 };
 
+static void add(struct incident *inc, const struct sample *s)
+{
+	if (!sample_replied(s))
+		return;
+	incident_add(inc, s, s->start, sample_client_time(s));
+	incident_sum(inc, SUM_SCHED_NS, s->phases[PHASE_SCHED]);
+	incident_sum(inc, SUM_SEND_NS, s->phases[PHASE_SEND]);
+	incident_sum(inc, SUM_REPLY_NS, s->phases[PHASE_REPLY]);
+}
+
 static void find(const struct peer_batch *batch, enum kind kind)
 {
-	struct samples samples = batch->by_sending;
-	struct incident inc;
-	s64 until = 0;
-
-	incident_init(&inc, batch->peer, kind, 0);
-	for (size_t i = 0; i < samples.count; i++) {
-		const struct sample *s = samples.at[i];
-
-		if (s->slow_until[MEASURE_CLIENT] == NONE)
-			continue;
-		if (inc.requests.count && s->start > until) {
-			incident_file(&inc, inc.covered / 2);
-			incident_init(&inc, batch->peer, kind, 0);
-		}
-		until = MAX(until, s->slow_until[MEASURE_CLIENT]);
-		incident_add(&inc, s, s->start, sample_client_time(s));
-		incident_sum(&inc, SUM_SCHED_NS, s->phases[PHASE_SCHED]);
-		incident_sum(&inc, SUM_SEND_NS, s->phases[PHASE_SEND]);
-		incident_sum(&inc, SUM_REPLY_NS, s->phases[PHASE_REPLY]);
-	}
-	if (inc.requests.count)
-		incident_file(&inc, inc.covered / 2);
+	find_slow_waits(batch, kind, 0, MEASURE_CLIENT, add);
 }
 
 static void describe(struct finding *f, const struct incident *inc)

@@ -18,6 +18,9 @@ static void next_step(struct finding *f, const struct incident *inc)
 
 	if (!inc->sums[SUM_FAILED_CONNECTS])
 		advise(f, "Check for packets lost on the way to the server, and for a firewall.");
+	else if (reason->tls)
+		advise(f,
+		       "Check that tlshd runs on both hosts, and read its log for a certificate that was refused.");
 	else if (failed_locally(reason))
 		advise(f,
 		       "Check the client's own side: its route and source address, and on RDMA its device (rdma link).");

@@ -47,7 +47,7 @@ const struct rule credits_rule = {
 	.find = find,
 	.describe = describe,
 	.next_step = next_step,
-	.follows = { HOLD_UPS },
+	.follows = { LIMIT_CAUSES },
 	.fit = fit_full_limit,
 	.review = review_full_limit,
 };

@@ -39,7 +39,7 @@ static void next_step(struct finding *f, const struct incident *inc)
 	default:
 		advise_flight_recorder(
 			f,
-			"The module's events give the cause. Load it, and wait for the next close",
+			"Load the module, whose events give the cause, and wait for the next close",
 			"op,conn");
 	}
 }

@@ -129,7 +129,7 @@ static void describe(struct finding *f, const struct incident *inc)
 	cite_number(f, "threads_busy", inc->peaks[PEAK_BUSY]);
 	cite_duration(f, "held_ns", holders->all_busy_ns);
 	cite_duration(f, "service_ns", worst->unfinished ? NONE : worst->phases[PHASE_SERVER]);
-	cite_number(f, "thread", worst->server.thread);
+	cite_number(f, "thread", nfsd_thread_of(worst));
 }
 
 static void next_step(struct finding *f, const struct incident *inc)
@@ -145,7 +145,7 @@ static void next_step(struct finding *f, const struct incident *inc)
 		       "Add nfsd threads (threads= in nfs.conf), if the storage can take more at once.");
 	else
 		advise(f,
-		       "Threads seem to have been free: check the server's CPU load, and whether the connection was stalled.");
+		       "Check the server's CPU load, and whether the connection was stalled: threads seem to have been free.");
 }
 
 /* One client's requests can hold the threads that another's wait for. */

@@ -16,7 +16,7 @@ static void next_step(struct finding *f, const struct incident *inc)
 {
 	advise_full_limit(
 		f, inc,
-		"The session has the smaller of the server's offer and nfs.max_session_slots: raise that one, or use larger requests.");
+		"Raise nfs.max_session_slots on the client or the server's offer of slots, whichever is smaller, or use larger requests.");
 }
 
 const struct rule session_slots_rule = {
@@ -24,7 +24,7 @@ const struct rule session_slots_rule = {
 	.find = find,
 	.describe = describe,
 	.next_step = next_step,
-	.follows = { KIND(BACKLOG), KIND(CREDITS), HOLD_UPS },
+	.follows = { KIND(BACKLOG), KIND(CREDITS), LIMIT_CAUSES },
 	.fit = fit_full_limit,
 	.review = review_full_limit,
 };

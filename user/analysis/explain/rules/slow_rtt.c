@@ -21,7 +21,7 @@ static void next_step(struct finding *f, const struct incident *inc)
 {
 	if (inc->sums[SUM_JOINED] * 2 > (s64)inc->requests.count)
 		advise(f,
-		       "Check both the path and the server; trace-reader stats gives each phase's share.");
+		       "Run trace-reader stats on the same files, and check the path or the server, whichever has the larger share.");
 	else
 		advise_server_capture(f);
 }
@@ -31,4 +31,5 @@ const struct rule slow_rtt_rule = {
 	.find = find_slow_trips,
 	.describe = describe,
 	.next_step = next_step,
+	.review = review_slow_trips,
 };

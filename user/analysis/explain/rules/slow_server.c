@@ -35,4 +35,5 @@ const struct rule slow_server_rule = {
 	.find = find_slow_trips,
 	.describe = describe,
 	.next_step = next_step,
+	.review = review_slow_trips,
 };

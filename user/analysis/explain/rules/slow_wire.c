@@ -36,4 +36,5 @@ const struct rule slow_wire_rule = {
 	.find = find_slow_trips,
 	.describe = describe,
 	.next_step = next_step,
+	.review = review_slow_trips,
 };

@@ -5,6 +5,9 @@
 
 #define NR_CHECKPOINTS 32
 
+/* A request is starved if its queue has been filled and emptied this many times around it. */
+#define STARVED 10
+
 enum variant {
 	NOT_SENT,
 	SENT
@@ -73,31 +76,67 @@ static void add_checkpoint(struct history *history, struct samples samples)
 	all[history->count++] = batch;
 }
 
-static bool is_queued(enum phase phase)
+static bool is_queued(const struct sample *s)
 {
-	return phase == PHASE_SESSION || phase == PHASE_BACKLOG || phase == PHASE_CREDIT ||
-	       phase == PHASE_QUEUE;
+	return s->last_phase == PHASE_SESSION || s->last_phase == PHASE_BACKLOG ||
+	       s->last_phase == PHASE_CREDIT || s->last_phase == PHASE_QUEUE;
 }
 
-/* @newest is the latest start of a request that has ended. */
-static bool is_stuck(const struct sample *s, s64 newest)
+/* A stray event, or a request whose events do not say what it is doing. */
+static bool is_doubtful(const struct sample *s)
 {
-	const struct peer *peer = s->peer;
-	enum phase phase = s->last_phase;
-
-	if (!s->unfinished || !wait_stands_out(s, age_of(s)))
-		return false;
-
-	/* A stray event, or a trace without the events that end a request. */
-	if (phase == PHASE_UNKNOWN ||
+	if (s->opaque || s->last_phase == PHASE_UNKNOWN ||
 	    (s->start_missing && s->sent == NONE && !s->phases[PHASE_CONNECT]))
+		return true;
+	return !s->peer->replies && !phase_is_remote(s->last_phase) && s->sent != NONE &&
+	       s->attempts < 2 && !s->restarts && !s->in_outage;
+}
+
+/* It got through the queues before, so they moved, and its time in them is no sign of a hang. */
+static bool hangs_past_queue(const struct sample *s)
+{
+	return wait_stands_out(s, age_of(s) - sample_queue_time(s) - s->wait_ns);
+}
+
+/* A peer's requests at the end of the trace. */
+struct open_requests {
+	u64 count;
+	bool some_in_flight; /* sent, and not stuck */
+	s64 overtaken_before; /* a request that began earlier has been starved */
+};
+
+static struct open_requests survey(struct samples samples)
+{
+	struct open_requests open = { .overtaken_before = NONE };
+	u64 finished = 0;
+
+	for (size_t i = 0; i < samples.count; i++) {
+		const struct sample *s = samples.at[i];
+
+		open.count += s->unfinished;
+		open.some_in_flight |= s->unfinished && phase_is_remote(s->last_phase) &&
+				       !hangs_past_queue(s);
+	}
+	for (size_t i = samples.count; open.count && i-- && finished < open.count * STARVED;) {
+		finished += !samples.at[i]->unfinished;
+		if (finished == open.count * STARVED)
+			open.overtaken_before = samples.at[i]->start;
+	}
+	return open;
+}
+
+static bool is_stuck(const struct sample *s, const struct open_requests *open)
+{
+	if (!s->unfinished || is_doubtful(s))
 		return false;
-	if (!peer->replies && !phase_is_remote(phase) && s->sent != NONE && s->attempts < 2 &&
-	    !s->restarts && !s->in_outage)
+	if (!is_queued(s))
+		return hangs_past_queue(s);
+	if (!wait_stands_out(s, age_of(s)))
 		return false;
 
-	/* It is only far back in a queue that moves. */
-	return !is_queued(phase) || newest > s->start || peer->last_reply < s->end - age_of(s) / 2;
+	/* A request in a queue is stuck if the queue has stopped, or keeps passing it over. */
+	return s->start < open->overtaken_before ||
+	       (!open->some_in_flight && s->peer->last_reply < s->end - age_of(s) / 2);
 }
 
 /* One incident for those that have been sent, and one for the others. */
@@ -106,18 +145,15 @@ static void find(const struct peer_batch *batch, enum kind kind)
 	struct samples samples = batch->by_start;
 	struct incident incidents[2];
 	struct history *history = rule_state(batch->peer, kind, sizeof(*history));
-	s64 newest = NONE;
+	struct open_requests open = survey(samples);
 
-	for (size_t i = 0; i < samples.count; i++)
-		if (!samples.at[i]->unfinished)
-			newest = MAX(newest, samples.at[i]->start);
 	incident_init(&incidents[NOT_SENT], batch->peer, kind, NOT_SENT);
 	incident_init(&incidents[SENT], batch->peer, kind, SENT);
 	incidents[NOT_SENT].causes_nothing = true;
 	for (size_t i = 0; i < samples.count; i++) {
 		const struct sample *s = samples.at[i];
 
-		if (is_stuck(s, newest))
+		if (is_stuck(s, &open))
 			incident_add(&incidents[phase_is_remote(s->last_phase)], s, s->start,
 				     age_of(s));
 	}
@@ -156,8 +192,8 @@ static void next_step(struct finding *f, const struct incident *inc)
 	const struct sample *s = &inc->requests.worst;
 
 	if (inc->cause)
-		advise(f, "Expect it to wait until its cause is dealt with.");
-	else if (s->last_phase == PHASE_SERVER && s->has_server && s->server.thread != NONE)
+		advise_cause_first(f, inc, "check that it has finished");
+	else if (s->last_phase == PHASE_SERVER && nfsd_thread_of(s) != NONE)
 		advise(f, "On the server, read /proc/%lld/stack to see what the thread waits for.",
 		       (long long)s->server.thread);
 	else if (s->last_phase == PHASE_WIRE)
@@ -197,7 +233,7 @@ static void describe(struct finding *f, const struct incident *inc)
 	cite_text(f, "last_phase", phase_name(oldest->last_phase));
 	cite_number(f, "overtaken_by", (s64)overtaken);
 	cite_duration(f, "send_ack_ns", oldest->ack);
-	cite_number(f, "thread", oldest->has_server ? oldest->server.thread : NONE);
+	cite_number(f, "thread", nfsd_thread_of(oldest));
 }
 
 /* No queue on the client holds up a request that has been sent. */
@@ -212,6 +248,8 @@ const struct rule stuck_rule = {
 	.find = find,
 	.describe = describe,
 	.next_step = next_step,
-	.follows = { KIND(RETRY_LOOP), OUTAGES, LIMITS, KIND(STUCK) },
+	.follows = { KIND(RETRY_LOOP),
+		     OUTAGES | KIND(STATE_RECOVERY) | KIND(CLIENT_UPCALL) | KIND(CLIENT_QUEUE),
+		     LIMITS, KIND(STUCK) },
 	.fit = fit,
 };

@@ -7,9 +7,17 @@
 /* Their waits must add up to this part of their round trips. */
 #define WAIT_PART 4
 
-enum {
-	SUM_AT_LIMIT
-}; /* requests that waited while the limit was seen to be full */
+/* A few very slow requests must not decide the mean. */
+#define MAX_STRETCH (16 * NO_STRETCH)
+
+/* Up to this, the path still has room for more requests in flight. */
+#define MAX_STRETCH_WITH_ROOM (NO_STRETCH * 3 / 2)
+
+/* A class that never ran alone is believed to be at most this much slower than the quickest. */
+#define BURST_ALLOWANCE 4
+
+/* A request is starved if it waits this many times longer than its place in the queue explains. */
+#define STARVED 10
 
 struct queue {
 	enum phase phase;
@@ -80,10 +88,39 @@ static bool limit_was_seen(const struct incident *inc)
 		inc->peaks[PEAK_DEMAND] > inc->peaks[PEAK_LIMIT]);
 }
 
+s64 stretch_of(const struct sample *s)
+{
+	s64 fastest = s->class->fastest;
+
+	if (!sample_replied(s) || s->cut_short || s->opaque || sample_is_slow(s) || fastest <= 0)
+		return NONE;
+	return MIN(time_times(s->trip, NO_STRETCH) / fastest, MAX_STRETCH);
+}
+
+/* The first request of a burst is sent alone, but can be slowed by those behind it. */
+static bool was_seen_unloaded(const struct sample *s)
+{
+	const struct request_class *class = s->class;
+
+	return class->ran_alone || (class->was_sent_alone &&
+				    class->fastest / s->weight / BURST_ALLOWANCE <= s->peer->floor);
+}
+
+static void add_waiter(struct incident *inc, const struct sample *s, s64 from, enum phase phase)
+{
+	incident_add(inc, s, from, s->phases[phase]);
+	if (stretch_of(s) != NONE && was_seen_unloaded(s)) {
+		incident_sum(inc, SUM_COMPARED, 1);
+		incident_sum(inc, SUM_STRETCH, stretch_of(s));
+	}
+}
+
 static void file_waiters(struct queue *queue, struct incident *inc, struct samples waiters)
 {
 	const struct sample *worst = &inc->requests.worst;
-	bool stands_out = wait_stands_out(worst, inc->requests.worst_ns);
+	bool stands_out = queue->phase == PHASE_QUEUE ?
+				  worst->slow & BIT(MEASURE_UNNAMED_WAIT) :
+				  wait_stands_out(worst, inc->requests.worst_ns);
 	s64 limit;
 
 	if (!stands_out && (inc->requests.count < MIN_WAITERS ||
@@ -97,13 +134,16 @@ static void file_waiters(struct queue *queue, struct incident *inc, struct sampl
 		incident_sum(inc, SUM_AT_LIMIT, count_at_limit(queue, waiters, limit));
 	if (!limit_was_seen(inc) && !stands_out)
 		return;
-	if (inc->variant == PHASE_QUEUE && worst->version == 4 && limit_was_seen(inc))
+	if (queue->phase == PHASE_QUEUE &&
+	    (!limit_was_seen(inc) || !inc->peer->shows_credit_waits || !worst->version))
+		inc->kind = KIND_UNEXPLAINED;
+	else if (inc->variant == PHASE_QUEUE && worst->version == 4)
 		inc->kind = KIND_SESSION_SLOTS;
 	incident_file(inc, inc->covered / 2);
 }
 
 /* Every request spends a moment in "queue", so there only a good part of a round trip counts. */
-static bool waited(const struct sample *s, enum phase phase)
+bool waited_in(const struct sample *s, enum phase phase)
 {
 	s64 wait = s->phases[phase];
 
@@ -120,7 +160,7 @@ void find_waiters(const struct peer_batch *batch, enum kind kind, enum phase pha
 		const struct sample *s = queue.samples.at[i];
 		s64 from = wait_start(s, phase);
 
-		if (!waited(s, phase))
+		if (!waited_in(s, phase))
 			continue;
 		if (waiters.count && from > inc.end + inc.covered / 2) {
 			file_waiters(&queue, &inc, waiters);
@@ -131,7 +171,7 @@ void find_waiters(const struct peer_batch *batch, enum kind kind, enum phase pha
 			waiters.at = &queue.samples.at[i];
 		}
 		waiters.count = &queue.samples.at[i + 1] - waiters.at;
-		incident_add(&inc, s, from, s->phases[phase]);
+		add_waiter(&inc, s, from, phase);
 	}
 	if (waiters.count)
 		file_waiters(&queue, &inc, waiters);
@@ -141,7 +181,44 @@ void find_waiters(const struct peer_batch *batch, enum kind kind, enum phase pha
 
 s64 slots_seen(const struct incident *inc)
 {
-	return limit_was_seen(inc) && inc->peaks[PEAK_LIMIT] ? inc->peaks[PEAK_LIMIT] : NONE;
+	return inc->peaks[PEAK_LIMIT] ? inc->peaks[PEAK_LIMIT] : NONE;
+}
+
+/* Replies kept coming, and no request waited far longer than its place in the queue explains. */
+static bool queue_moved(const struct incident *inc)
+{
+	s64 turns = inc->peaks[PEAK_DEMAND] / MAX(inc->peaks[PEAK_LIMIT], 1) + 1;
+
+	/* The requests ahead of it may never show in the trace. */
+	if (inc->start <= inc->peer->unseen_load_until)
+		return inc->peer->last_reply > inc->start;
+	return inc->requests.replies && inc->requests.worst_ns / STARVED / turns <= mean_trip(inc);
+}
+
+/* The round trip did not grow with the load, so more requests in flight would get more done. */
+static bool path_has_room(const struct incident *inc)
+{
+	return inc->sums[SUM_COMPARED] * 2 >= (s64)inc->requests.replies &&
+	       inc->sums[SUM_COMPARED] &&
+	       incident_mean(inc, SUM_STRETCH, SUM_COMPARED) <= MAX_STRETCH_WITH_ROOM;
+}
+
+/* A full queue is a fault only where the numbers show that something could be mended. */
+bool queue_is_only_full(const struct incident *inc)
+{
+	while (inc->cause && incident_is(inc->cause, LIMITS))
+		inc = inc->cause;
+	if (inc->cause)
+		return inc->cause->kind == KIND_SATURATED;
+	return queue_moved(inc) && !path_has_room(inc);
+}
+
+/* Of requests like those that waited, since a large request takes longer than a small one. */
+static s64 unloaded_trip(const struct incident *inc)
+{
+	s64 fastest = inc->requests.worst.class->fastest;
+
+	return fastest == NONE ? inc->peer->fastest : fastest;
 }
 
 static void say_round_trip(struct finding *f, const struct incident *inc)
@@ -149,8 +226,9 @@ static void say_round_trip(struct finding *f, const struct incident *inc)
 	const struct incident *path = inc->hidden_cause;
 
 	if (mean_trip(inc) != NONE && inc->peer->fastest != NONE)
-		say(f, "A round trip takes %s unloaded and %s under this load.",
-		    DURATION(inc->peer->fastest), DURATION(mean_trip(inc)));
+		say(f, "A round trip takes %s %s and %s under this load.",
+		    DURATION(unloaded_trip(inc)), inc->sums[SUM_COMPARED] ? "unloaded" : "at best",
+		    DURATION(mean_trip(inc)));
 	if (path)
 		say(f, "The queueing follows from that slow round trip%s.",
 		    path->kind == KIND_SLOW_WIRE   ? ", which is spent on the network" :
@@ -162,6 +240,8 @@ static void say_consequence(struct finding *f, const struct incident *inc)
 {
 	if (incident_is(inc->cause, LIMITS)) {
 		say(f, "This is only overflow from the limit nearer the wire.");
+	} else if (inc->cause->kind == KIND_SATURATED) {
+		say(f, "They only wait for the path, which cannot go faster.");
 	} else if (incident_is(inc->cause, SLOW_TRIPS | KIND(SERVER_THREADS))) {
 		say_round_trip(f, inc);
 		say(f, "The queueing only follows from the slow round trip.");
@@ -174,12 +254,7 @@ void describe_full_limit(struct finding *f, const struct incident *inc, const ch
 {
 	const struct request_set *set = &inc->requests;
 
-	say(f, "%s waited %s%s ", REQUESTS(set), UP_TO(set), DURATION(set->worst_ns));
-	if (limit_was_seen(inc))
-		say(f, "for %s", what);
-	else
-		say(f, "before being sent to %s. These events cannot say for what",
-		    peer_name(inc->peer));
+	say(f, "%s waited %s%s for %s", REQUESTS(set), UP_TO(set), DURATION(set->worst_ns), what);
 	if (limit != NONE && inc->peaks[PEAK_DEMAND] > limit)
 		say(f, "; demand peaked at %s", COUNT(inc->peaks[PEAK_DEMAND]));
 	say(f, ".");
@@ -187,13 +262,16 @@ void describe_full_limit(struct finding *f, const struct incident *inc, const ch
 		say(f, "These events cannot tell a session slot from an RPC slot.");
 	if (inc->cause)
 		say_consequence(f, inc);
-	else if (limit_was_seen(inc))
+	else
 		say_round_trip(f, inc);
+	if (!inc->cause && inc->is_note)
+		say(f,
+		    "The queue kept moving, and the trace does not show whether a higher limit would get more done.");
 
 	cite_text(f, "phase", phase_name(inc->variant));
 	cite_number(f, "limit", limit);
 	cite_number(f, "peak_demand", inc->peaks[PEAK_DEMAND]);
-	cite_duration(f, "unloaded_rtt_ns", inc->peer->fastest);
+	cite_duration(f, "unloaded_rtt_ns", unloaded_trip(inc));
 	cite_duration(f, "loaded_rtt_ns", mean_trip(inc));
 	cite_text(f, "slow_path", inc->hidden_cause ? rules[inc->hidden_cause->kind]->name : NULL);
 }
@@ -211,24 +289,37 @@ void describe_full_slots(struct finding *f, const struct incident *inc, const ch
 
 void advise_full_limit(struct finding *f, const struct incident *inc, const char *how_to_raise)
 {
-	if (inc->cause) {
-		advise(f, "Raising this limit would not help; deal with its cause.");
-		return;
+	if (inc->cause && inc->is_note) {
+		advise(f, "Leave this limit as it is.");
+	} else if (inc->cause) {
+		advise_cause_first(f, inc, "record again; until then, leave this limit as it is");
+	} else if (inc->is_note) {
+		advise(f,
+		       "Run the same work with half as many requests in flight. If it is no slower, leave this limit as it is.");
+	} else if (!queue_moved(inc)) {
+		advise(f,
+		       "While it happens, read /sys/kernel/debug/sunrpc/rpc_clnt/*/tasks to see which requests hold the limit.");
+	} else {
+		if (inc->hidden_cause)
+			advise(f, "Shorten the round trip first, if you can.");
+		if (how_to_raise)
+			advise(f, "%s", how_to_raise);
+		if (!how_to_raise)
+			advise_capture(
+				f,
+				"Record the transport's own events, which say which limit to raise",
+				stock_groups(inc->peer));
+		else if (inc->variant == PHASE_QUEUE)
+			advise_capture(f, "Record the stock events, which name each wait",
+				       stock_groups(inc->peer));
 	}
-	if (limit_was_seen(inc) && inc->hidden_cause)
-		advise(f, "Shorten the round trip first, if you can.");
-	if (limit_was_seen(inc) && how_to_raise)
-		advise(f, "%s", how_to_raise);
-	else if (limit_was_seen(inc))
-		advise_capture(f, "The transport's own events say which limit to raise",
-			       stock_groups(inc->peer));
-	if (inc->variant == PHASE_QUEUE && !f->command)
-		advise_capture(f, "The stock events name each wait", stock_groups(inc->peer));
 }
 
 /* A queue that built up behind a fault takes a while to drain. */
 s64 fit_full_limit(const struct incident *cause, const struct incident *effect)
 {
+	if (cause->kind == KIND_SATURATED && !queue_moved(effect))
+		return NONE;
 	if (!on_same_peer(cause, effect) || effect->start < cause->start ||
 	    effect->start > cause->end)
 		return fit_in_time(cause, effect);
@@ -239,6 +330,7 @@ s64 fit_full_limit(const struct incident *cause, const struct incident *effect)
 /* If requests lose more in the queue than on an always slow path, the limit is the root cause. */
 void review_full_limit(struct incident *inc)
 {
+	inc->is_note = queue_is_only_full(inc);
 	if (inc->cause && inc->cause->permanent && inc->total_cost >= inc->cause->requests.time_ns)
 		inc->cause->hidden = true;
 }

@@ -9,11 +9,13 @@
 
 bool was_refused(const struct close_reason *reason)
 {
-	return reason->status == -ECONNREFUSED || reason->cm_event == CM_REJECTED;
+	return (reason->status == -ECONNREFUSED && !reason->tls) || reason->cm_event == CM_REJECTED;
 }
 
 static bool has_no_listener(const struct close_reason *reason)
 {
+	if (reason->tls)
+		return false;
 	return reason->cm_event == CM_REJECTED ? reason->cm_status == REJECT_INVALID_SERVICE_ID :
 						 reason->status == -ECONNREFUSED;
 }
@@ -21,6 +23,8 @@ static bool has_no_listener(const struct close_reason *reason)
 /* The RDMA transport reports a failure to resolve the address as EPROTO. */
 bool failed_locally(const struct close_reason *reason)
 {
+	if (reason->tls)
+		return false;
 	if (reason->cm_event != NONE)
 		return reason->cm_event == CM_ADDR_ERROR || reason->cm_event == CM_ROUTE_ERROR;
 	switch (reason->status) {
@@ -40,6 +44,12 @@ bool failed_locally(const struct close_reason *reason)
 	default:
 		return false;
 	}
+}
+
+/* Times and counts of rounds mean nothing for several outages, or several clients, together. */
+static bool is_single(const struct incident *inc)
+{
+	return inc->episodes == 1 && inc->nr_inputs <= 1;
 }
 
 static struct phrase detail_of(const struct close_reason *reason)
@@ -85,7 +95,9 @@ void say_failures(struct finding *f, const struct incident *inc, const char *att
 	s64 count = inc->sums[SUM_FAILED_CONNECTS];
 
 	say(f, "%s %s%s to %s ", NUMBER(count), attempt, PLURAL(count), peer_name(inc->peer));
-	if (was_refused(reason))
+	if (reason->tls)
+		say(f, "failed in the TLS handshake");
+	else if (was_refused(reason))
 		say(f, "%s refused", WAS(count));
 	else
 		say(f, "failed%s", failed_locally(reason) ? " on the client" : "");
@@ -109,7 +121,7 @@ void say_reconnects(struct finding *f, const struct incident *inc)
 		return;
 	}
 	say(f, ".");
-	if (rounds > 1 && inc->episodes == 1)
+	if (rounds > 1 && is_single(inc))
 		say(f, "It happened %s in all.", TIMES(rounds));
 	if (failures)
 		say_failures(f, inc, "reconnect");
@@ -126,7 +138,9 @@ static void say_recovery(struct finding *f, const struct incident *inc)
 		if (outage->pending)
 			say(f, "An attempt to connect was still under way when the trace ended.");
 		else
-			say(f, "No later connection was seen.");
+			say(f, "%s",
+			    inc->sums[SUM_DROPS] ? "No later connection was seen." :
+						   "No connection was made.");
 		return;
 	}
 	if (backoff > longest)
@@ -164,7 +178,7 @@ void describe_outcome(struct finding *f, const struct incident *inc)
 	bool dropped = inc->sums[SUM_DROPS];
 	bool failed = inc->sums[SUM_FAILED_CONNECTS];
 
-	if (inc->kind != KIND_RECONNECT_STORM && inc->episodes == 1)
+	if (inc->kind != KIND_RECONNECT_STORM && is_single(inc))
 		say_recovery(f, inc);
 	if (!inc->cause)
 		say_victims(f, inc);
@@ -186,7 +200,7 @@ void describe_outcome(struct finding *f, const struct incident *inc)
 	if (inc->kind == KIND_RECONNECT_STORM && inc->variant == STORM_OF_TRANSPORTS)
 		cite_number(f, "transports", transports_made(inc));
 	cite_duration(f, "backoff_ns", failed ? inc->sums[SUM_BACKOFF_NS] : NONE);
-	cite_time(f, "reconnected_ns", inc->episodes == 1 ? outage->recovered : NONE);
+	cite_time(f, "reconnected_ns", is_single(inc) ? outage->recovered : NONE);
 	cite_number(f, "resent", inc->sums[SUM_RESENT]);
 	cite_number(f, "failed", (s64)inc->requests.failed);
 }

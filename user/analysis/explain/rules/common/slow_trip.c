@@ -38,6 +38,8 @@ static enum kind own_blame(const struct sample *s)
 	s64 queue = s->phases[PHASE_SERVER_QUEUE];
 	s64 server = s->phases[PHASE_SERVER];
 
+	if (s->opaque)
+		return KIND_UNEXPLAINED;
 	if (is_split(s) && wire > queue + server)
 		return KIND_SLOW_WIRE;
 	if (is_split(s))
@@ -64,7 +66,7 @@ static struct verdict common_verdict(struct samples samples, s64 variant)
 	for (size_t i = 0; i < samples.count; i++) {
 		const struct sample *s = samples.at[i];
 
-		if (!is_member(s, variant) || own_blame(s) == KIND_SLOW_RTT)
+		if (!is_member(s, variant) || own_blame(s) == KIND_SLOW_RTT || s->opaque)
 			continue;
 		wire = own_blame(s) == KIND_SLOW_WIRE;
 		time[wire] = time_add(time[wire], s->trip);
@@ -76,7 +78,14 @@ static struct verdict common_verdict(struct samples samples, s64 variant)
 	return (struct verdict){ wire ? KIND_SLOW_WIRE : KIND_SLOW_SERVER, longest[wire] };
 }
 
-static void add(struct incident *inc, const struct sample *s)
+enum kind usual_blame(struct samples samples)
+{
+	if (samples.at[samples.count / 2]->opaque)
+		return KIND_UNEXPLAINED;
+	return common_verdict(samples, SLOW_ALWAYS).blame;
+}
+
+void add_slow_trip(struct incident *inc, const struct sample *s)
 {
 	s64 ns = s->trip;
 	s64 from = s->sent;
@@ -109,11 +118,23 @@ static s64 variant_of(const struct sample *s, const struct sample *longest)
 	return SLOW_LESSER;
 }
 
+static void count_tail(struct incident *inc, struct samples samples)
+{
+	for (size_t i = 0; i < samples.count; i++) {
+		if (!sample_replied(samples.at[i]))
+			continue;
+		incident_sum(inc, SUM_AMONG, 1);
+		incident_sum(inc, SUM_AMONG_NS, samples.at[i]->trip);
+	}
+	inc->always_reported = true;
+}
+
 static void file_variant(struct samples samples, const struct sample *longest, enum kind kind,
 			 s64 variant)
 {
 	struct verdict verdict = common_verdict(samples, SLOW_EPISODE);
 	struct incident inc;
+	u64 in_tail = 0;
 	s64 all = 0;
 
 	incident_init(&inc, longest->peer, kind, variant);
@@ -125,10 +146,14 @@ static void file_variant(struct samples samples, const struct sample *longest, e
 			continue;
 		if (blame == KIND_SLOW_RTT && verdict.longest >= s->trip / WITNESS_PART)
 			blame = verdict.blame;
-		if (blame == kind && variant_of(s, longest) == variant)
-			add(&inc, s);
+		if (blame == kind && variant_of(s, longest) == variant) {
+			add_slow_trip(&inc, s);
+			in_tail += s->in_tail;
+		}
 		all = time_add(all, s->trip);
 	}
+	if (in_tail * 2 > inc.requests.count)
+		count_tail(&inc, samples);
 	if (inc.requests.count && (inc.requests.time_ns >= all / STRAY_PART ||
 				   wait_stands_out(&inc.requests.worst, inc.requests.worst_ns)))
 		incident_file(&inc, inc.covered / 2);
@@ -153,7 +178,7 @@ static void file_slow_path(struct peer *peer, struct samples samples, enum kind 
 	inc.always_reported = inc.permanent = true;
 	for (size_t i = 0; i < samples.count; i++)
 		if (is_member(samples.at[i], SLOW_ALWAYS))
-			add(&inc, samples.at[i]);
+			add_slow_trip(&inc, samples.at[i]);
 	if (inc.requests.count)
 		incident_file(&inc, TIME_MAX);
 }
@@ -176,11 +201,12 @@ void find_slow_trips(const struct peer_batch *batch, enum kind kind)
 		if (!episode.count)
 			episode.at = &samples.at[i];
 		episode.count = &samples.at[i + 1] - episode.at;
-		until = MAX(until, s->slow_until[MEASURE_TRIP]);
+		until = MAX(until, s->run_end);
 	}
 	if (episode.count)
 		file_episode(episode, kind);
-	if (peer_always_slow(batch->peer) && common_verdict(samples, SLOW_ALWAYS).blame == kind)
+	if (peer_always_slow(batch->peer) &&
+	    kind == (peer_has_slow_path(batch->peer) ? usual_blame(samples) : KIND_UNEXPLAINED))
 		file_slow_path(batch->peer, samples, kind);
 }
 
@@ -206,6 +232,8 @@ static void say_episode(struct finding *f, const struct incident *inc, const cha
 	if (is_split(worst) && where)
 		say(f, "%s spent %s%s %s", REQUESTS(set), UP_TO(set), DURATION(set->worst_ns),
 		    where);
+	else if (worst->opaque)
+		say(f, "%s took %s%s", REQUESTS(set), UP_TO(set), DURATION(set->worst_ns));
 	else if (peer->is_server)
 		say(f, "%s waited %s%s for the client's data to cross the network", REQUESTS(set),
 		    UP_TO(set), DURATION(set->worst_ns));
@@ -214,7 +242,8 @@ static void say_episode(struct finding *f, const struct incident *inc, const cha
 		    DURATION(set->worst_ns), peer_name(peer));
 
 	if (usual_of(inc) != NONE && is_far_quicker(worst->class->fastest, worst))
-		say(f, ", against a usual %s of %s", peer->is_server ? "stay" : "round trip",
+		say(f, ", against a usual %s of %s",
+		    peer->is_server || worst->opaque ? "time" : "round trip",
 		    DURATION(usual_of(inc)));
 	else if (is_far_quicker(peer->fastest, worst))
 		say(f, ", where other requests take as little as %s", DURATION(peer->fastest));
@@ -224,8 +253,41 @@ static void say_episode(struct finding *f, const struct incident *inc, const cha
 static void say_slow_path(struct finding *f, const struct incident *inc)
 {
 	say(f, "Every request to %s is slow: the quickest of %s took %s, and the mean is %s.",
-	    peer_name(inc->peer), COUNT(inc->requests.count), DURATION(inc->peer->fastest),
+	    peer_name(inc->peer), COUNT(inc->requests.count),
+	    DURATION(inc->peer->fastest == NONE ? inc->peer->floor : inc->peer->fastest),
 	    DURATION(mean_trip(inc)));
+}
+
+static bool is_scattered(const struct incident *inc)
+{
+	return inc->sums[SUM_AMONG] > (s64)inc->requests.count && inc->sums[SUM_AMONG_NS];
+}
+
+static s64 percent_of_time(const struct incident *inc)
+{
+	return MIN((s64)(100.0 * (double)inc->requests.trip_ns / (double)inc->sums[SUM_AMONG_NS]),
+		   100);
+}
+
+static void say_pattern(struct finding *f, const struct incident *inc)
+{
+	if (is_scattered(inc))
+		say(f, "They are scattered among %s requests, and hold %lld%% of their time.",
+		    COUNT(inc->sums[SUM_AMONG]), (long long)percent_of_time(inc));
+	else if (inc->requests.count > 1 && inc->peer->first_sent != NONE &&
+		 inc->start <= inc->peer->first_sent && inc->episodes == 1)
+		say(f,
+		    "The first requests in the trace were already slow, so this lasted at least %s.",
+		    DURATION(inc->end - inc->start));
+}
+
+void review_slow_trips(struct incident *inc)
+{
+	if (!inc->permanent)
+		return;
+	inc->is_note = !peer_has_slow_path(inc->peer);
+	inc->hidden |= !peer_always_slow(inc->peer) ||
+		       (inc->is_note && inc->kind != KIND_UNEXPLAINED);
 }
 
 void describe_slow_trips(struct finding *f, const struct incident *inc, const char *where)
@@ -233,13 +295,19 @@ void describe_slow_trips(struct finding *f, const struct incident *inc, const ch
 	const struct sample *worst = &inc->requests.worst;
 	const char *basis = inc->sums[SUM_JOINED] ? "server_capture" : "send_completion";
 
-	if (inc->variant == SLOW_ALWAYS)
+	if (inc->variant == SLOW_ALWAYS) {
 		say_slow_path(f, inc);
-	else
+	} else {
 		say_episode(f, inc, where);
+		say_pattern(f, inc);
+	}
 
-	cite_text(f, "pattern", inc->variant == SLOW_ALWAYS ? "always" : "episode");
-	cite_text(f, "basis", inc->kind == KIND_SLOW_RTT ? NULL : basis);
+	cite_text(f, "pattern",
+		  inc->variant == SLOW_ALWAYS ? "always" :
+		  is_scattered(inc)	      ? "scattered" :
+						"episode");
+	cite_number(f, "percent_of_time", is_scattered(inc) ? percent_of_time(inc) : NONE);
+	cite_text(f, "basis", inc->kind == KIND_SLOW_RTT || worst->opaque ? NULL : basis);
 	cite_duration(f, "usual_rtt_ns", usual_of(inc));
 	cite_duration(f, "min_rtt_ns", inc->peer->fastest);
 	cite_duration(f, "mean_rtt_ns", mean_trip(inc));
@@ -248,5 +316,5 @@ void describe_slow_trips(struct finding *f, const struct incident *inc, const ch
 	cite_duration(f, "mean_wire_ns",
 		      inc->peer->is_server ? NONE : incident_mean(inc, SUM_WIRE_NS, SUM_JOINED));
 	cite_duration(f, "mean_server_ns", incident_mean(inc, SUM_SERVER_NS, SUM_JOINED));
-	cite_number(f, "thread", worst->has_server ? worst->server.thread : NONE);
+	cite_number(f, "thread", nfsd_thread_of(worst));
 }
