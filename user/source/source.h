@@ -34,6 +34,7 @@ struct source_config {
 	const struct event_name *events;
 	size_t nr_events;
 	size_t buffer_kb; /* per CPU; 0 for the default */
+	size_t growth_kb; /* ftrace: how much the buffers of busy CPUs may grow, together */
 	s64 poll_ns; /* 0 for the default, which suits someone who is watching */
 };
 

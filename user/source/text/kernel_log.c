@@ -20,7 +20,8 @@ static bool starts_with_values(struct span text)
 	struct span word = span_take(&text, ' ');
 
 	return span_starts(word, "task:") ||
-	       (last_char(word) != ',' && (span_has(word, "=") || span_after(word, ":").len));
+	       (word.len && is_name_char(*word.ptr) && last_char(word) != ',' &&
+		(span_has(word, "=") || span_after(word, ":").len));
 }
 
 /* Other messages also start with "NAME: ", so only the events of NFS and RPC are taken. */
