@@ -1,11 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# --source bpf under 16 parallel readers, and while 16 transports connect at once.
+# bpf-parallel.sh read: --source bpf under 16 parallel readers.
+# bpf-parallel.sh connect: the same while 16 transports connect at once.  It needs --pair.
 
 . lib.sh
 
-readonly READERS=16
+readonly READERS=16 BLOCKS=32
 
 # in_parallel COMMAND...
 in_parallel() {
@@ -35,27 +36,33 @@ read_in_parallel() {
 	await_idle
 	start_bpf "$1"
 	start_counting
-	in_parallel read_file 4k 64
+	in_parallel read_file 4k $BLOCKS
 	await_idle
 	print_counts >"$1.counts"
 	stop_reader "$1"
 	nfs-umount
 }
 
-# The delay keeps every attempt open until all have begun.
+# No answer comes until all the attempts have begun.
 connect_in_parallel() {
 	nfs-mount 3 rdma "nconnect=$READERS"
 	in_parallel read_file 4k 1
 	start_bpf reconnect events
 	on-server nfs-server restart
-	netem delay 200ms
-	in_parallel read_file 4k 1
+	wait-for sh -c "[ \$(busybox grep -c xprt_op_close reconnect.out) -ge $READERS ]"
+	netem loss 100%
+	in_parallel read_file 4k 1 &
+	wait-for sh -c "[ \$(busybox grep -c xprt_conn_start reconnect.out) -ge $READERS ]"
 	netem off
+	wait $!
 	stop_reader reconnect
 }
 
-write_file 4k 64
+write_file 4k $BLOCKS
 nfs-umount
-read_in_parallel rdma
-read_in_parallel tcp
-connect_in_parallel
+if [ "$1" = read ]; then
+	read_in_parallel rdma
+	read_in_parallel tcp
+else
+	connect_in_parallel
+fi
