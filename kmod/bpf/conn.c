@@ -4,9 +4,12 @@
 #include "connect_worker.h"
 #include "program.h"
 
+/* The connect worker of a TLS transport creates a plain one for its handshake. */
 TRACEPOINT(conn_create, "xprt_create")
 {
-	return report_conn(POINTER(0), CREATE);
+	bool for_tls = xprt_ident(being_connected()) == XPRT_TRANSPORT_TCP_TLS;
+
+	return report_conn(POINTER(0), CREATE, .code = for_tls ? XPRT_FSM_FOR_HANDSHAKE : 0);
 }
 
 KPROBE(conn_connect, "xprt_lock_connect")
@@ -49,10 +52,17 @@ KPROBE(conn_tcp_setup, "xs_tcp_setup_socket")
 	return report_setup(POINTER(0));
 }
 
+/* Since Linux 6.5. */
+KPROBE(conn_tls_setup_optional, "xs_tcp_tls_setup_socket")
+{
+	return report_setup(POINTER(0));
+}
+
 /*
  * A connect worker ends by waking the transport's tasks with its result. This is
- * the only sign of a TCP worker that got no socket. For RDMA it stands in for a
- * missed return from rpcrdma_xprt_connect(), and -EAGAIN is a success.
+ * the only sign of a TCP worker that got no socket, and of a TLS worker that
+ * failed. For RDMA it stands in for a missed return from rpcrdma_xprt_connect(),
+ * and -EAGAIN is a success.
  */
 KPROBE(conn_wake, "xprt_wake_pending_tasks")
 {
