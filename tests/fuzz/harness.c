@@ -4,8 +4,10 @@
 #include <assert.h>
 #include <fcntl.h>
 #include <getopt.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
@@ -13,6 +15,7 @@
 #include "util/span.h"
 
 #define PIPE_SIZE (1 << 20)
+#define MAX_FILE_SIZE (16 << 20)
 
 struct way {
 	const struct command *command;
@@ -62,6 +65,13 @@ static char *input_pipe(const u8 *data, size_t size)
 	return "-";
 }
 
+/* A small input can unpack to gigabytes. */
+static void limit_temporary_files(void)
+{
+	signal(SIGXFSZ, SIG_IGN);
+	assert(!setrlimit(RLIMIT_FSIZE, &(struct rlimit){ MAX_FILE_SIZE, MAX_FILE_SIZE }));
+}
+
 void read_capture(const u8 *data, size_t size)
 {
 	const struct way *way = &ways[size % ARRAY_SIZE(ways)];
@@ -72,6 +82,7 @@ void read_capture(const u8 *data, size_t size)
 	struct options options;
 	int status;
 
+	limit_temporary_files();
 	optind = 0;
 	assert(options_parse(&options, ARRAY_SIZE(argv) - 1 - !way->extra, argv) == PARSE_OK);
 	status = way->command->run(&options);

@@ -1,16 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0
 """Writes each fuzz target's first inputs: seeds.py DIR fills DIR/TARGET."""
 
+import base64
+import bz2
 import gzip
+import lzma
+import quopri
 import shutil
 import subprocess
 import sys
+import textwrap
+import zipfile
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(TESTS / "support"))
 
+from packing import mail, mailbox, tar, zipped  # noqa: E402
 from perf_counters import COUNTERS, CountedPerf, add_switch  # noqa: E402
+from printed import calls, seconds, text_of  # noqa: E402
 from synth import MS, S, Container, Trace, zstd  # noqa: E402
 from synth_rpc import Rpc  # noqa: E402
 
@@ -54,7 +62,30 @@ def report(capture, *options):
     return b"".join(lines[len(lines) // 3:][:60])
 
 
+def edited():
+    """Text as people pass it on."""
+    lines = text_of(calls(2)).decode().splitlines()
+    yield text_of("> " + piece for line in lines for piece in textwrap.wrap(line, 72))
+    yield text_of(line[i:i + 80] for line in lines for i in range(0, len(line), 80))
+    yield text_of([*lines[8:], "[...]", "CPU:0 [LOST 2 EVENTS]", "and before:", *lines[:12]])
+    for columns in ("{time}: ", "[{time}][ T42] ", "Jan  5 10:00:00 host kernel: ",
+                    "dd 42 [000] 0.0000{us:02}: sunrpc:"):
+        yield text_of(calls(2), lambda e: columns.format(time=seconds(e.us), us=e.us % 70) +
+                      f"{e.name}: {e.text}")
+
+
+def packed():
+    text = text_of(calls(1))
+    files = {"a.txt": text, "b.dat": synthetic("stock").to_bytes(page_size=512), "c": b"words"}
+    yield from (tar(files), zipped(files), zipped(files, zipfile.ZIP_STORED), lzma.compress(text))
+    yield from (bz2.compress(tar(files)), gzip.compress(tar({"a.zip": zipped(files)})))
+    yield from (mail(text, files), quopri.encodestring(text), base64.encodebytes(text))
+    yield mailbox(mail(text, cte="quoted-printable"), mail(text, cte="base64"))
+
+
 def seeds(folder):
+    yield from (("text", text) for text in edited())
+    yield from (("packed", data) for data in packed())
     for events in ("stock", "module", "both"):
         for container in ({"version": 6}, {}, {"compression": "zstd"}, {"compression": "zlib"},
                           {"big_endian": True, "long_size": 4}):

@@ -69,6 +69,13 @@ static void add_unreadable(struct source_files *files, const char *name, const s
 	};
 }
 
+static const char *describe(enum packing packing)
+{
+	if (packing == PACKING_COMPRESSED)
+		return "compressed";
+	return packing == PACKING_ARCHIVE ? "an archive" : "mail";
+}
+
 static void add_packed(struct source_files *files, struct input *in, enum packing packing)
 {
 	struct error err = { 0 };
@@ -79,10 +86,8 @@ static void add_packed(struct source_files *files, struct input *in, enum packin
 	unpack_captures(&job, in, packing);
 	drop_repeated_captures(files, first);
 	if (files->count == first)
-		error_set(&err, "%s: it %s not a trace.dat, a perf.data or a trace in text", name,
-			  packing == PACKING_ARCHIVE ? "is an archive, but each of its files is" :
-			  packing == PACKING_COMPRESSED ? "is compressed, but what it holds is" :
-							  "is mail, but each of its parts is");
+		error_set(&err, "%s: it is %s, but holds no trace.dat, perf.data or trace in text",
+			  name, describe(packing));
 	if (error_is_set(&err))
 		add_unreadable(files, name, &err);
 }

@@ -1,20 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0
-"""An archive or a saved mail reads like the captures in it. Python's library makes the files."""
+"""An archive or a saved mail reads like the captures in it."""
 
 import base64
 import bz2
 import gzip
-import io
 import lzma
 import quopri
 import random
 import subprocess
-import tarfile
 import zipfile
-from email.message import EmailMessage
 
 import pytest
 
+from packing import mail, mailbox, message, tar, zipped
 from printed import READ_STEPS, calls, steps_of, text_of
 from running import FIXTURES
 from synth import zstd
@@ -22,41 +20,6 @@ from synth import zstd
 TEXT = text_of(calls(3))
 NOISE = {"README": b"See the trace.\n", "empty": b"", "core": random.Random(1).randbytes(5000),
          "messages": b"[   12.000001] nfs: server a not responding\n", "off": b"# tracer: nop\n"}
-
-
-def tar(files):
-    out = io.BytesIO()
-    with tarfile.open(fileobj=out, mode="w") as archive:
-        for name, data in files.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(data)
-            archive.addfile(member, io.BytesIO(data))
-    return out.getvalue()
-
-
-def zipped(files, method=zipfile.ZIP_DEFLATED):
-    out = io.BytesIO()
-    with zipfile.ZipFile(out, "w", method) as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
-    return out.getvalue()
-
-
-def message(body=b"Hello\n", files=(), cte="8bit", charset="utf-8"):
-    result = EmailMessage()
-    result["From"], result["Subject"] = "user@example.org", "a slow READ"
-    result.set_content(body.decode(), cte=cte, charset=charset)
-    for name in files:
-        result.add_attachment(files[name], "application", "octet-stream", filename=name)
-    return result
-
-
-def mail(*args, **options):
-    return bytes(message(*args, **options))
-
-
-def mailbox(*mails):
-    return b"".join(b"From list@example.org Thu Jan  1 00:00:00 1970\n" + m + b"\n" for m in mails)
 
 
 def with_html(body):
@@ -96,6 +59,7 @@ MAILS = {
     "crlf": lambda text: mail(text, cte="quoted-printable").replace(b"\n", b"\r\n"),
     "latin-1 blanks": lambda text: mail(text.replace(b"  ", "\xa0 ".encode()), charset="latin-1"),
     "with html": with_html,
+    "no newline before the boundary": lambda text: mail(text, NOISE).replace(b"2\n\n--", b"2\n--"),
     "forwarded": forwarded,
     "pasted quoted-printable": lambda text: b"It hangs:\n\n" + quopri.encodestring(text),
     "pasted headers": lambda text: b"From: a\nSubject: b\n" + text.replace(b"\n", b"\n\n", 3),
@@ -173,6 +137,14 @@ def test_a_changed_digit_leaves_no_request_complete(reader, save, pack):
     packed = pack(text_of(calls(200))).replace(b"100.001050", b"100.001040")
     result = reader.json(save(packed), status=1)
     assert {request["state"] for request in result.requests} == {"partial"}
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, lzma.compress])
+def test_a_part_that_cannot_be_unpacked_is_named_and_the_rest_is_read(reader, save, pack):
+    path = save(mail(TEXT, {"server.dat": pack(TEXT)[:20]}))
+    result = reader.json(path, status=1)
+    assert f"{path}:server.dat: offset" in result.stderr
+    assert [request["state"] for request in result.requests] == ["complete"] * 3
 
 
 def test_packing_without_end_is_refused(reader, save):

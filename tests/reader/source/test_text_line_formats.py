@@ -68,6 +68,15 @@ def test_task_ids(reader, save, printed, task, client):
     check_read(reader.json(save(text_of(read_call(task=printed)))), task=task, client=client)
 
 
+@pytest.mark.parametrize("printed, task", [
+    ("10@3 xprt=1", 0x10), ("1f@3", 0x1f), ("abcdef12f@3", 0xabcdef12f),
+    ("7123456789012345@3 xprt=1", 0x7123456789012345), ("10@3", 10)])
+def test_a_vendors_task_ids(reader, save, printed, task):
+    path = save(text_of([Event(0, "xprt_get_cong", f"task:{printed} cong=256")]))
+    ((_, fields),) = fields_of(reader.json("events", path))
+    assert (int(fields["task_id"]), fields["client_id"]) == (task, 3)
+
+
 def test_one_task_in_both_spellings(reader, save):
     events = read_call(task="16@1")
     events[::2] = read_call(task="00000010@00000001")[::2]
@@ -76,6 +85,9 @@ def test_one_task_in_both_spellings(reader, save):
 
 MAIL = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
+    "cr cr lf": lambda text: text.replace("\n", "\r\r\n").encode(),
+    "windows-1252 blanks": lambda text: text.replace("  ", "\xa0\xa0").encode("cp1252"),
     "quoted": lambda text: "".join(f"> > {line}\n" for line in text.splitlines()).encode(),
     "single blanks": lambda text: "".join(" ".join(line.split()) + " \n"
                                           for line in text.splitlines()).encode(),

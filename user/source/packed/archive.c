@@ -100,32 +100,34 @@ static struct input_fault fault_of(const struct archive_reader *reader, bool is_
 	};
 }
 
+static const char *entry_name(const struct archive_reader *reader, struct archive_entry *entry)
+{
+	const char *name = lib.archive_entry_pathname_utf8(entry);
+
+	if (lib.archive_format(reader->archive) == ARCHIVE_FORMAT_RAW)
+		return "";
+	if (!name)
+		name = lib.archive_entry_pathname(entry);
+	return name ? name : "?";
+}
+
+/* Returns 1 if the archive cannot be read any further. */
 static int unpack_entry(struct unpacking *job, struct archive_reader *reader,
 			struct archive_entry *entry)
 {
-	const char *name = lib.archive_entry_pathname_utf8(entry)    ?:
-				   lib.archive_entry_pathname(entry) ?:
-								       "?";
+	const char *name = entry_name(reader, entry);
 	u64 start = job->files->spool.size;
-	size_t first = job->files->count;
 	struct input_fault fault = { 0 };
 	la_ssize_t got;
 
 	if (lib.archive_entry_is_encrypted(entry))
 		return fail(job->err, "%s: it is encrypted; unpack it first", reader->in->name);
-	if (lib.archive_format(reader->archive) == ARCHIVE_FORMAT_RAW)
-		name = "";
 	while ((got = lib.archive_read_data(reader->archive, reader->unpacked, BUFFER_SIZE)) > 0)
 		if (spool_write(job, reader->in->name, reader->unpacked, got))
 			return -1;
 	if (got < 0)
 		fault = fault_of(reader, true);
-	if (member_done(job, reader->in, name, start, fault))
-		return -1;
-
-	/* The part that was not readable may have been a capture. */
-	if (got < 0 && job->files->count == first && !reader->in->fault.cause)
-		reader->in->fault = fault_of(reader, false);
+	member_done(job, reader->in, name, start, fault);
 	return got == ARCHIVE_FATAL;
 }
 

@@ -23,7 +23,7 @@
 	F(g_mime_stream_fs_new_with_bounds) F(g_mime_stream_mem_new) \
 	F(g_mime_stream_mem_get_byte_array) F(g_mime_stream_write_string) \
 	F(g_mime_parser_new_with_stream) F(g_mime_parser_set_format) \
-	F(g_mime_parser_construct_message) F(g_mime_message_foreach) \
+	F(g_mime_parser_construct_message) F(g_mime_message_foreach) F(g_mime_multipart_get_type) \
 	F(g_mime_message_part_get_type) F(g_mime_message_part_get_message) \
 	F(g_mime_part_get_type) F(g_mime_part_get_content) F(g_mime_part_get_filename) \
 	F(g_mime_object_get_content_type) F(g_mime_content_type_is_type) \
@@ -64,8 +64,7 @@ static void add_part(struct mail_reader *reader, const char *name, GMimeStream *
 					     bytes->len);
 	lib.g_object_unref(decoded);
 	if (!reader->status)
-		reader->status = member_done(reader->job, reader->in, name, start,
-					     (struct input_fault){ 0 });
+		member_done(reader->job, reader->in, name, start, (struct input_fault){ 0 });
 }
 
 static void add_decoded(struct mail_reader *reader, const char *name, GMimeDataWrapper *content)
@@ -76,11 +75,15 @@ static void add_decoded(struct mail_reader *reader, const char *name, GMimeDataW
 	add_part(reader, name, decoded);
 }
 
-static void add_body(struct mail_reader *reader, GMimeDataWrapper *content)
+static void add_body(struct mail_reader *reader, GMimeDataWrapper *content, bool is_in_multipart)
 {
 	if (lib.g_mime_stream_mem_get_byte_array((GMimeStreamMem *)reader->bodies)->len)
 		lib.g_mime_stream_write_string(reader->bodies, BETWEEN_BODIES);
 	lib.g_mime_data_wrapper_write_to_stream(content, reader->bodies);
+
+	/* The newline before a boundary belongs to the boundary. */
+	if (is_in_multipart)
+		lib.g_mime_stream_write_string(reader->bodies, "\n");
 }
 
 static bool is_a(GMimeObject *object, GType type)
@@ -94,7 +97,7 @@ static bool is_text(GMimeObject *object, const char *subtype)
 					       subtype);
 }
 
-static void visit_part(GMimeObject *parent UNUSED, GMimeObject *object, void *context)
+static void visit_part(GMimeObject *parent, GMimeObject *object, void *context)
 {
 	GMimeDataWrapper *content;
 	const char *name;
@@ -113,7 +116,7 @@ static void visit_part(GMimeObject *parent UNUSED, GMimeObject *object, void *co
 	if (!content || is_text(object, "html"))
 		return;
 	if (!name && is_text(object, "plain"))
-		add_body(context, content);
+		add_body(context, content, is_a(parent, lib.g_mime_multipart_get_type()));
 	else
 		add_decoded(context, name ?: "attachment", content);
 }

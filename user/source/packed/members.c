@@ -13,6 +13,9 @@
 
 #define MAX_DEPTH 8
 
+/* Each part counts as this much more against the limit, which so bounds their number too. */
+#define MIN_PART_SIZE (16 << 10)
+
 int spool_write(struct unpacking *job, const char *name, const void *data, size_t len)
 {
 	struct source_spool *spool = &job->files->spool;
@@ -45,12 +48,7 @@ static char *member_name(const struct input *parent, const char *name)
 	return full;
 }
 
-static bool is_capture(const struct input *in)
-{
-	return input_is_tracedat(in) || input_is_perfdata(in) || input_has_event_lines(in);
-}
-
-/* Damage to what held them can have cost the last capture its end, or corrupted any. */
+/* If an archive is cut, its last capture reports that. If it is corrupt, all of them do. */
 static void pass_on_fault(struct source_files *files, size_t first, struct input_fault fault)
 {
 	for (size_t i = first; fault.cause && i < files->count; i++)
@@ -58,56 +56,72 @@ static void pass_on_fault(struct source_files *files, size_t first, struct input
 			files->at[i].in.fault = fault;
 }
 
-int unpack_captures(struct unpacking *job, struct input *in, enum packing packing)
+void unpack_captures(struct unpacking *job, struct input *in, enum packing packing)
 {
 	size_t first = job->files->count;
-	int status;
 
 	if (++job->depth > MAX_DEPTH)
-		status = fail(job->err, "%s: it is packed more than %d times over", in->name,
-			      MAX_DEPTH);
+		error_set(job->err, "%s: it is packed more than %d times over", in->name,
+			  MAX_DEPTH);
 	else if (packing == PACKING_COMPRESSED || packing == PACKING_ARCHIVE)
-		status = unpack_archive(job, in, packing);
+		unpack_archive(job, in, packing);
 	else
-		status = unpack_mail(job, in, packing);
+		unpack_mail(job, in, packing);
 	job->depth--;
 	pass_on_fault(job->files, first, in->fault);
-	if (job->files->count == first && !job->depth)
+	if (job->files->count == first)
 		input_report_fault(in, job->err);
 	input_close(in);
-	return status;
 }
 
-int member_done(struct unpacking *job, const struct input *parent, const char *name, u64 start,
-		struct input_fault fault)
+/* Returns whether @file itself is a capture. If it is packed, those in it are added. */
+static bool examine(struct unpacking *job, const struct source_file *file)
+{
+	enum packing packing;
+	struct input in;
+	bool is_capture;
+
+	input_reopen(&in, &file->in);
+	input_unpack_all(&in);
+	packing = packing_of(&in);
+	if (packing != PACKING_NONE) {
+		unpack_captures(job, &in, packing);
+		return false;
+	}
+	is_capture = input_is_tracedat(&in) || input_is_perfdata(&in) ||
+		     (in.head.len && input_has_event_lines(&in));
+
+	/* A part that is damaged before its first event may have been a capture. */
+	if (!is_capture)
+		input_report_fault(&in, job->err);
+	input_close(&in);
+	return is_capture;
+}
+
+void member_done(struct unpacking *job, const struct input *parent, const char *name, u64 start,
+		 struct input_fault fault)
 {
 	struct source_files *files = job->files;
 	struct source_file file = { .name = member_name(parent, name), .place = FILE_IN_SPOOL };
 	size_t first = files->count;
-	enum packing packing;
-	struct input in;
-	int status = 0;
 
-	file.in = (struct input){ .name = file.name, .fd = files->spool.fd, .seekable = true };
-	file.in.start = start;
-	file.in.size = files->spool.size - start;
-	file.in.fault = fault;
-	if (file.in.size) {
-		input_reopen(&in, &file.in);
-		input_unpack_all(&in);
-		packing = packing_of(&in);
-		if (packing != PACKING_NONE) {
-			status = unpack_captures(job, &in, packing);
-		} else if (is_capture(&in)) {
-			*APPEND(files->at, files->count) = file;
-			file.name = NULL;
-		}
-		input_close(&in);
-	}
+	file.in = (struct input){
+		.name = file.name,
+		.fd = files->spool.fd,
+		.seekable = true,
+		.start = start,
+		.size = files->spool.size - start,
+		.fault = fault,
+	};
+	job->written += MIN_PART_SIZE;
+	if (!file.in.size)
+		input_report_fault(&file.in, job->err);
+	if (file.in.size && examine(job, &file))
+		*APPEND(files->at, files->count) = file;
+	else
+		free(file.name);
 
 	/* The next part takes the place of one that holds nothing. */
 	if (files->count == first)
 		files->spool.size = start;
-	free(file.name);
-	return status;
 }

@@ -21,7 +21,7 @@ enum packing {
 /* The unpacking of one path. */
 struct unpacking {
 	struct source_files *files;
-	struct error *err;
+	struct error *err; /* the first part that failed; the others are still unpacked */
 	unsigned int depth;
 	u64 written; /* in all, with what has been dropped again */
 };
@@ -30,14 +30,14 @@ struct unpacking {
 enum packing packing_of(struct input *in);
 
 /* members.c: add the captures in @in, which is packed, to the list. Closes @in. */
-int unpack_captures(struct unpacking *job, struct input *in, enum packing packing);
+void unpack_captures(struct unpacking *job, struct input *in, enum packing packing);
 
 /* Append to the spool. */
 int spool_write(struct unpacking *job, const char *name, const void *data, size_t len);
 
 /* The spool's bytes from @start on are a part of @parent. Keep the captures in it. */
-int member_done(struct unpacking *job, const struct input *parent, const char *name, u64 start,
-		struct input_fault fault);
+void member_done(struct unpacking *job, const struct input *parent, const char *name, u64 start,
+		 struct input_fault fault);
 
 /* archive.c and mail.c; absent.c in a build without their libraries. */
 int unpack_archive(struct unpacking *job, struct input *in, enum packing packing);

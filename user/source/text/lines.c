@@ -66,15 +66,28 @@ static bool read_until_full(struct lines *lines, bool wait)
 	return true;
 }
 
+/* A carriage return by itself ends a line too. The last byte is judged by the next fill. */
+static void convert_returns(char *text, size_t len)
+{
+	const char *end = text + len;
+
+	for (char *at = text; (at = memchr(at, '\r', end - at)) && at + 1 < end; at++)
+		if (at[1] != '\n' && at[1] != '\r')
+			*at = '\n';
+}
+
 bool lines_fill(struct lines *lines, u64 keep, bool wait)
 {
 	size_t dropped = keep - lines->offset;
+	size_t judged;
 	bool is_full;
 
 	lines->len -= dropped;
 	lines->offset = keep;
 	memmove(lines->buf, lines->buf + dropped, lines->len);
+	judged = lines->len - !!lines->len;
 	is_full = read_until_full(lines, wait);
+	convert_returns(lines->buf + judged, lines->len - judged);
 	memset(lines->buf + lines->len, '\n', LINE_SLACK);
 	lines->is_plain = is_plain(lines->buf, lines->len);
 	return is_full;

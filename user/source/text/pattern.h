@@ -24,7 +24,7 @@ struct text_symbols {
  *   d, u     decimal, signed or not
  *   x        hexadecimal, with or without 0x
  *   id       eight hexadecimal digits, or any other number of decimal ones;
- *            before "@N xprt=", as a vendor prints it, up to 16 hexadecimal ones
+ *            or a vendor's task id of up to 16 hexadecimal ones (see value.h)
  *   pointer  hexadecimal, or a word in parentheses for 0
  *   word     text without blanks; the default
  *   name     a word that is not a number

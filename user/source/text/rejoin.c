@@ -220,14 +220,25 @@ static struct joining find_joining(struct rejoiner *joiner, struct catalog *cata
 	return best;
 }
 
+static void peek_from(struct rejoiner *joiner, const struct line_cursor *cursor)
+{
+	joiner->peek.offset = cursor->offset;
+	joiner->peek.in_long_line = false;
+}
+
 size_t rejoin(struct rejoiner *joiner, struct catalog *catalog, const struct lines *lines,
 	      struct line_cursor *cursor, struct line *line, bool has_name)
 {
 	struct joining best;
+	struct line next;
 
+	/* Mostly the next line is another event, with its time in other columns. */
+	peek_from(joiner, cursor);
+	if (!lines_take(lines, &joiner->peek, &next) ||
+	    (next.text.len && !is_piece(joiner, &next, has_name)))
+		return 0;
+	peek_from(joiner, cursor);
 	joiner->nr_pieces = 0;
-	joiner->peek.offset = cursor->offset;
-	joiner->peek.in_long_line = false;
 	add_piece(joiner, line->text, false);
 	best = find_joining(joiner, catalog, lines, *line, has_name);
 	if (best.nr_lines) {

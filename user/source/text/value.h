@@ -19,19 +19,22 @@ static ALWAYS_INLINE bool scan_signed(struct span *text, u64 *value)
 	return true;
 }
 
-/* A vendor's sunrpc prints a 64-bit task id, in hexadecimal: "task:1f2e@3 xprt=1". */
+/*
+ * A vendor's sunrpc prints a 64-bit task id in hexadecimal, without leading zeros:
+ * "task:1f2e@3 xprt=1". A letter gives that away, and so does the " xprt=".
+ */
 static ALWAYS_INLINE bool scan_vendor_id(struct span *text, u64 *value)
 {
-	struct span rest = *text, after_id;
-	u64 client;
+	struct span rest = *text, digits = *text;
+	size_t len = scan_hex(&rest, value);
+	u64 unused;
 
-	if (!scan_hex(&rest, value))
+	if (!len || !scan_literal(&rest, "@"))
 		return false;
-	after_id = rest;
-	if (!scan_literal(&rest, "@") || !scan_signed(&rest, &client) ||
-	    !span_starts(rest, " xprt="))
+	if (scan_decimal(&digits, &unused) == len &&
+	    (!scan_signed(&rest, &unused) || !span_starts(rest, " xprt=")))
 		return false;
-	*text = after_id;
+	*text = span_from(*text, len);
 	return true;
 }
 
