@@ -18,8 +18,7 @@ static bool takes_file(const struct option_row *row)
 static void print_choices(const struct command *command, const struct option_row *row)
 {
 	for (size_t i = 0; row->choice(i); i++)
-		if (*row->choice(i) &&
-		    (row->choice != format_name || command_has_format(command, i)))
+		if (option_offers(row, command, i))
 			printf(" %s%s", row->choice(i), takes_value(row, "NAME=GLOB") ? "=" : "");
 }
 

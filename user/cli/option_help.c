@@ -24,7 +24,7 @@ const struct command *const commands[] = {
 	NULL,
 };
 
-const char *option_help(const struct option_row *row)
+const char *option_help(const struct option_row *row, const struct command *command)
 {
 	const char *before = row->value_name && !strcmp(row->value_name, "LIST") ? "; any of " :
 										   "; one of ";
@@ -34,7 +34,7 @@ const char *option_help(const struct option_row *row)
 	for (size_t i = 0; row->choice && row->choice(i); i++) {
 		const char *word = row->choice(i);
 
-		if (!*word)
+		if (!option_offers(row, command, i))
 			continue;
 		APPEND_TEXT(text, "%s%s%s", before, word, strchr(word, '=') ? "DURATION" : "");
 		before = ", ";
@@ -53,7 +53,7 @@ static void print_wrapped(const char *text)
 	puts(text);
 }
 
-static void print_options(const char *title, unsigned int sets)
+static void print_options(const struct command *command, const char *title, unsigned int sets)
 {
 	for (const struct option_row *row = option_rows; row->name; row++) {
 		char usage[64];
@@ -69,7 +69,7 @@ static void print_options(const char *title, unsigned int sets)
 			printf("  -%c, %-23s ", row->letter, usage);
 		else
 			printf("      %-23s ", usage);
-		print_wrapped(option_help(row));
+		print_wrapped(option_help(row, command->name ? command : NULL));
 	}
 }
 
@@ -100,11 +100,11 @@ void print_help(const struct command *command)
 			print_usage(commands[i]);
 	if (command->takes & TAKES_FILES)
 		puts("\nWith no FILE it traces this machine, which needs root. \"-\" is standard input.");
-	print_options("What to read", takes & (TAKES_TRACE | TAKES_EVENT_GLOB));
-	print_options("Output", takes & (TAKES_OUTPUT | TAKES_VERBOSE));
-	print_options("Statistics", takes & TAKES_STATS);
-	print_options("Recording", takes & TAKES_RECORD);
-	print_options("Filters (none hides a loss)",
+	print_options(command, "What to read", takes & (TAKES_TRACE | TAKES_EVENT_GLOB));
+	print_options(command, "Output", takes & (TAKES_OUTPUT | TAKES_VERBOSE));
+	print_options(command, "Statistics", takes & TAKES_STATS);
+	print_options(command, "Recording", takes & TAKES_RECORD);
+	print_options(command, "Filters (none hides a loss)",
 		      takes & (TAKES_REQUEST_FILTERS | TAKES_EVENT_FILTERS));
 	puts("\n  -h, --help                  this text; after a command, that command's\n"
 	     "  -V, --version\n"

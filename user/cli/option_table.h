@@ -29,7 +29,15 @@ extern const struct option_row option_rows[];
 const char *format_name(size_t format);
 bool command_has_format(const struct command *command, enum format format);
 
+/* Whether choice @i of @row is one for @command; for any command if that is NULL. */
+static inline bool option_offers(const struct option_row *row, const struct command *command,
+				 size_t i)
+{
+	return *row->choice(i) &&
+	       (!command || row->choice != format_name || command_has_format(command, i));
+}
+
 /* @row's help with its choices, in a buffer that the next call overwrites. */
-const char *option_help(const struct option_row *row);
+const char *option_help(const struct option_row *row, const struct command *command);
 
 #endif

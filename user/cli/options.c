@@ -85,7 +85,7 @@ enum parse_result options_parse(struct options *options, int argc, char **argv)
 			return PARSE_ERROR;
 		} else if (!apply(options, row, optarg)) {
 			usage_error("--%s cannot be '%s' (%s: %s)", row->name, optarg,
-				    row->value_name, option_help(row));
+				    row->value_name, option_help(row, NULL));
 			return PARSE_ERROR;
 		}
 	}

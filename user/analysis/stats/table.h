@@ -48,10 +48,7 @@ struct stats_row {
 	s64 credit; /* an upper bound on the key's weight in rows that were given up */
 	bool overflow;
 	bool lower_bound; /* some of the key's requests may be in the overflow row */
-	union {
-		struct stats_counts counts;
-		u64 count; /* the same as counts.requests */
-	};
+	struct stats_counts counts;
 	s64 unfinished_ns; /* how long the oldest unfinished request had been open, or NONE */
 	/* Of complete requests only; a phase, of those that went through it. */
 	struct histogram *total;

@@ -199,6 +199,7 @@ static void perfetto_finding(struct sink *sink, const struct finding *finding)
 	packet = packet_open(perfetto->out, SLICE_BEGIN, lane, start, finding->kind);
 	packet_number(&packet, "id", finding->id);
 	packet_number(&packet, "caused_by", finding->caused_by);
+	packet_text(&packet, "severity", finding->severity);
 	packet_text(&packet, "summary", finding->summary);
 	packet_text(&packet, "next_step", finding->next_step);
 	packet_text(&packet, "command", finding->command);

@@ -22,7 +22,8 @@ void text_event_line(struct text *text, const struct event *ev, const char *comm
 	len = strlen(comm);
 	out_printf(out, "%*s", (int)(len < 16 ? 16 - len : 0), "");
 	out_text(out, span_of(comm));
-	out_printf(out, ev->cpu < 0 ? "-%-7d [???] " : "-%-7d [%03d] ", ev->pid, ev->cpu);
+	out_printf(out, ev->pid < 0 ? "-?      " : "-%-7d", ev->pid);
+	out_printf(out, ev->cpu < 0 ? " [???] " : " [%03d] ", ev->cpu);
 	if (text->timed)
 		out_printf(out, "%5lld.%09lld: ", ev->ts / NS_PER_S, ev->ts % NS_PER_S);
 	else

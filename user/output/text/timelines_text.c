@@ -27,7 +27,7 @@ static void write_transport(struct text *text, const struct operation *op)
 
 static void write_length(struct text *text, const struct operation *op)
 {
-	if (!text->timed)
+	if (!text->timed || (operation_total(op) == NONE && !path_length(&op->path)))
 		return;
 	out_string(text->out, operation_total(op) == NONE ? "  at least " : "  ");
 	text_styled(text, STYLE_BOLD, "%s", DURATION(path_length(&op->path)));
