@@ -42,6 +42,9 @@ enum live_source {
 #define TAKES_FORMAT BIT(7)
 #define TAKES_OUTPUT_FILE BIT(8)
 #define TAKES_RECORD BIT(9)
+#define TAKES_TOP BIT(10)
+#define TAKES_CUT BIT(11)
+#define TAKES_WINDOW BIT(12) /* --since and --until, without the other filters */
 #define TAKES_TRACE (TAKES_LIVE | TAKES_FILES)
 #define TAKES_OUTPUT (TAKES_FORMAT | TAKES_OUTPUT_FILE)
 
@@ -54,6 +57,7 @@ struct record_options {
 	s64 count;
 	s64 max_disk; /* NONE if not given */
 	bool rotate;
+	const char *user;
 	struct triggers triggers;
 	const char *logs[MAX_LOGS];
 	size_t nr_logs;
@@ -64,6 +68,7 @@ struct options {
 	char **args; /* what follows the options */
 	int nr_args;
 	unsigned int groups; /* 0 if not given */
+	bool all_groups;
 	enum live_source source;
 	s64 duration_ns;
 	size_t buffer_kb;
@@ -78,6 +83,9 @@ struct options {
 	struct filter filter;
 	struct stats_config stats;
 	bool histograms;
+	bool light;
+	bool once;
+	bool anonymize;
 	struct record_options record;
 };
 
@@ -99,6 +107,9 @@ extern const struct command list_command;
 extern const struct command enable_command;
 extern const struct command disable_command;
 extern const struct command doctor_command;
+extern const struct command top_command;
+extern const struct command diff_command;
+extern const struct command cut_command;
 extern const struct command completion_command;
 
 /* All of them, with timelines_command first and NULL last. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The list of commands, and the text of --help. */
+/* The text of --help. */
 #include <stdio.h>
 #include <string.h>
 
@@ -9,20 +9,6 @@
 #define USAGE_WIDTH 28
 #define HELP_COLUMN 30
 #define HELP_WIDTH 60
-
-const struct command *const commands[] = {
-	&timelines_command,
-	&events_command,
-	&stats_command,
-	&explain_command,
-	&record_command,
-	&list_command,
-	&enable_command,
-	&disable_command,
-	&doctor_command,
-	&completion_command,
-	NULL,
-};
 
 const char *option_help(const struct option_row *row, const struct command *command)
 {
@@ -101,11 +87,11 @@ void print_help(const struct command *command)
 	if (command->takes & TAKES_FILES)
 		puts("\nWith no FILE it traces this machine, which needs root. \"-\" is standard input.");
 	print_options(command, "What to read", takes & (TAKES_TRACE | TAKES_EVENT_GLOB));
-	print_options(command, "Output", takes & (TAKES_OUTPUT | TAKES_VERBOSE));
-	print_options(command, "Statistics", takes & TAKES_STATS);
+	print_options(command, "Output", takes & (TAKES_OUTPUT | TAKES_VERBOSE | TAKES_CUT));
+	print_options(command, "Statistics", takes & (TAKES_STATS | TAKES_TOP));
 	print_options(command, "Recording", takes & TAKES_RECORD);
 	print_options(command, "Filters (none hides a loss)",
-		      takes & (TAKES_REQUEST_FILTERS | TAKES_EVENT_FILTERS));
+		      takes & (TAKES_REQUEST_FILTERS | TAKES_EVENT_FILTERS | TAKES_WINDOW));
 	puts("\n  -h, --help                  this text; after a command, that command's\n"
 	     "  -V, --version\n"
 	     "      --check-options         only check that the options suit the command\n\n"

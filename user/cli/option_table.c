@@ -40,7 +40,9 @@ static const char *source_choice(size_t i)
 
 static const char *group_choice(size_t i)
 {
-	return BIT(i) & GROUP_ALL ? group_name(BIT(i)) : NULL;
+	if (BIT(i) & GROUP_ALL)
+		return group_name(BIT(i));
+	return BIT(i - 1) & GROUP_ALL ? "all" : NULL;
 }
 
 static const char *key_choice(size_t i)
@@ -89,9 +91,12 @@ static bool set_time(void *member, const char *text)
 static bool parse_groups(struct options *options, const char *text)
 {
 	for (struct span rest = span_of(text); rest.len;) {
-		unsigned int group = group_by_name(span_take(&rest, ','));
+		struct span name = span_take(&rest, ',');
+		unsigned int group = group_by_name(name);
 
-		if (!group)
+		if (span_is(name, "all"))
+			options->all_groups = true;
+		else if (!group)
 			return false;
 		options->groups |= group;
 	}
@@ -325,18 +330,26 @@ const struct option_row option_rows[] = {
 	  .help = "write to this file" },
 	{ "force", 0, TAKES_OUTPUT_FILE, FLAG(force),
 	  .help = "let the output overwrite a capture" },
+	{ "anonymize", 0, TAKES_CUT, FLAG(anonymize),
+	  .help = "replace addresses and names, and drop events that may hold others" },
 	{ "verbose", 'v', TAKES_VERBOSE, FLAG(verbose),
 	  .help = "every phase and every event under its operation" },
 
 	{ "by", 0, TAKES_STATS, PARSED("LIST", parse_by),
 	  .help = "the keys of a row", .choice = key_choice },
-	{ "interval", 'i', TAKES_STATS, PARSED("DURATION", parse_interval),
+	{ "interval", 'i', TAKES_STATS | TAKES_TOP, PARSED("DURATION", parse_interval),
 	  .help = "a table for each interval, such as 1s" },
 	{ "histogram", 0, TAKES_STATS, FLAG(histograms),
 	  .help = "a histogram under every row" },
+	{ "light", 0, TAKES_STATS | TAKES_TOP, FLAG(light),
+	  .help = "count in the kernel, from each request's end alone", .live_only = true },
+	{ "once", 0, TAKES_TOP, FLAG(once),
+	  .help = "print one screen and end" },
 
 	{ "pid", 'p', TAKES_RECORD, PARSED("PID", parse_pid),
 	  .help = "record until this process ends" },
+	{ "user", 0, TAKES_RECORD, VALUE("NAME", text, record.user),
+	  .help = "run the command as this user" },
 	{ "log", 0, TAKES_RECORD, PARSED("FILE", parse_log),
 	  .help = "append operations and findings as JSON lines; up to 16" },
 	{ "ring", 0, TAKES_RECORD, PARSED("SIZE", parse_ring),
@@ -366,9 +379,9 @@ const struct option_row option_rows[] = {
 	  .help = "requests whose attribute matches, such as pid=4711", .choice = key_choice },
 	{ "comm", 0, TAKES_EVENT_FILTERS, PARSED("LIST", parse_comm),
 	  .help = "names of the tasks that began them; globs work" },
-	{ "since", 0, TAKES_EVENT_FILTERS, VALUE("TIME", time, filter.since),
+	{ "since", 0, TAKES_EVENT_FILTERS | TAKES_WINDOW, VALUE("TIME", time, filter.since),
 	  .help = "seconds on the trace's clock, such as 120.5" },
-	{ "until", 0, TAKES_EVENT_FILTERS, VALUE("TIME", time, filter.until),
+	{ "until", 0, TAKES_EVENT_FILTERS | TAKES_WINDOW, VALUE("TIME", time, filter.until),
 	  .help = "seconds on the trace's clock, such as 123" },
 	{ 0 },
 };
