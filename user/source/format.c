@@ -199,6 +199,14 @@ struct event_type *format_table_prepare(struct format_table *table, u32 id)
 	return type;
 }
 
+bool format_table_has(const struct format_table *table, const char *name)
+{
+	for (u32 id = 0; id < table->nr_ids; id++)
+		if (table->stored[id] && !strcmp(table->stored[id]->name, name))
+			return true;
+	return false;
+}
+
 void format_table_clear(struct format_table *table)
 {
 	for (u32 id = 0; id < table->nr_ids; id++)

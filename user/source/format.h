@@ -28,6 +28,7 @@ struct format_table {
 
 /* Keep a format file, to be parsed if a record needs it. False if it has no name or id. */
 bool format_table_add(struct format_table *table, const char *system, struct span format);
+bool format_table_has(const struct format_table *table, const char *name);
 void format_table_clear(struct format_table *table);
 
 struct event_type *format_table_prepare(struct format_table *table, u32 id)

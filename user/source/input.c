@@ -17,6 +17,8 @@
 /* Parsers of text look a few bytes past a line's end. */
 #define INPUT_HEAD_SLACK 32
 
+/* NOLINTBEGIN(misc-no-recursion): input_unpack_all() nests at most four inputs */
+
 static size_t check_read(struct input *in, ssize_t got, u64 offset)
 {
 	if (got < 0)
@@ -147,6 +149,8 @@ u64 input_progress(const struct input *in)
 {
 	return in->unpacker ? input_progress(&in->unpacker->packed) : in->position;
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 /* Returns an errno. A fault of @in only ends the copy. */
 static int copy_to(struct input *in, int fd)

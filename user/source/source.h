@@ -68,7 +68,7 @@ struct source {
 	const struct source_ops *ops;
 	const char *name; /* for messages */
 	struct trace_info info;
-	const struct format_table *formats; /* of a live source: all that it can yield */
+	const struct format_table *formats; /* the enabled events, where they are known */
 	u64 events; /* records read, bound or not */
 	u64 requests_discarded; /* after discard_faster(); @events has their records */
 	u64 unparsed; /* records or lines that could not be understood */
@@ -106,6 +106,12 @@ static inline const char *source_comm(struct source *src, const struct event *ev
 static inline void source_close(struct source *src)
 {
 	src->ops->close(src);
+}
+
+/* True only if it is certain that the event was enabled: live, and in this program's recordings. */
+static inline bool source_surely_records(const struct source *src, const char *event_name)
+{
+	return src->formats && format_table_has(src->formats, event_name);
 }
 
 /* Note damage at a file offset. Only the first place is reported. */

@@ -210,6 +210,13 @@ def test_excerpts_in_the_wrong_order_have_a_loss_between_them(reader, save):
     assert "time goes backwards at line 12" in result.stderr
 
 
+@pytest.mark.parametrize("pause_s, between, losses", [
+    (5, ["And later:"], 0), (500, [""], 0), (500, ["On the server:"], 1)])
+def test_a_long_pause_at_prose_starts_another_excerpt(reader, save, pause_s, between, losses):
+    later = read_call(pause_s * 1_000_000, task="17@1")
+    assert len(reader.json(save(text_of([*read_call()[:6], *between, *later]))).of("loss")) == losses
+
+
 def perf_script(events, times):
     return text_of(f"dd 42 [000] {us / 1e6:12.6f}: sunrpc:{e.name}: {e.text}"
                    for e, us in zip(events, times))

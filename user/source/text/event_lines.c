@@ -121,6 +121,7 @@ static void pass_other(struct event_lines *text, enum line_kind kind)
 	    ((line->zeroed || line->too_long) && (!line->unterminated || text->lines.at_end))) {
 		remarks_add_unparsed(text->remarks, text->place.number, line->unterminated);
 		text->source->unparsed++;
+		text->after_prose = true;
 		text->joiner.widest = 0;
 	}
 }

@@ -22,6 +22,7 @@ struct event_lines {
 
 	/* What stood between it and the event before. The owner resets these. */
 	bool after_elision;
+	bool after_prose;
 	bool after_zeros;
 
 	struct input in;

@@ -13,6 +13,9 @@
 /* Time can step back a little: CPUs' clocks differ, and trace_pipe does not sort exactly. */
 #define MAX_DISORDER NS_PER_S
 
+/* After prose, a pause of this length more likely starts another excerpt than shows a hang. */
+#define MAX_PAUSE_AT_PROSE (60 * NS_PER_S)
+
 #define DEDUP_SLOTS 1024
 
 struct text_reader {
@@ -150,6 +153,7 @@ static void sort_lines(struct text_reader *text)
 	for (bool more = text->is_held; more; more = event_lines_next(in, false)) {
 		s64 ts = in->columns.ts;
 		bool jumps_back = ts < previous - MAX_DISORDER;
+		bool jumps_on = take_flag(&in->after_prose) && ts > previous + MAX_PAUSE_AT_PROSE;
 
 		while ((loss = printed_loss(text, in->line.offset)))
 			time_order_add_loss(&text->order, loss);
@@ -159,7 +163,7 @@ static void sort_lines(struct text_reader *text)
 			text->remarks.first_backwards = in->place.number;
 		in->place.run += ts < previous;
 		time_order_add_line(&text->order, &in->columns, &in->place,
-				    take_flag(&in->after_elision) || jumps_back);
+				    take_flag(&in->after_elision) || jumps_back || jumps_on);
 		previous = ts;
 	}
 	while ((loss = final_loss(text, previous)))

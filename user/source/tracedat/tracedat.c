@@ -140,6 +140,10 @@ struct source *tracedat_open(struct input *in, const struct source_config *confi
 	}
 	if (dat->in.fault.is_corrupt)
 		dat_add_missing_stream(dat);
+
+	/* trace-cmd stores the formats of other events too. */
+	if (format_table_has(&dat->formats, "xprt_record_note"))
+		src->formats = &dat->formats;
 	if (!*src->info.clock)
 		trace_info_set_clock(&src->info, span_of(dat->default_clock));
 	src->info.timed |= dat->time.tsc_multiplier != 0;
