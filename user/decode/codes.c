@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "decode/codes.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,7 +9,8 @@
 #define NAME_IN(table, index) \
 	((index) >= 0 && (index) < (s64)ARRAY_SIZE(table) ? (table)[index] : NULL)
 
-#define FIRST_NFS_ERROR 10001
+#define NFS3ERR_JUKEBOX 10008
+#define KERNEL_EBADHANDLE 521
 
 /* Numbers that never leave the kernel, from KERNEL_ERESTARTSYS on. */
 static const char *const internal_errors[] = {
@@ -151,6 +153,47 @@ const char *cm_event_name(s64 code)
 	};
 
 	return NAME_IN(names, code);
+}
+
+const char *nfs4_op_name(s64 op)
+{
+	/* clang-format off */
+	static const char *const names[] = {
+		[3] = "ACCESS", "CLOSE", "COMMIT", "CREATE", "DELEGPURGE", "DELEGRETURN", "GETATTR",
+		"GETFH", "LINK", "LOCK", "LOCKT", "LOCKU", "LOOKUP", "LOOKUPP", "NVERIFY", "OPEN",
+		"OPENATTR", "OPEN_CONFIRM", "OPEN_DOWNGRADE", "PUTFH", "PUTPUBFH", "PUTROOTFH",
+		"READ", "READDIR", "READLINK", "REMOVE", "RENAME", "RENEW", "RESTOREFH", "SAVEFH",
+		"SECINFO", "SETATTR", "SETCLIENTID", "SETCLIENTID_CONFIRM", "VERIFY", "WRITE",
+		"RELEASE_LOCKOWNER", "BACKCHANNEL_CTL", "BIND_CONN_TO_SESSION", "EXCHANGE_ID",
+		"CREATE_SESSION", "DESTROY_SESSION", "FREE_STATEID", "GET_DIR_DELEGATION",
+		"GETDEVICEINFO", "GETDEVICELIST", "LAYOUTCOMMIT", "LAYOUTGET", "LAYOUTRETURN",
+		"SECINFO_NO_NAME", "SEQUENCE", "SET_SSV", "TEST_STATEID", "WANT_DELEGATION",
+		"DESTROY_CLIENTID", "RECLAIM_COMPLETE", "ALLOCATE", "COPY", "COPY_NOTIFY",
+		"DEALLOCATE", "IO_ADVISE", "LAYOUTERROR", "LAYOUTSTATS", "OFFLOAD_CANCEL",
+		"OFFLOAD_STATUS", "READ_PLUS", "SEEK", "WRITE_SAME", "CLONE", "GETXATTR",
+		"SETXATTR", "LISTXATTRS", "REMOVEXATTR",
+	};
+	/* clang-format on */
+
+	return NAME_IN(names, op);
+}
+
+s64 nfs_status_to_error(s64 status, s64 version)
+{
+	/* The other numbers below 10000 are the same in NFS and in Linux. */
+	static const int errors[] = {
+		[63] = ENAMETOOLONG, [66] = ENOTEMPTY, [69] = EDQUOT, [70] = ESTALE, [71] = EREMOTE,
+	};
+
+	if (status >= 0 || status == NONE)
+		return status;
+	if (-status < (s64)ARRAY_SIZE(errors) && errors[-status])
+		return -errors[-status];
+
+	/* NFS3ERR_BADHANDLE to NFS3ERR_JUKEBOX are in the order of EBADHANDLE to EJUKEBOX. */
+	if (version != 4 && -status >= FIRST_NFS_ERROR && -status <= NFS3ERR_JUKEBOX)
+		return status + FIRST_NFS_ERROR - KERNEL_EBADHANDLE;
+	return status;
 }
 
 struct short_text format_status(s64 status)

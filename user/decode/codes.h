@@ -26,12 +26,22 @@
 #define SOCKET_CLOSE 7
 #define SOCKET_CLOSE_WAIT 8
 
+/* From socket_state: this host has shut the socket down. */
+#define SOCKET_DISCONNECTING 4
+
+#define FIRST_NFS_ERROR 10001
+#define NFS4_OP_SEQUENCE 53
+
 #define KERNEL_ERESTARTSYS 512
 
 /* Each returns NULL for a code that it does not know. @status is negative. */
 const char *status_name(s64 status);
 const char *completion_name(s64 code);
 const char *cm_event_name(s64 code);
+const char *nfs4_op_name(s64 op);
+
+/* The error that the client makes of a negative @status in a reply of NFS @version. */
+s64 nfs_status_to_error(s64 status, s64 version);
 
 /* An error that only answers a question, a probe for a feature, or a signal. */
 bool status_is_routine(s64 status);

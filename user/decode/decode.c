@@ -2,6 +2,7 @@
 #include "decode/decode.h"
 
 #include "decode/peer.h"
+#include "decode/printed.h"
 #include "util/alloc.h"
 #include "util/intern.h"
 #include "util/span.h"
@@ -38,6 +39,8 @@ struct binding {
 	size_t nr_fields;
 	struct bound_field fields[RULE_MAX_MAPPINGS];
 	struct peer_memo memo;
+	bool was_used;
+	bool has_printed_task;
 	struct step step; /* what the type lacks is set once, and stays */
 };
 
@@ -46,14 +49,30 @@ static inline s64 *number_slot(struct step *step, u16 slot)
 	return (s64 *)((char *)step + slot);
 }
 
+static inline struct span *text_slot(struct step *step, u16 slot)
+{
+	return (struct span *)((char *)step + slot);
+}
+
 /* The field for @mapping, if the type has it in a form that the conversion can read. */
 static const struct field *usable_field(const struct event_type *type,
 					const struct mapping *mapping)
 {
-	const struct field *field = mapping->field ? event_type_field(type, mapping->field) : NULL;
-	bool wants_number = mapping->conversion <= LAST_NUMBER_CONVERSION;
+	enum conversion how = mapping->conversion;
+	const struct field *field;
 
-	return field && (field->kind == FIELD_NUMBER) == wants_number ? field : NULL;
+	if (!mapping->field || how == AS_LITERAL)
+		return NULL;
+	field = event_type_field(type, mapping->field);
+	if (how == AS_DEVICE && type->is_printed)
+		return &type->fields[0];
+	if (!field || how > LAST_NUMBER_CONVERSION)
+		return field && field->kind != FIELD_NUMBER ? field : NULL;
+
+	/* A printed number that has words after it is read as a string. */
+	if (type->is_printed && field->kind == FIELD_STRING && how != AS_TASK_ID)
+		return field;
+	return field->kind == FIELD_NUMBER ? field : NULL;
 }
 
 static bool rule_applies(const struct rule *rule, const struct event_type *type)
@@ -67,7 +86,7 @@ static bool rule_applies(const struct rule *rule, const struct event_type *type)
 static bool bind_word(struct binding *binding, const struct mapping *mapping,
 		      const struct field *field)
 {
-	enum conversion how = mapping->conversion;
+	enum conversion how = mapping->conversion == AS_TASK_ID ? AS_U32 : mapping->conversion;
 	bool is_signed = how == AS_S32 || (how == AS_NUMBER && field->is_signed);
 
 	if (field->size != sizeof(u32) || (how != AS_NUMBER && how != AS_U32 && how != AS_S32))
@@ -76,6 +95,16 @@ static bool bind_word(struct binding *binding, const struct mapping *mapping,
 								   is_signed ? -1 :
 									       (s64)UINT32_MAX };
 	return true;
+}
+
+/* Older kernels give such an error its sign, and then a positive value counts bytes. */
+static enum conversion conversion_for(const struct mapping *mapping, const struct event_type *type,
+				      const struct field *field)
+{
+	bool has_sign = type->is_printed ? field->kind != FIELD_NUMBER : field->is_signed;
+
+	return mapping->conversion == AS_UNSIGNED_ERROR && has_sign ? AS_ERROR :
+								      mapping->conversion;
 }
 
 static void bind_fields(struct binding *binding, const struct rule *rule,
@@ -87,11 +116,14 @@ static void bind_fields(struct binding *binding, const struct rule *rule,
 
 		if (mapping->conversion == AS_CONSTANT)
 			*number_slot(&binding->step, mapping->slot) = mapping->value;
+		if (mapping->conversion == AS_LITERAL)
+			*text_slot(&binding->step, mapping->slot) = span_of(mapping->field);
 		if (!field || (field->kind == FIELD_NUMBER) != numbers)
 			continue;
-		if (type->swap || !bind_word(binding, mapping, field))
-			binding->fields[binding->nr_fields++] =
-				(struct bound_field){ *field, mapping->slot, mapping->conversion };
+		if (type->swap || !numbers || !bind_word(binding, mapping, field))
+			binding->fields[binding->nr_fields++] = (struct bound_field){
+				*field, mapping->slot, conversion_for(mapping, type, field)
+			};
 	}
 }
 
@@ -106,6 +138,11 @@ static struct binding *binding_create(const struct rule *rule, const struct even
 	bind_fields(binding, rule, type, true);
 	binding->nr_numbers = binding->nr_fields;
 	bind_fields(binding, rule, type, false);
+
+	/* The vendor prints its task ids in hexadecimal, but for those of nfs4_xdr_status. */
+	binding->has_printed_task = type->is_printed && event_type_field(type, "task_id") &&
+				    !binding->step.from_module &&
+				    strcmp(type->name, "nfs4_xdr_status") != 0;
 	return binding;
 }
 
@@ -149,9 +186,15 @@ void decoder_clear(struct decoder *decoder)
 	decoder->bindings = NULL;
 }
 
-static inline s64 convert_number(s64 value, enum conversion conversion)
+static inline s64 convert_number(s64 value, const struct bound_field *bound)
 {
-	switch (conversion) {
+	switch (bound->conversion) {
+	case AS_TASK_ID:
+		return bound->field.size == sizeof(u64) ? value & INT64_MAX : (u32)value;
+	case AS_ERROR:
+		return MIN((s32)value, 0);
+	case AS_UNSIGNED_ERROR:
+		return (s32)value > 0 ? -(s32)value : (s32)value;
 	case AS_U32:
 		return (u32)value;
 	case AS_S32:
@@ -182,6 +225,14 @@ static enum wait_queue queue_by_name(struct span name)
 	return span_after(name, "Slot table").ptr ? WAIT_SESSION : WAIT_OTHER;
 }
 
+/* Without the kernel's symbols, an action is printed as an address. */
+static s64 action_is_exit(struct span action)
+{
+	if (span_starts(action, "call_") || span_starts(action, "rpc_"))
+		return span_starts(action, "rpc_exit_task");
+	return NONE;
+}
+
 static const char *recall_peer(struct peer_memo *memo, struct span host, struct span port)
 {
 	if (!host.len || !port.len || host.len > sizeof(memo->host) ||
@@ -199,6 +250,30 @@ static const char *recall_peer(struct peer_memo *memo, struct span host, struct 
 	return memo->peer;
 }
 
+static s64 number_in_text(struct span text, const struct bound_field *bound)
+{
+	s64 value;
+
+	if (bound->conversion == AS_DEVICE)
+		return printed_device(text);
+	value = bound->conversion == AS_FILEID ? printed_fileid(text) : printed_number(text);
+	return value == NONE ? NONE : convert_number(value, bound);
+}
+
+/* Not every event of the vendor's has its "xprt=", and "task:10" alone looks decimal. */
+static void correct_task_id(struct decoder *decoder, struct binding *binding,
+			    const struct event *ev)
+{
+	struct span line = field_string(&ev->type->fields[0], ev);
+	s64 task;
+
+	binding->was_used = true;
+	decoder->has_hex_tasks |= span_has(line, " xprt=");
+	task = decoder->has_hex_tasks ? printed_hex_task(line) : NONE;
+	if (task != NONE)
+		binding->step.n.task = task & INT64_MAX;
+}
+
 static void decode_texts(struct binding *binding, const struct event *ev)
 {
 	struct step *step = &binding->step;
@@ -211,6 +286,13 @@ static void decode_texts(struct binding *binding, const struct event *ev)
 		switch (bound->conversion) {
 		case AS_QUEUE:
 			step->n.queue = queue_by_name(text);
+			step->queue_name = text;
+			break;
+		case AS_IS_EXIT:
+			step->n.final = action_is_exit(text);
+			break;
+		case AS_TEXT:
+			*text_slot(step, bound->slot) = text;
 			break;
 		case AS_HOST:
 			host = text;
@@ -226,7 +308,7 @@ static void decode_texts(struct binding *binding, const struct event *ev)
 							ev->type->swap);
 			break;
 		default:
-			*(struct span *)((char *)step + bound->slot) = text;
+			*number_slot(step, bound->slot) = number_in_text(text, bound);
 		}
 	}
 }
@@ -278,10 +360,12 @@ const struct step *decode(struct decoder *decoder, struct source *src, const str
 		const struct bound_field *bound = &binding->fields[i];
 
 		*number_slot(step, bound->slot) = convert_number(field_number(&bound->field, ev),
-								 bound->conversion);
+								 bound);
 	}
 	if (binding->nr_fields > binding->nr_numbers)
 		decode_texts(binding, ev);
+	if (binding->has_printed_task && unlikely(!binding->was_used || decoder->has_hex_tasks))
+		correct_task_id(decoder, binding, ev);
 
 	if (step->kind == STEP_BEGIN && !step->from_module) {
 		const char *comm = source_comm(src, ev);

@@ -16,6 +16,7 @@ struct decoder {
 	bool notes; /* also decode every other event that has a request's key */
 	unsigned int groups_seen; /* those that the source has events of, wanted or not */
 	unsigned int groups_used; /* and wanted */
+	bool has_hex_tasks; /* the text comes from a vendor's modules */
 	struct binding **bindings;
 	size_t nr_bindings;
 	struct step marker;

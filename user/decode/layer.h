@@ -30,20 +30,22 @@ extern const struct layer module_layer, sunrpc_layer, rpcrdma_layer, nfs_layer;
 #define SAME(member)			NUM(member, #member)
 #define SET(member, value)		{ NULL, NUMBER_SLOT(member), AS_CONSTANT, false, value }
 #define TEXT(member, name)		{ name, offsetof(struct step, member), AS_TEXT, false, 0 }
+#define LITERAL(member, text)		{ text, offsetof(struct step, member), AS_LITERAL, false, 0 }
 #define PEER(how, name)			{ name, 0, AS_##how, false, 0 }
 
 /* Mappings that several layers use. */
-#define TASK		NEED(S32, client, "client_id"), NEED(U32, task, "task_id")
+#define TASK		NEED(S32, client, "client_id"), NEED(TASK_ID, task, "task_id")
 #define XID		MAP(U32, xid, "xid")
 #define STATUS		MAP(S32, status, "status")
 #define ADDR_PORT	PEER(HOST, "addr"), PEER(PORT, "port")
 
-/* Printed forms that several layers use. */
-#define TASK_TEXT		"task:{task_id:id}@{client_id:id}"
-#define XID_TEXT		"xid={xid:x}"
-#define STATUS_TEXT		"status={status:d}"
-#define PEER_TEXT		"peer=[{addr}]:{port}"
-#define WORK_TEXT		"cq.id={cq_id:u} cid={completion_id:d}"
+/* Printed forms that several layers use. The modules of VAST NFS add a transport's id to many. */
+#define VENDOR_XPRT	"{:+ xprt=}"
+#define TASK_TEXT	"task:{task_id:id}@{client_id:id}" VENDOR_XPRT
+#define XID_TEXT	"xid={xid:x}"
+#define STATUS_TEXT	"status={status:d}"
+#define PEER_TEXT	"{:+xprt=}{:? }peer=[{addr}]:{port}"
+#define WORK_TEXT	"cq.id={cq_id:u} cid={completion_id:d}"
 #define RESULT		"{} ({status:u}/{vendor_err:x})"
 #define BUFFER		" head=[{},{head_len:u}] page={page_len:u}"
 #define BUFFER_END	" tail=[{},{tail_len:u}] len={msg_len:u}"

@@ -22,12 +22,19 @@ enum conversion {
 	AS_NUMBER,
 	AS_U32,
 	AS_S32, /* for an unsigned field that can hold -1 */
+	AS_TASK_ID, /* 32 bits, or all of a vendor's 64 */
+	AS_ERROR, /* a positive value is success, and gives 0 */
+	AS_UNSIGNED_ERROR, /* an error that is stored without its sign, and printed with it */
+	AS_DEVICE, /* a dev_t, which is printed inside "fileid=" */
+	AS_FILEID,
 	AS_OPTIONAL, /* negative means "none" */
 	AS_XID, /* zero means "none yet" */
 	AS_MICROSECONDS,
 	AS_CONSTANT, /* no field: always @value */
 	LAST_NUMBER_CONVERSION = AS_CONSTANT,
 	AS_TEXT,
+	AS_LITERAL, /* no field: always the text in @field */
+	AS_IS_EXIT, /* whether a task's action is its last; only text names the action */
 	AS_QUEUE,
 	AS_PEER, /* "ADDRESS:PORT" */
 	AS_HOST,
@@ -61,17 +68,11 @@ struct rule {
 /* The rules of all layers, in order. NULL past the last. */
 const struct rule *rule_at(size_t index);
 
-/* Whether nfs_initiate_* can come before a request of this name. True for NULL. */
-bool proc_moves_data(const char *proc);
+/* Whether a request named @proc carries out I/O of the kind @io: READ, WRITE or COMMIT. */
+bool proc_does_io(const char *proc, const char *io);
 
-/* The callback service, which does not make a machine a server. */
-bool service_runs_on_clients(const char *service);
-
-/* Callbacks and local daemons, which do not make a machine a client. */
-bool program_is_called_by_servers(const char *program);
-
-/* Whether the two ends can be naming one call. A NULL name agrees with any. */
-bool procs_agree(const char *on_client, const char *on_server);
+/* Whether @proc, which can be NULL, can be the procedure that only probes a server. */
+bool proc_is_null(const char *proc);
 
 /* For the events that no rule names, but that have a request's key. */
 extern const struct rule note_rule;

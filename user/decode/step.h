@@ -19,17 +19,26 @@ enum step_kind {
 	STEP_SEND_START,
 	STEP_POST, /* handed to the RDMA device */
 	STEP_SEND_DONE,
+	STEP_MARSHAL, /* RDMA: only its XID matters */
 	STEP_REPLY,
-	STEP_CREDITS,
+	STEP_CREDITS, /* RDMA: the reply is taken up */
 	STEP_DECODE,
 	STEP_END, /* a pass ends; another may follow */
 	STEP_STAMPS, /* the kernel's own times for the pass */
 	STEP_FREE,
+	STEP_EXIT, /* a pass has ended; only for a trace without STEP_END */
+	STEP_FAILURE, /* why it is about to fail */
+	STEP_NFS_STATUS, /* its reply holds an NFS error */
 	STEP_NOTE, /* no meaning for the timeline, but part of the request */
 	LAST_REQUEST_STEP = STEP_NOTE,
 
 	/* Steps that reach a request some other way. */
 	STEP_FILE_IO, /* the thread's next request */
+	STEP_FILE_IO_DONE, /* the thread's last request, as are the next two */
+	STEP_NFS_RESULT, /* of an NFSv4 procedure that moves no data */
+	STEP_SEQUENCE_DONE,
+	STEP_STATEID_WAIT, /* the thread starts to wait, between two requests */
+	STEP_STATEID_UPDATE,
 	STEP_LOOKUP, /* by XID */
 	STEP_COMPLETION, /* by work request */
 	STEP_CLIENT_NEW,
@@ -72,6 +81,16 @@ enum wait_queue {
 	WAIT_DELAY,
 };
 
+/* Why a request failed, where the trace says more than its status. */
+enum failure {
+	FAILURE_UNKNOWN,
+	FAILURE_DECODE, /* the server answered, and the client could not decode the reply */
+	FAILURE_SIGNAL, /* its process got a signal, or an unmount cancelled it */
+	FAILURE_TIMEOUT, /* a soft request ran out of time */
+	FAILURE_NOT_CONNECTED, /* it had no connection */
+	FAILURE_REJECTED, /* the server's RPC layer refused its credential, program or arguments */
+};
+
 /* In a request step's @flags. */
 #define TASK_ASYNC BIT(0)
 #define TASK_HAS_SENT BIT(11) /* a message, in this pass or an earlier one */
@@ -85,6 +104,7 @@ enum wait_queue {
 #define XPRT_CONNECTING BIT(2)
 #define XPRT_CLOSE_WAIT BIT(3)
 #define XPRT_BOUND BIT(4)
+#define XPRT_CLOSING BIT(6)
 
 /* Each number that the event did not give is NONE; each text, empty. */
 struct step_numbers {
@@ -95,11 +115,12 @@ struct step_numbers {
 	s64 final, restart;
 	s64 age_ns; /* how long ago the send began, or the reply came */
 	s64 queue_ns, rtt_ns, execute_ns, total_ns;
-	s64 fileid, offset, count;
+	s64 dev, fileid, fhandle, offset, count;
+	s64 nfs_op;
 	s64 cq, work_id, signaled;
 	s64 connected, cause, detail, gap_ns, failed_setup;
 	s64 qp_kind, code, vendor_err;
-	s64 socket;
+	s64 socket, socket_state;
 	struct server_numbers svc;
 };
 
@@ -109,7 +130,7 @@ struct step {
 	s64 ts;
 	const struct event *event;
 	struct step_numbers n;
-	struct span program, proc, comm;
+	struct span program, proc, comm, queue_name;
 	struct server_texts svc;
 	const char *peer; /* interned */
 };

@@ -25,7 +25,7 @@ static const struct text_symbol xprt_states[] = {
 	{ "CLOSE_WAIT", XPRT_CLOSE_WAIT },
 	{ "BOUND", XPRT_BOUND },
 	{ "BINDING", BIT(5) },
-	{ "CLOSING", BIT(6) },
+	{ "CLOSING", XPRT_CLOSING },
 	{ "OFFLINE", BIT(7) },
 	{ "REMOVE", BIT(8) },
 	{ "CONGESTED", BIT(9) },
@@ -47,13 +47,16 @@ static const struct text_symbols symbols[] = {
 #define XPRT_STATE	ADDR_PORT, NUM(flags, "state")
 #define IS_TCP		SET(transport, XPRT_TRACE_TRANSPORT_TCP)
 #define SOCKET		PEER(SOCKADDR, "daddr"), PEER(HOST, "dstaddr"), PEER(PORT, "dstport"), \
-			NUM(socket, "ino"), NUM(code, "sock_state")
+			NUM(socket, "ino"), NUM(code, "sock_state"), SAME(socket_state)
 
-#define RPC(name, kind, ...)	{ "sunrpc", name, GROUP_RPC, STEP_##kind, 0, { __VA_ARGS__ } }
+#define RULE(name, kind, flags, ...)	{ "sunrpc", name, GROUP_RPC, kind, flags, { __VA_ARGS__ } }
+#define RPC(name, kind, ...)		RULE(name, STEP_##kind, 0, __VA_ARGS__)
+#define IF_RECORDED(name, kind, ...)	RULE(name, STEP_##kind, RULE_CAPTURE_ONLY, __VA_ARGS__)
+#define FAILS(name, why)		RPC(name, FAILURE, TASK, SET(cause, FAILURE_##why))
 
 static const struct rule rules[] = {
 	RPC("rpc_task_begin",		BEGIN,		TASK, SAME(flags)),
-	{ "sunrpc", "rpc_task_run_action", GROUP_RPC, STEP_RUN, RULE_CAPTURE_ONLY, { TASK, STATUS } },
+	IF_RECORDED("rpc_task_run_action", RUN,		TASK, STATUS, MAP(IS_EXIT, final, "action")),
 	RPC("rpc_request",		NAME,		TASK, PROC),
 	RPC("xprt_reserve",		RESERVE,	TASK, XID),
 	RPC("rpc_buf_alloc",		ALLOCATE,	TASK, STATUS),
@@ -66,14 +69,28 @@ static const struct rule rules[] = {
 	RPC("xprt_lookup_rqst",		LOOKUP,		XID, STATUS, ADDR_PORT),
 	RPC("rpc_xdr_recvfrom",		DECODE,		TASK, NUM(bytes_received, "msg_len")),
 	RPC("rpc_task_end",		END,		TASK, STATUS),
-	RPC("rpc_stats_latency",	STAMPS,		TASK, XID, PROC, NUM(xprt, "xprt_id"),
+	RPC("rpc_stats_latency",	STAMPS,		TASK, XID, PROC, MAP(S32, xprt, "xprt_id"),
 							MAP(MICROSECONDS, queue_ns, "backlog"),
 							MAP(MICROSECONDS, rtt_ns, "rtt"),
 							MAP(MICROSECONDS, total_ns, "execute")),
+	IF_RECORDED("rpc_task_call_done", EXIT,		TASK, STATUS),
+
+	RPC("rpc_call_rpcerror",	FAILURE,	TASK, MAP(S32, status, "rpc_status")),
+	FAILS("rpc_xdr_overflow",	DECODE),
+	FAILS("rpc_bad_verifier",	DECODE),
+	FAILS("rpc__unparsable",	DECODE),
+	FAILS("rpc__auth_tooweak",	REJECTED),
+	FAILS("rpc__bad_creds",		REJECTED),
+	FAILS("rpc__stale_creds",	REJECTED),
+	FAILS("rpc__garbage_args",	REJECTED),
+	FAILS("rpc__mismatch",		REJECTED),
+	FAILS("rpc__prog_mismatch",	REJECTED),
+	FAILS("rpc__prog_unavail",	REJECTED),
+	FAILS("rpc__proc_unavail",	REJECTED),
+
 	RPC("rpc_clnt_new",		CLIENT_NEW,	NEED(S32, client, "client_id"), ADDR_PORT),
 	RPC("xs_stream_read_request",	SEEN,		ADDR_PORT, IS_TCP),
-	{ "sunrpc", "xs_tcp_data_recv", GROUP_RPC, STEP_SEEN, RULE_CAPTURE_ONLY,
-	  { ADDR_PORT, IS_TCP } },
+	IF_RECORDED("xs_tcp_data_recv",	SEEN,		ADDR_PORT, IS_TCP),
 	RPC("xprt_create",		CREATE,		XPRT_STATE),
 	RPC("xprt_connect",		CONNECT,	XPRT_STATE),
 	RPC("xprt_timer",		FAULT,		ADDR_PORT, SET(cause, XPRT_TRACE_CAUSE_TIMEOUT)),
@@ -88,14 +105,15 @@ static const struct rule rules[] = {
 	{ 0 },
 };
 
-#define PROC_TEXT		"{progname}v{version:d} {procname:text}"
+#define PROC_TEXT	"{progname}v{version:d} {procname:text}"
 #define TASK_STATE	TASK_TEXT " flags={flags:task_flags} runstate={runstate:run_state} " STATUS_TEXT
 #define BARE_TASK_STATE	TASK_TEXT " flags={flags:x} state={runstate:x} " STATUS_TEXT
 #define QUEUE		" timeout={timeout:u} queue={q_name:text}"
 #define STAMPS		" backlog={backlog:u} rtt={rtt:u} execute={execute:u}"
 #define SOCKET_STATE	" state={socket_state:u} ({}) sk_state={sock_state:u} ({})"
-#define SOCKET_TEXT		"socket:[{ino:u}] srcaddr={saddr:address} dstaddr={daddr:address}" SOCKET_STATE
-#define OLD_SOCKET	"socket:[{ino:u}] dstaddr={dstaddr}/{dstport}" SOCKET_STATE
+#define SOCKET_TEXT	"socket:[{ino:u}] srcaddr={saddr:address} dstaddr={daddr:address}" SOCKET_STATE
+#define OLD_SOCKET	"{:+xprt=}{:? }socket:[{ino:u}] dstaddr={dstaddr}/{dstport}" \
+			SOCKET_STATE
 
 #define RPC_FORM(name, form)	{ "sunrpc", name, form, symbols }
 #define RUNNING(name)	RPC_FORM(name, TASK_STATE " action={action:text}"), \
@@ -112,24 +130,30 @@ static const struct text_pattern patterns[] = {
 	RUNNING("rpc_task_begin"),
 	RUNNING("rpc_task_run_action"),
 	RUNNING("rpc_task_end"),
+	RUNNING("rpc_task_call_done"),
 	QUEUED("rpc_task_sleep"),
 	QUEUED("rpc_task_wakeup"),
 	RPC_FORM("rpc_request",		TASK_TEXT " " PROC_TEXT " ({async:?a}sync)"),
-	RPC_FORM("xprt_reserve",		TASK_TEXT " " XID_TEXT),
-	RPC_FORM("rpc_buf_alloc",		TASK_TEXT " callsize={callsize:u} recvsize={recvsize:u} " STATUS_TEXT),
-	XDR_FORMS("rpc_xdr_sendto",		TASK_TEXT),
-	XDR_FORMS("rpc_xdr_recvfrom",		TASK_TEXT),
-	RPC_FORM("xprt_transmit",		TASK_TEXT " " XID_TEXT " seqno={seqno:u} " STATUS_TEXT),
+	RPC_FORM("xprt_reserve",	TASK_TEXT " " XID_TEXT),
+	RPC_FORM("rpc_buf_alloc",	TASK_TEXT " callsize={callsize:u} recvsize={recvsize:u} " STATUS_TEXT),
+	XDR_FORMS("rpc_xdr_sendto",	TASK_TEXT),
+	XDR_FORMS("rpc_xdr_recvfrom",	TASK_TEXT),
+	RPC_FORM("xprt_transmit",	TASK_TEXT " " XID_TEXT " seqno={seqno:u} " STATUS_TEXT),
 	BY_XID("xprt_transmit"),
 	BY_XID("xprt_lookup_rqst"),
 	BY_XID("xprt_timer"),
-	RPC_FORM("rpc_stats_latency",	TASK_TEXT " " XID_TEXT " " PROC_TEXT STAMPS " xprt_id={xprt_id:u}"),
+	RPC_FORM("rpc_stats_latency",	"task:{task_id:id}@{client_id:id} xprt={xprt_id:d} " XID_TEXT
+					" " PROC_TEXT STAMPS),
+	RPC_FORM("rpc_stats_latency",	TASK_TEXT " " XID_TEXT " " PROC_TEXT STAMPS
+					" xprt_id={xprt_id:u}"),
 	RPC_FORM("rpc_stats_latency",	TASK_TEXT " " XID_TEXT " " PROC_TEXT STAMPS),
-	RPC_FORM("rpc_clnt_new",		"client={client_id:id} " PEER_TEXT " program={program}"
+	RPC_FORM("rpc_clnt_new",	"client={client_id:id} " PEER_TEXT " program={program}"
 					" server={server}"),
-	RPC_FORM("xs_stream_read_request",	PEER_TEXT " " XID_TEXT " copied={copied:u} reclen={reclen:u}"
+	RPC_FORM("rpc_clnt_new",	"client={client_id:u} xprt={xprt:u} xps={xps:u} " PEER_TEXT
+					" program={program} server={server}"),
+	RPC_FORM("xs_stream_read_request", PEER_TEXT " " XID_TEXT " copied={copied:u} reclen={reclen:u}"
 					" offset={offset:u}"),
-	RPC_FORM("xs_tcp_data_recv",		PEER_TEXT " " XID_TEXT),
+	RPC_FORM("xs_tcp_data_recv",	PEER_TEXT " " XID_TEXT),
 	LIFETIME("xprt_create"),
 	LIFETIME("xprt_connect"),
 	LIFETIME("xprt_disconnect_force"),
@@ -138,8 +162,8 @@ static const struct text_pattern patterns[] = {
 	LIFETIME("xprt_destroy"),
 	SOCKET_DONE("rpc_socket_connect"),
 	SOCKET_DONE("rpc_socket_error"),
-	RPC_FORM("rpc_socket_state_change",	SOCKET_TEXT),
-	RPC_FORM("rpc_socket_state_change",	OLD_SOCKET),
+	RPC_FORM("rpc_socket_state_change", SOCKET_TEXT),
+	RPC_FORM("rpc_socket_state_change", OLD_SOCKET),
 
 	{ 0 },
 };
@@ -153,3 +177,8 @@ const struct format_constant format_constants[] = {
 	{ "RPC_TASK_RUNNING", 0 },   { "RPC_TASK_QUEUED", 1 },	  { "RPC_TASK_ACTIVE", 2 },
 	{ "RPC_TASK_NEED_XMIT", 3 }, { "RPC_TASK_NEED_RECV", 4 }, { 0 },
 };
+
+bool proc_is_null(const char *proc)
+{
+	return !proc || !strcmp(proc, "NULL") || !strcmp(proc, "null");
+}

@@ -9,9 +9,18 @@
 
 #define WORD(value, word) [value] = (word),
 
+/* Linux servers wait six minutes. */
+#define MIN_SERVER_IDLE_NS (60 * NS_PER_S)
+
+bool connection_closed_idle(const struct connection *connection)
+{
+	return connection->reason.cause == XPRT_TRACE_CAUSE_PEER && !connection->requests_delayed &&
+	       connection->idle_ns >= MIN_SERVER_IDLE_NS;
+}
+
 bool connection_failed(const struct connection *connection)
 {
-	return !(connection->op.missing & MISSING_END) &&
+	return !connection_closed_idle(connection) && !(connection->op.missing & MISSING_END) &&
 	       connection->reason.cause != XPRT_TRACE_CAUSE_IDLE &&
 	       connection->reason.cause != XPRT_TRACE_CAUSE_UNMOUNT;
 }
@@ -46,6 +55,8 @@ const char *close_detail(const struct connection *connection, char *buf, size_t 
 	*buf = '\0';
 	if (connection->op.missing & MISSING_END)
 		return NULL;
+	if (reason->tls)
+		append_code(buf, size, "", "TLS handshake", 0);
 	if (reason->completion != NONE)
 		append_code(buf, size, "", completion_name(reason->completion), reason->completion);
 	if (reason->completion != NONE && reason->vendor_err > 0) {

@@ -35,6 +35,9 @@ static inline const struct connection *as_connection(const struct operation *op)
 	return op->kind == OPERATION_CONNECTION ? container_of(op, struct connection, op) : NULL;
 }
 
+/* The server closed it after a long time without a request, as servers do. */
+bool connection_closed_idle(const struct connection *connection);
+
 /* Closed for a reason other than not being needed any more. */
 bool connection_failed(const struct connection *connection);
 

@@ -3,6 +3,7 @@
 #ifndef MODEL_REQUEST_H
 #define MODEL_REQUEST_H
 
+#include "decode/step.h"
 #include "model/server_view.h"
 
 enum side {
@@ -19,16 +20,6 @@ struct send_span {
 	u32 recorded; /* the capture's counters; 0 if it has none, or nothing was sent */
 	enum count_state state;
 	struct counts counts; /* if it is charged */
-};
-
-/* Why a request failed, where the trace says more than its status. */
-enum failure {
-	FAILURE_UNKNOWN,
-	FAILURE_DECODE, /* the server answered, and the client could not decode the reply */
-	FAILURE_SIGNAL, /* its process got a signal, or an unmount cancelled it */
-	FAILURE_TIMEOUT, /* a soft request ran out of time */
-	FAILURE_NOT_CONNECTED, /* it had no connection */
-	FAILURE_REJECTED, /* the server's RPC layer refused its credential, program or arguments */
 };
 
 /* NULL for FAILURE_UNKNOWN. */

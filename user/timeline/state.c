@@ -13,7 +13,7 @@ struct thread *thread_of(struct timeline *tl, const struct step *step)
 		if (thread->ended)
 			thread->ended->ender = NULL;
 		*thread = (struct thread){
-			.id = id, .io_at = NONE, .connect_at = NONE, .fault_at = NONE
+			.id = id, .io.at = NONE, .connect_at = NONE, .fault_at = NONE
 		};
 	}
 	return thread;

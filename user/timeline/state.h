@@ -17,11 +17,24 @@ enum origin {
 
 TAILQ_HEAD(task_list, task);
 
+/* A READ, WRITE or COMMIT that the NFS client is about to send. */
+struct file_io {
+	s64 at; /* NONE if there is none */
+	const char *proc; /* not interned */
+	s64 dev, fileid, fhandle, offset, count;
+};
+
 /* What a thread's last steps mean for its next. */
 struct thread {
 	s32 id;
 	struct task *ended;
-	s64 io_at, fileid, offset, count;
+	struct file_io io;
+	u64 sync_key; /* of the last task that it began and waits for; 0 if none */
+	s64 wait_from; /* when it began to wait for a stateid; 0 if it did not */
+	s64 wait_until; /* 0 while it waits */
+	const char *socket_of; /* the peer whose socket it last shut down; NULL if none */
+	s64 socket, socket_at;
+	s64 failed_status; /* of an attempt whose waiters it has yet to wake; 0 if none */
 	s64 connect_at;
 	const char *connect_peer;
 	u64 attempt;
@@ -52,14 +65,16 @@ struct timeline {
 	s64 gap_until;
 	s64 last_done_start; /* the latest start of any request that has ended */
 	bool overflowed;
-	bool sees_sleeps;
+
+	/* What the trace has shown so far, and so what its silence proves. */
+	u64 seen[NR_ORIGINS]; /* a STEP_BIT for each kind of step */
 	bool sees_xids;
 	bool sees_sends; /* any step of a transmission */
 	bool sees_send_ends;
-	bool sees_connects;
 	bool infers_sends; /* from the state of tasks */
 	bool sees_ends;
-	bool sees_attempt_ends;
+	bool sees_actions; /* by name */
+	u64 nr_missed_ends; /* tasks that must have ended, though no step showed it */
 	bool sees_stock_states;
 	bool sees_endpoint_events;
 	bool module_has_connections;
@@ -76,6 +91,10 @@ struct timeline {
 	size_t nr_tasks;
 	size_t nr_ended;
 
+	struct map file_ios; /* those under way, in a trace that shows no tasks */
+	u32 nr_file_ios;
+	u32 last_made_key;
+
 	struct map xprts; /* by the module's id */
 	struct map peers;
 	struct map clients;
@@ -83,6 +102,26 @@ struct timeline {
 	struct thread threads[NR_THREAD_SLOTS];
 	struct abandoned abandoned[NR_ABANDONED]; /* by task id */
 };
+
+#define STEP_BIT(kind) (1ULL << STEP_##kind)
+
+_Static_assert(STEP_QUIET < 64, "a client's step kinds do not fit in a mask");
+
+/* Whether the stock events have given one of @kinds; the module's; or either. */
+static inline bool stock_shows(const struct timeline *tl, u64 kinds)
+{
+	return tl->seen[ORIGIN_STOCK] & kinds;
+}
+
+static inline bool module_shows(const struct timeline *tl, u64 kinds)
+{
+	return tl->seen[ORIGIN_MODULE] & kinds;
+}
+
+static inline bool trace_shows(const struct timeline *tl, u64 kinds)
+{
+	return stock_shows(tl, kinds) || module_shows(tl, kinds);
+}
 
 static inline bool in_gap(const struct timeline *tl, s64 ts)
 {

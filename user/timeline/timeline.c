@@ -24,20 +24,11 @@ static void lose_events(struct timeline *tl, const struct event *ev)
 	struct loss loss = loss_from_event(ev);
 
 	tl->gap_until = MAX(tl->gap_until, ev->until);
+	nfs_lose_events(tl);
 	tasks_lose_events(tl, ev->ts);
 	transports_lose_events(tl, ev->ts);
 	tasks_flush(tl);
 	sink_call(tl->config.sink, loss, &loss);
-}
-
-static void note_file_io(struct timeline *tl, const struct step *step)
-{
-	struct thread *thread = thread_of(tl, step);
-
-	thread->io_at = step->ts;
-	thread->fileid = step->n.fileid;
-	thread->offset = step->n.offset;
-	thread->count = step->n.count;
 }
 
 /*
@@ -55,8 +46,8 @@ static void prefer_module(struct timeline *tl, const struct step *step)
 static void other_step(struct timeline *tl, const struct step *step)
 {
 	switch (step->kind) {
-	case STEP_FILE_IO:
-		note_file_io(tl, step);
+	case STEP_FILE_IO ... STEP_STATEID_UPDATE:
+		nfs_step(tl, step);
 		break;
 	case STEP_LOOKUP:
 		request_lookup(tl, step);
@@ -90,6 +81,7 @@ static void other_step(struct timeline *tl, const struct step *step)
 void timeline_step(struct timeline *tl, const struct step *step)
 {
 	tl->now = MAX(tl->now, step->ts);
+	tl->seen[origin_of(step)] |= 1ULL << step->kind;
 	if (step->from_module)
 		prefer_module(tl, step);
 	if (step->kind <= LAST_REQUEST_STEP)
@@ -125,6 +117,7 @@ bool timeline_overflowed(const struct timeline *tl)
 
 void timeline_finish(struct timeline *tl)
 {
+	nfs_finish(tl);
 	tasks_finish(tl);
 	transports_finish(tl);
 	map_clear(&tl->counted_cpus, free);

@@ -34,6 +34,9 @@ bool timeline_has_twin(const struct timeline *tl, const struct request *req);
 /* Give @sink, as they stand, the requests that began from @from to @until and are surely open. */
 void timeline_show_open(struct timeline *tl, s64 from, s64 until, struct sink *sink);
 
+/* The same for those that were open across a loss, and so may have ended. */
+void timeline_show_maybe_open(struct timeline *tl, s64 from, s64 until, struct sink *sink);
+
 /* Whether TIMELINE_MAX_REQUESTS was reached. */
 bool timeline_overflowed(const struct timeline *tl);
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A connection's life, whichever events tell of it. */
 #include "timeline/connection/connection.h"
+#include <errno.h>
+
 #include "decode/codes.h"
 #include "timeline/request/task.h"
 #include "util/alloc.h"
@@ -38,6 +40,7 @@ static struct conn *create(struct timeline *tl, struct transport *transport, enu
 	record->idle_ns = NONE;
 	conn->socket = NONE;
 	conn->waiter_woke_at = NONE;
+	conn->waiter_status = NONE;
 	transport->shared |= transport->nr_conns;
 	transport->conns[transport->nr_conns++] = conn;
 	return conn;
@@ -90,6 +93,7 @@ void conn_establish(struct timeline *tl, struct transport *transport, struct con
 {
 	conn->record.established = true;
 	conn->record.reason = reason_for(XPRT_TRACE_CAUSE_UNKNOWN);
+	conn->has_helper = false;
 	if (transport->nr_dropped) {
 		transport->nr_dropped--;
 		conn->record.replaces = transport->drop_cause;
@@ -120,6 +124,9 @@ void conn_abandon(struct timeline *tl, struct transport *transport, struct conn 
 	describe(transport, conn, ts);
 	sink_call(tl->config.sink, operation, &conn->record.op, 0);
 	transport->last_conn = (s64)conn->record.op.id;
+	if (conn->socket != NONE)
+		transport->dead_sockets[transport->nr_dead_sockets++ % TRANSPORT_MAX_CONNS] =
+			conn->socket;
 	conn_discard(transport, conn);
 }
 
@@ -140,6 +147,25 @@ static void note_drop(struct transport *transport, enum xprt_trace_cause cause)
 	transport->drop_cause = cause;
 }
 
+static s64 idle_time(const struct timeline *tl, const struct transport *transport,
+		     const struct conn *conn, s64 ts)
+{
+	const struct operation *op = &conn->record.op;
+	const struct task *task;
+
+	TAILQ_FOREACH(task, &transport->tasks, transport_entry) {
+		if (!task->ended)
+			return task->blind ? NONE : 0;
+	}
+
+	/* Stock events name a request's peer only with its reply. */
+	if (op->missing & MISSING_EVENTS ||
+	    !(transport->last_used_at || (transport->xprt != NONE && trace_shows_ends(tl))))
+		return NONE;
+	return MAX(ts - (transport->last_used_at ? transport->last_used_at : path_begin(&op->path)),
+		   0);
+}
+
 void conn_close(struct timeline *tl, struct transport *transport, struct conn *conn, s64 ts)
 {
 	struct task *task;
@@ -152,8 +178,10 @@ void conn_close(struct timeline *tl, struct transport *transport, struct conn *c
 				conn_delays(conn, task);
 		}
 	}
-	if (conn->record.established)
+	if (conn->record.established) {
+		conn->record.idle_ns = idle_time(tl, transport, conn, ts);
 		note_drop(transport, conn->record.reason.cause);
+	}
 	conn->record.op.missing &= ~MISSING_END;
 	if (in_gap(tl, ts))
 		conn->record.op.missing |= MISSING_EVENTS;
@@ -165,8 +193,14 @@ void conn_close(struct timeline *tl, struct transport *transport, struct conn *c
 void conn_fail(struct timeline *tl, struct transport *transport, struct conn *conn, s64 status,
 	       s64 ts)
 {
-	conn->record.reason.cause = XPRT_TRACE_CAUSE_CONNECT_FAILED;
-	conn->record.reason.status = status < 0 ? status : NONE;
+	struct close_reason *reason = &conn->record.reason;
+
+	reason->cause = XPRT_TRACE_CAUSE_CONNECT_FAILED;
+	if (status < 0 && status != NONE)
+		reason->status = status;
+
+	/* The server refused the handshake, or does not know TLS. */
+	reason->tls |= conn->has_helper && (status == -EACCES || status == -EPROTONOSUPPORT);
 	conn_close(tl, transport, conn, ts);
 }
 
@@ -177,7 +211,7 @@ bool conn_note_cm_failure(struct conn *conn, const struct step *step)
 
 	if (conn->record.established ||
 	    (code != CM_ADDR_ERROR && code != CM_ROUTE_ERROR && code != CM_CONNECT_ERROR &&
-	     code != CM_UNREACHABLE && code != CM_REJECTED))
+	     code != CM_ADDR_CHANGE && code != CM_UNREACHABLE && code != CM_REJECTED))
 		return false;
 	conn->record.reason.cm_event = code;
 	conn->record.reason.cm_status = step->n.status;

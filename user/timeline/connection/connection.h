@@ -10,9 +10,14 @@ struct conn {
 	struct connection record;
 	s64 socket;
 	s64 waiter_woke_at;
+	s64 waiter_status; /* what that waiter woke with */
 	s32 asked_by; /* the thread, until the transport confirms the attempt */
 	bool started; /* an attempt's start was reported */
+	bool has_helper; /* a second transport connects for it, and then does the TLS handshake */
 };
+
+/* A search through all transports is rare, but a trace must not make it slow. */
+#define MAX_SEARCHED_TRANSPORTS 4096
 
 /* nconnect allows 16 transports to one peer. */
 #define TRANSPORT_MAX_CONNS 16
@@ -38,8 +43,15 @@ struct transport {
 	u32 nr_conns;
 	struct closing *closings;
 	u32 nr_closings;
+	s64 dead_sockets[TRANSPORT_MAX_CONNS]; /* of its last connections, which still give events
+						*/
+	u32 nr_dead_sockets;
+	u32 nr_helpers; /* stock: those that TLS has made, and not yet destroyed */
+	s64 helps_xprt; /* the module's: the transport that TLS may have made it for; or NONE */
+	u64 helps_conn; /* and its attempt */
 	s64 last_conn;
 	s64 last_closed_at;
+	s64 last_used_at; /* when a request last ended; 0 if none has */
 	u32 nr_dropped; /* connections that have closed, and are yet to be replaced */
 	enum xprt_trace_cause drop_cause; /* theirs, if they agree */
 };
@@ -73,6 +85,13 @@ void conn_abandon(struct timeline *tl, struct transport *transport, struct conn 
 void conn_discard(struct transport *transport, struct conn *conn);
 void conn_delays(struct conn *conn, struct task *task);
 bool conn_note_cm_failure(struct conn *conn, const struct step *step);
+
+/* tls.c: a transport that helps another with its handshake has no connections of its own. */
+void tls_module_created(struct timeline *tl, struct transport *helper);
+struct conn *tls_module_helped(struct timeline *tl, const struct transport *helper);
+bool tls_module_closed(struct timeline *tl, struct transport *helper, struct conn *conn, s64 ts);
+struct conn *tls_stock_helped(const struct transport *transport);
+bool tls_stock_step(struct timeline *tl, struct transport *transport, const struct step *step);
 
 /* from_module.c and from_stock.c: what each step does to a connection. */
 void module_conn_step(struct timeline *tl, const struct step *step);

@@ -16,7 +16,8 @@ static void supersede(struct timeline *tl, struct transport *transport, s64 ts)
 	if (!conn)
 		return;
 	if (!conn->record.established && !(conn->record.op.missing & MISSING_EVENTS)) {
-		conn_fail(tl, transport, conn, NONE, ts);
+		conn_fail(tl, transport, conn, NONE,
+			  conn->waiter_woke_at != NONE ? conn->waiter_woke_at : ts);
 		return;
 	}
 	conn->record.op.missing |= MISSING_EVENTS;
@@ -82,15 +83,22 @@ static void on_attempt_done(struct timeline *tl, struct transport *transport,
 {
 	struct conn *conn = conn_for(tl, transport, step, PHASE_CONNECTING);
 
-	tl->sees_attempt_ends = true;
 	if (conn->record.established)
 		return;
+	if (!step->n.status && tls_module_helped(tl, transport)) {
+		conn->record.established = true;
+		conn_enter(tl, conn, PHASE_CONNECTED, step->ts);
+		transport_set_down(tl, transport, false, step->ts);
+		return;
+	}
 	if (!step->n.status) {
 		conn_establish(tl, transport, conn, step->ts);
 		return;
 	}
 	operation_log(tl, &conn->record.op, step);
-	conn_fail(tl, transport, conn, step->n.status, step->ts);
+	conn->record.reason.status = step->n.status < 0 ? step->n.status : NONE;
+	if (!tls_module_closed(tl, transport, conn, step->ts))
+		conn_fail(tl, transport, conn, step->n.status, step->ts);
 }
 
 /* The close itself gives the cause. This gives the moment, and the particulars. */
@@ -103,7 +111,8 @@ static void on_fault(struct timeline *tl, struct conn *conn, const struct step *
 		return;
 	if (!conn->record.established || conn->record.op.generation != step->n.generation ||
 	    path_phase(&conn->record.op.path) == PHASE_CLOSING ||
-	    (is_cm && step->n.code != CM_DISCONNECTED && step->n.code != CM_DEVICE_REMOVAL))
+	    (is_cm && step->n.code != CM_DISCONNECTED && step->n.code != CM_DEVICE_REMOVAL &&
+	     step->n.code != CM_ADDR_CHANGE))
 		return;
 	if (is_cm)
 		reason->cm_event = step->n.code;
@@ -122,10 +131,16 @@ static void close_with(struct timeline *tl, struct transport *transport, struct 
 		reason->completion = step->n.detail;
 	else if (step->n.detail < 0)
 		reason->status = step->n.detail;
-	if (reason->cause != XPRT_TRACE_CAUSE_PEER && conn->record.established)
+
+	/* An earlier module did not know this cause. */
+	if (reason->cm_event == CM_ADDR_CHANGE && conn->record.established)
+		reason->cause = XPRT_TRACE_CAUSE_ADDRESS_CHANGE;
+	else if (reason->cause != XPRT_TRACE_CAUSE_PEER && conn->record.established)
 		reason->cm_event = NONE;
 	operation_log(tl, &conn->record.op, step);
-	conn_close(tl, transport, conn, step->ts);
+	if (reason->cause != XPRT_TRACE_CAUSE_UNMOUNT ||
+	    !tls_module_closed(tl, transport, conn, step->ts))
+		conn_close(tl, transport, conn, step->ts);
 }
 
 static void on_close(struct timeline *tl, struct transport *transport, const struct step *step)
@@ -141,7 +156,8 @@ static void on_close(struct timeline *tl, struct transport *transport, const str
 		conn = attempt_for(tl, transport, step);
 		operation_log(tl, &conn->record.op, step);
 		conn_fail(tl, transport, conn, step->n.detail, step->ts);
-	} else if (conn && (step->kind == STEP_DESTROY || (is_failure && !tl->sees_attempt_ends))) {
+	} else if (conn && (step->kind == STEP_DESTROY ||
+			    (is_failure && !module_shows(tl, STEP_BIT(ATTEMPT_DONE))))) {
 		close_with(tl, transport, conn, step);
 	}
 }
@@ -175,6 +191,7 @@ void module_conn_step(struct timeline *tl, const struct step *step)
 		on_seen(tl, transport, step);
 		return;
 	case STEP_CREATE:
+		tls_module_created(tl, transport);
 		transport_set_down(tl, transport, true, step->ts);
 		break;
 	case STEP_CONNECT:

@@ -50,16 +50,37 @@ struct conn *stock_pick_conn(struct transport *transport, bool established, s64 
 	return found;
 }
 
-static struct conn *start_attempt(struct timeline *tl, struct transport *transport,
-				  const struct step *step)
+/* Its waiter has woken, and no step has said that it succeeded. */
+void stock_give_up_attempt(struct timeline *tl, struct transport *transport, struct conn *conn)
+{
+	u64 outcomes = STEP_BIT(ATTEMPT_DONE) | STEP_BIT(SOCKET_STATE) | STEP_BIT(SEND_DONE);
+	s64 status = conn->waiter_status;
+
+	/* A waiter wakes after a success too. */
+	if (status != -ETIMEDOUT && status != -ENOTCONN && !stock_shows(tl, outcomes)) {
+		conn->record.op.missing |= MISSING_EVENTS;
+		conn_abandon(tl, transport, conn, conn->waiter_woke_at);
+		return;
+	}
+	conn_fail(tl, transport, conn, status == -ETIMEDOUT ? status : NONE, conn->waiter_woke_at);
+}
+
+struct conn *stock_start_attempt(struct timeline *tl, struct transport *transport,
+				 const struct step *step)
 {
 	struct conn *conn;
 
-	/* One whose waiter has come back for another has failed. */
+	/* A transport connects only when its last connection is gone. */
+	if (!transport->shared && transport->nr_conns == 1 && transport->nr_closings == 1 &&
+	    transport->conns[0]->record.established)
+		stock_finish_closing(tl, transport, transport->closings, step);
+
+	/* One whose waiter has come back for another has failed. A time-out leaves it running. */
 	for (u32 i = transport->nr_conns; i--;) {
 		conn = transport->conns[i];
-		if (!conn->record.established && conn->waiter_woke_at != NONE)
-			conn_fail(tl, transport, conn, NONE, conn->waiter_woke_at);
+		if (!conn->record.established && conn->waiter_woke_at != NONE &&
+		    (conn->waiter_status != -ETIMEDOUT || !transport->shared))
+			stock_give_up_attempt(tl, transport, conn);
 		else if (conn->record.op.missing & MISSING_EVENTS && !transport->shared)
 			conn_abandon(tl, transport, conn, step->ts);
 	}
@@ -72,13 +93,13 @@ static void on_connect(struct timeline *tl, struct transport *transport, const s
 {
 	struct thread *thread = thread_of(tl, step);
 
-	tl->sees_connects = true;
 	thread->connect_at = step->ts;
 	thread->connect_peer = step->peer;
 	thread->attempt = 0;
 	if (!tl->module_has_connections && step_flag(step, XPRT_BOUND) &&
-	    !step_flag(step, XPRT_CONNECTED | XPRT_CONNECTING | XPRT_CLOSE_WAIT)) {
-		struct conn *conn = start_attempt(tl, transport, step);
+	    !step_flag(step, XPRT_CONNECTED | XPRT_CONNECTING | XPRT_CLOSE_WAIT | XPRT_CLOSING) &&
+	    !tls_stock_step(tl, transport, step)) {
+		struct conn *conn = stock_start_attempt(tl, transport, step);
 
 		conn->asked_by = thread->id;
 		thread->attempt = conn->record.op.id;
@@ -96,11 +117,11 @@ static void on_attempt(struct timeline *tl, struct transport *transport, const s
 			return;
 		}
 	}
-	start_attempt(tl, transport, step);
+	stock_start_attempt(tl, transport, step);
 }
 
-static void end_attempt(struct timeline *tl, struct transport *transport, const struct step *step,
-			s64 status)
+void stock_end_attempt(struct timeline *tl, struct transport *transport, const struct step *step,
+		       s64 status)
 {
 	struct conn *conn = stock_pick_conn(transport, false, step->n.socket);
 
@@ -117,33 +138,6 @@ static void end_attempt(struct timeline *tl, struct transport *transport, const 
 		conn_establish(tl, transport, conn, step->ts);
 }
 
-static void on_socket(struct timeline *tl, struct transport *transport, const struct step *step)
-{
-	struct closing *closing = stock_closing_by(transport, thread_of(tl, step)->id);
-	s64 state = step->n.code;
-	s64 status = step->n.status;
-
-	if (step->kind == STEP_SOCKET_CONNECT) {
-		if (status == -EINPROGRESS || status == -EALREADY)
-			stock_pick_conn(transport, false, step->n.socket);
-		else
-			end_attempt(tl, transport, step, status);
-	} else if (step->kind == STEP_SOCKET_ERROR) {
-		if (state == SOCKET_SYN_SENT || stock_pick_conn(transport, false, step->n.socket))
-			end_attempt(tl, transport, step, status);
-		else
-			stock_socket_lost(transport, step, status);
-	} else if (state == SOCKET_ESTABLISHED) {
-		transport_learn_kind(transport, XPRT_TRACE_TRANSPORT_TCP);
-		end_attempt(tl, transport, step, 0);
-	} else if (closing && closing->socket == NONE &&
-		   !stock_closing_of(transport, step->n.socket)) {
-		closing->socket = step->n.socket;
-	} else if (state == SOCKET_CLOSE_WAIT) {
-		stock_socket_lost(transport, step, NONE);
-	}
-}
-
 static void transport_step(struct timeline *tl, struct transport *transport,
 			   const struct step *step)
 {
@@ -155,10 +149,11 @@ static void transport_step(struct timeline *tl, struct transport *transport,
 		on_attempt(tl, transport, step);
 		break;
 	case STEP_ATTEMPT_DONE:
-		end_attempt(tl, transport, step, step->n.status);
+		thread_of(tl, step)->failed_status = step->n.status;
+		stock_end_attempt(tl, transport, step, step->n.status);
 		break;
 	case STEP_SOCKET_CONNECT ... STEP_SOCKET_ERROR:
-		on_socket(tl, transport, step);
+		stock_socket_step(tl, transport, step);
 		break;
 	default:
 		stock_close_step(tl, transport, step);
@@ -177,14 +172,18 @@ void stock_conn_step(struct timeline *tl, const struct step *step)
 		stock_cm_event(tl, step);
 		return;
 	}
-	transport = transport_by_peer(tl, step->peer);
+	if (step->kind >= STEP_SOCKET_CONNECT && step->kind <= STEP_SOCKET_ERROR)
+		transport = stock_transport_of_socket(tl, step);
+	else
+		transport = transport_by_peer(tl, step->peer);
 	if (!transport)
 		return;
 	transport_learn_kind(transport, step->n.transport);
 	tl->sees_stock_states |= step->n.flags != NONE;
 	if (step->kind == STEP_CONNECT)
 		on_connect(tl, transport, step);
-	else if (!tl->module_has_connections && !old_conn_step(tl, transport, step))
+	else if (!tl->module_has_connections && !tls_stock_step(tl, transport, step) &&
+		 !old_conn_step(tl, transport, step))
 		transport_step(tl, transport, step);
 }
 
@@ -192,15 +191,31 @@ void stock_conn_step(struct timeline *tl, const struct step *step)
 void stock_conn_waiter_woke(struct timeline *tl, struct task *task, const struct step *step)
 {
 	struct conn *conn = conn_by_id(task->transport, task->attempt);
+	struct thread *thread = thread_of(tl, step);
 	s64 status = step->n.status;
 
-	if (!conn || conn->record.established || status == -ETIMEDOUT ||
-	    status == -KERNEL_ERESTARTSYS)
+	/* A worker wakes the waiters last of all, and by then one can have begun a new attempt. */
+	bool is_late = status && status == thread->failed_status;
+
+	if (status == thread->failed_status)
+		thread->failed_status = 0;
+	if (!conn || conn->record.established || is_late || status == -KERNEL_ERESTARTSYS)
 		return;
-	if (status == NONE || status >= 0 || status == -EAGAIN || status == -ENOTCONN)
+	if (status == NONE || status >= 0 || status == -EAGAIN || status == -ENOTCONN ||
+	    status == -ETIMEDOUT) {
 		conn->waiter_woke_at = step->ts;
-	else
+		conn->waiter_status = status;
+	} else {
 		conn_fail(tl, task->transport, conn, status, step->ts);
+	}
+}
+
+/* When the attempt succeeded, given that its transport was in use at @ts. */
+static s64 established_at(const struct conn *conn, s64 ts)
+{
+	return conn->waiter_woke_at != NONE && conn->waiter_status != -ETIMEDOUT ?
+		       conn->waiter_woke_at :
+		       ts;
 }
 
 /* A transmission shows that the transport is up, where no other step has. */
@@ -211,13 +226,14 @@ void stock_conn_sent(struct timeline *tl, struct task *task, s64 ts)
 
 	transport->watched = true;
 	task->attempt = 0;
+	if (unlikely(transport->nr_helpers) && tls_stock_helped(transport))
+		return;
 	if (conn && !conn->record.established) {
-		conn_establish(tl, transport, conn,
-			       conn->waiter_woke_at != NONE ? conn->waiter_woke_at : ts);
+		conn_establish(tl, transport, conn, established_at(conn, ts));
 	} else if (transport->down) {
 		conn = transport->nr_conns ? transport->conns[0] : NULL;
 		if (conn && conn->waiter_woke_at != NONE) {
-			conn_establish(tl, transport, conn, conn->waiter_woke_at);
+			conn_establish(tl, transport, conn, established_at(conn, ts));
 			return;
 		}
 		transport->shared = true;
@@ -233,5 +249,6 @@ void stock_conns_discard(struct timeline *tl)
 		while (transport->nr_conns)
 			conn_discard(transport, transport->conns[0]);
 		transport->down = false;
+		transport->nr_closings = 0;
 	}
 }

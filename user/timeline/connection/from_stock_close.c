@@ -95,10 +95,12 @@ void stock_cm_event(struct timeline *tl, const struct step *step)
 	}
 	if (step->n.code == CM_DEVICE_REMOVAL)
 		reason.cause = XPRT_TRACE_CAUSE_DEVICE_REMOVAL;
-	else if (step->n.code == CM_DISCONNECTED)
+	else if (step->n.code == CM_DISCONNECTED || step->n.code == CM_ADDR_CHANGE)
 		reason.cm_event = step->n.code;
 	else
 		return;
+	if (step->n.code == CM_ADDR_CHANGE)
+		reason.cause = XPRT_TRACE_CAUSE_ADDRESS_CHANGE;
 	note_fault(tl, step, reason);
 }
 
@@ -156,11 +158,19 @@ static void on_destroy(struct timeline *tl, struct transport *transport, const s
 		conn->record.reason.cause = XPRT_TRACE_CAUSE_UNMOUNT;
 		conn_close(tl, transport, conn, step->ts);
 	}
+	conn = transport->nr_conns == 1 && !transport->shared ? transport->conns[0] : NULL;
+	if (conn && !conn->record.established && conn->waiter_woke_at != NONE &&
+	    !step_flag(step, XPRT_CONNECTED))
+		stock_give_up_attempt(tl, transport, conn);
 	on_close_start(tl, transport, step);
 	transport->stock_xprt = NONE;
 	if (transport->nr_dropped && !step_flag(step, XPRT_CONNECTED))
 		transport->nr_dropped--;
 	if (transport->nr_created && !--transport->nr_created && transport->nr_conns <= 1)
+		transport->shared = false;
+
+	/* An NFSv4 mount makes a transport that it never uses. */
+	if (transport->nr_created == 1 && !transport->nr_conns && !transport->watched)
 		transport->shared = false;
 
 	/* Without the transport's own events, no further step comes. */
@@ -183,32 +193,47 @@ static void on_teardown(struct timeline *tl, struct transport *transport, const 
 		stock_finish_closing(tl, transport, closing, step);
 }
 
-static void on_close(struct timeline *tl, struct transport *transport, const struct step *step)
+/*
+ * TCP closes in two runs of one work item, and any two workers can run them.
+ * So the socket says which close is over, where its events were recorded.
+ */
+static struct closing *closing_that_ends(struct timeline *tl, struct transport *transport,
+					 const struct step *step)
 {
+	s64 socket = stock_socket_shut_down(tl, transport, step);
 	struct closing *closing = stock_closing_by(transport, thread_of(tl, step)->id);
-	bool was_connected = step_flag(step, XPRT_CONNECTED);
+	struct conn *conn = stock_conn_by_socket(transport, socket);
 
-	if (!closing && (was_connected || !transport->shared))
-		closing = stock_closing_by(transport, 0);
-	if (!closing && was_connected)
-		closing = stock_start_closing(transport, reason_for(XPRT_TRACE_CAUSE_UNKNOWN),
-					      step->ts);
-	if (closing)
-		stock_finish_closing(tl, transport, closing, step);
+	if (socket != NONE && stock_closing_of(transport, socket))
+		return stock_closing_of(transport, socket);
+	if (conn && conn->record.established) {
+		if (!closing || closing->socket != NONE)
+			closing = stock_closing_of(transport, NONE);
+		if (!closing)
+			closing = stock_start_closing(transport,
+						      reason_for(XPRT_TRACE_CAUSE_UNKNOWN),
+						      step->ts);
+		closing->socket = socket;
+		return closing;
+	}
+	if (closing && (socket == NONE || closing->socket == NONE))
+		return closing;
+	if (!transport->shared && transport->nr_closings && socket == NONE)
+		return transport->closings;
+	if (!step_flag(step, XPRT_CONNECTED))
+		return NULL;
+	closing = stock_closing_by(transport, 0);
+	return closing ? closing :
+			 stock_start_closing(transport, reason_for(XPRT_TRACE_CAUSE_UNKNOWN),
+					     step->ts);
 }
 
-/* The peer closed or reset the socket, or it timed out. */
-void stock_socket_lost(struct transport *transport, const struct step *step, s64 status)
+static void on_close(struct timeline *tl, struct transport *transport, const struct step *step)
 {
-	struct close_reason reason = reason_for(XPRT_TRACE_CAUSE_UNKNOWN);
+	struct closing *closing = closing_that_ends(tl, transport, step);
 
-	if (status == -ETIMEDOUT)
-		reason.cause = XPRT_TRACE_CAUSE_TIMEOUT;
-	else if (status == NONE || status == -ECONNRESET || status == -EPIPE)
-		reason.cause = XPRT_TRACE_CAUSE_PEER;
-	reason.status = status;
-	if (!stock_closing_of(transport, step->n.socket))
-		stock_start_closing(transport, reason, step->ts)->socket = step->n.socket;
+	if (closing)
+		stock_finish_closing(tl, transport, closing, step);
 }
 
 void stock_close_step(struct timeline *tl, struct transport *transport, const struct step *step)

@@ -98,6 +98,10 @@ static void on_cm_event(struct timeline *tl, struct transport *transport, const 
 	} else if (step->n.code == CM_DISCONNECTED) {
 		reason.cm_event = step->n.code;
 		begin_close(tl, transport, step, reason);
+	} else if (step->n.code == CM_ADDR_CHANGE) {
+		reason.cause = XPRT_TRACE_CAUSE_ADDRESS_CHANGE;
+		reason.cm_event = step->n.code;
+		begin_close(tl, transport, step, reason);
 	} else if (step->n.code == CM_DEVICE_REMOVAL) {
 		begin_close(tl, transport, step, reason_for(XPRT_TRACE_CAUSE_DEVICE_REMOVAL));
 	}

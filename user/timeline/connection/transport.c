@@ -22,6 +22,7 @@ static struct transport *transport_create(void)
 	transport->xprt = NONE;
 	transport->stock_xprt = NONE;
 	transport->last_conn = NONE;
+	transport->helps_xprt = NONE;
 	transport->last_closed_at = NONE;
 	TAILQ_INIT(&transport->tasks);
 	TAILQ_INIT(&transport->awaiting_lock);
@@ -176,6 +177,7 @@ static void merge(struct timeline *tl, struct transport *from, struct transport 
 	into->watched |= from->watched;
 	into->blocked |= from->blocked;
 	into->shared |= from->shared;
+	into->last_used_at = MAX(into->last_used_at, from->last_used_at);
 	transport_learn_kind(into, from->kind);
 	while ((task = TAILQ_FIRST(&from->tasks))) {
 		transport_attach(task, into);
@@ -291,8 +293,14 @@ void transports_finish(struct timeline *tl)
 									     transport->conns[i] };
 	if (open)
 		qsort(open, nr_open, sizeof(*open), by_id);
-	for (size_t i = 0; i < nr_open; i++)
-		conn_abandon(tl, open[i].transport, open[i].conn, tl->now);
+	for (size_t i = 0; i < nr_open; i++) {
+		struct conn *conn = open[i].conn;
+
+		if (conn->record.reason.cause == XPRT_TRACE_CAUSE_CONNECT_FAILED)
+			conn_fail(tl, open[i].transport, conn, NONE, conn->waiter_woke_at);
+		else
+			conn_abandon(tl, open[i].transport, conn, tl->now);
+	}
 	free(open);
 
 	map_clear(&tl->clients, client_free);

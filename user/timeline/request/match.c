@@ -5,8 +5,19 @@
  * A request's key is its client and task id. Client ids are reused and task
  * ids wrap at 16 bits, so a request that hangs can share its key with newer ones.
  */
+#include <stdlib.h>
+
 #include "timeline/connection/connection.h"
 #include "timeline/request/task.h"
+
+/* No client runs 65,536 tasks faster than this. */
+#define MIN_WRAP_NS (30 * NS_PER_MS)
+
+/* Such a step says too little to be a request's first. */
+static bool is_remark(const struct step *step)
+{
+	return step->kind == STEP_NOTE || step->kind == STEP_FAILURE;
+}
 
 void task_set_xid(struct timeline *tl, struct task *task, s64 xid)
 {
@@ -90,7 +101,8 @@ static int suitability(const struct task *task, const struct step *step)
 	if (step->n.xid != NONE && step->n.xid == task->req.xid)
 		return 8;
 	if (step->n.xid != NONE || step->from_module)
-		return task->pass.has_xid ? 0 : 4;
+		return !task->pass.has_xid * 4 +
+		       (step->from_module && task->req.op.xprt == step->n.xprt) * 2;
 
 	switch (step->kind) {
 	case STEP_WAKE:
@@ -107,7 +119,7 @@ static int suitability(const struct task *task, const struct step *step)
 	}
 }
 
-/* A tie goes to the newest, and leaves both in doubt. */
+/* A tie goes to the newest, and leaves it in doubt. */
 static struct task *choose(struct task *task, const struct step *step)
 {
 	struct task *best = NULL;
@@ -123,11 +135,25 @@ static struct task *choose(struct task *task, const struct step *step)
 		best = rival ? best : task;
 		best_score = score;
 	}
-	if (rival && step->kind != STEP_NOTE) {
-		rival->req.op.missing |= MISSING_EVENTS;
-		best->req.op.missing |= MISSING_EVENTS;
-	}
+	if (rival && !is_remark(step))
+		best->rival_began = MAX(path_begin(&rival->req.op.path), 1);
 	return best;
+}
+
+/*
+ * The kernel says when the pass that ends now @began; NONE if it does not. Unless that is
+ * nearer to @task's own begin than to its rival's, the steps may have been mixed up.
+ */
+void task_resolve_doubt(struct timeline *tl, struct task *task, s64 began)
+{
+	s64 own = path_begin(&task->req.op.path);
+
+	if (began == NONE || own - task->rival_began < MIN_WRAP_NS ||
+	    llabs(began - own) >= llabs(began - task->rival_began)) {
+		for (struct task *at = map_get(&tl->tasks, task->key); at; at = at->same_key)
+			at->req.op.missing |= MISSING_EVENTS;
+	}
+	task->rival_began = 0;
 }
 
 void task_abandon(struct timeline *tl, const struct task *task)
@@ -158,7 +184,8 @@ static struct task *find(struct timeline *tl, const struct step *step)
 		return first;
 	}
 	task = choose(first, step);
-	if (task || step->kind == STEP_NOTE || is_straggler(tl, step))
+	if (task || is_remark(step) || is_straggler(tl, step) ||
+	    (step->kind == STEP_EXIT && stock_shows(tl, STEP_BIT(END))))
 		return task;
 	return task_create(tl, step);
 }
@@ -170,7 +197,7 @@ struct task *task_for(struct timeline *tl, const struct step *step)
 	if (!task || task->key != task_key(step) || step->kind == STEP_BEGIN ||
 	    !xid_fits(task, step))
 		task = find(tl, step);
-	if (task && step->kind != STEP_NOTE)
+	if (task && !is_remark(step))
 		task_regain_sight(tl, task, step->ts);
 	return task;
 }

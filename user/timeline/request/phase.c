@@ -14,6 +14,7 @@ static enum phase waiting_to_send(struct task *task)
 	const struct transport *transport = task->transport;
 	bool is_certain = transport && !transport->shared;
 
+	task->waited_to_send = true;
 	if (is_certain && transport->down)
 		return PHASE_CONNECT;
 	task->pass.starved |= is_certain && transport->blocked;
@@ -133,6 +134,7 @@ void phase_send(struct task *task, s64 from, bool is_new)
 		if (task->has_flown)
 			path_rename(&task->req.op.path, PHASE_RTT, PHASE_RETRY);
 		task->has_flown = true;
+		task->req.failure = FAILURE_UNKNOWN;
 		pass->sent_at = TIME_MAX;
 		pass->starved = false;
 		pass->connecting = false;

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A request's life: its begin, its passes and its end. */
+#include <errno.h>
+
+#include "decode/codes.h"
+#include "model/attribute.h"
 #include "timeline/connection/connection.h"
 #include "timeline/request/task.h"
 #include "util/intern.h"
@@ -13,21 +17,18 @@ void request_init(struct task *task, const struct step *step)
 	static const struct task_counts nothing = { NONE, NONE, NONE };
 	struct request *req = &task->req;
 
+	attributes_init(req);
+	req->dev = req->fhandle = req->nfs_status = req->failed_sends = req->send_status = NONE;
+	req->wait_queue_ns = req->prior_wait_ns = req->restart_status = req->credits = NONE;
 	req->op.missing |= MISSING_START;
 	req->client = step->n.client < 0 ? NONE : step->n.client;
 	req->task = step->n.task;
-	req->xid = req->version = req->pid = NONE;
-	req->fileid = req->offset = req->count = NONE;
-	req->status = req->restart_status = NONE;
-	req->credits = req->send_ack_ns = req->connection = NONE;
-	req->dev = req->fhandle = req->nfs_status = req->failed_sends = req->send_status = NONE;
-	req->wait_queue_ns = req->prior_wait_ns = NONE;
 	task->seen[ORIGIN_STOCK] = task->seen[ORIGIN_MODULE] = task->freed = nothing;
 	pass_start(task, MESSAGE_UNSEEN);
 }
 
 /* The last name counts: NFSv4 may turn an OPEN into an OPEN_NOATTR once it has begun. */
-static void learn_name(struct request *req, const struct step *step)
+void request_learn_name(struct request *req, const struct step *step)
 {
 	if (!step->proc.len || (req->proc && span_is(step->proc, req->proc)))
 		return;
@@ -36,29 +37,37 @@ static void learn_name(struct request *req, const struct step *step)
 	req->version = step->n.version;
 }
 
-static void on_begin(struct timeline *tl, struct task *task, const struct step *step)
+/* A thread waits for a synchronous task, so that task is over if the thread begins another. */
+static void check_last_sync_task(struct timeline *tl, struct task *task, const struct step *step)
 {
 	struct thread *thread = thread_of(tl, step);
+	struct task *last = map_get(&tl->tasks, thread->sync_key);
+
+	if (last && last != task && !last->ended && last->req.pid == step->event->pid &&
+	    last->run == RUN_ASLEEP && last->queue == WAIT_PENDING)
+		tl->nr_missed_ends++;
+	thread->sync_key = step_flag(step, TASK_ASYNC) ? 0 : task->key;
+}
+
+static void on_begin(struct timeline *tl, struct task *task, const struct step *step)
+{
 	struct request *req = &task->req;
 
 	task->begun |= BIT(origin_of(step));
 	task->pass.message = MESSAGE_UNSENT;
 	req->op.missing &= ~MISSING_START;
-	req->pid = step->event->pid;
-	learn_name(req, step);
+	req->pid = step->event->pid < 0 ? NONE : step->event->pid;
+	request_learn_name(req, step);
 	if (step->from_module || !*req->comm)
 		span_copy(req->comm, sizeof(req->comm), step->comm);
 	if (!step->from_module) {
 		task->run = step_flag(step, TASK_ASYNC) ? RUN_RUNNABLE : RUN_RUNNING;
 		path_rename(&req->op.path, PHASE_QUEUE,
 			    task->run == RUN_RUNNING ? PHASE_CLIENT : PHASE_SCHED);
+		if (unlikely(!tl->sees_ends))
+			check_last_sync_task(tl, task, step);
 	}
-	if (thread->io_at != NONE && !in_gap(tl, thread->io_at)) {
-		req->fileid = thread->fileid;
-		req->offset = thread->offset;
-		req->count = thread->count;
-	}
-	thread->io_at = NONE;
+	nfs_take_hints(tl, task, step);
 }
 
 static void on_end(struct timeline *tl, struct task *task, const struct step *step)
@@ -68,22 +77,81 @@ static void on_end(struct timeline *tl, struct task *task, const struct step *st
 	/* No step showed it running, so the wait for a CPU cannot be told from decoding. */
 	if (task->pass.message == MESSAGE_REPLIED && path_phase(path) == PHASE_SCHED)
 		path_paint(path, path->marks[path->count - 1].start, TIME_MAX, PHASE_REPLY);
+	if (!task->ended)
+		task_skip_unseen_send(tl, task);
 	task->req.status = step->n.status;
+	task->pass.end_inferred = false;
 	tl->sees_ends = true;
 	task_end(tl, task, step);
+}
+
+/* @step shows that the pass is over, in a trace that has not had an event for that so far. */
+void request_infer_end(struct timeline *tl, struct task *task, const struct step *step)
+{
+	bool saw_ends = tl->sees_ends;
+
+	if (task->ended) {
+		if (task->req.status == NONE)
+			task->req.status = step->n.status;
+		return;
+	}
+	on_end(tl, task, step);
+	task->pass.end_inferred = true;
+	tl->sees_ends = saw_ends || step->kind == STEP_RUN;
+}
+
+/* Text names the last action. Before 5.1, a task that is killed without a slot has only that. */
+static bool is_last_action(const struct timeline *tl, const struct task *task,
+			   const struct step *step)
+{
+	if (likely(stock_shows(tl, STEP_BIT(END))))
+		return false;
+	if (step->n.final != NONE)
+		return step->n.final;
+	return step->n.status == -KERNEL_ERESTARTSYS && task->run == RUN_RUNNABLE &&
+	       !task->has_flown && task->req.xid == NONE;
+}
+
+static void on_run(struct timeline *tl, struct task *task, const struct step *step)
+{
+	tl->sees_actions |= step->n.final != NONE;
+	if (unlikely(task->run == RUN_ASLEEP) && !stock_shows(tl, STEP_BIT(WAKE)))
+		request_wake(tl, task, task->queue, step);
+	if (is_last_action(tl, task, step))
+		request_infer_end(tl, task, step);
+	task->run = RUN_RUNNING;
+	task->pass.run_status = step->n.status;
+}
+
+/* rpc_call_rpcerror has only a status, and follows the event that says more. */
+static void note_failure(struct task *task, const struct step *step)
+{
+	struct request *req = &task->req;
+
+	if (step->n.cause == FAILURE_DECODE && task->pass.message < MESSAGE_IN_FLIGHT &&
+	    task->pass.allocated)
+		return; /* it is the call that did not fit its buffer */
+	if (step->n.cause != NONE)
+		req->failure = step->n.cause;
+	else if (step->n.status == -ETIMEDOUT)
+		req->failure = FAILURE_TIMEOUT;
 }
 
 static void on_stamps(struct timeline *tl, struct task *task, const struct step *step)
 {
 	struct transport *transport = task->transport;
 
-	learn_name(&task->req, step);
+	request_learn_name(&task->req, step);
 	task->named = true;
 	task->pass.counted = true;
+	if (!task->ended && task->run != RUN_ASLEEP)
+		task_skip_unseen_send(tl, task);
+	if (unlikely(task->rival_began) && step->n.total_ns != NONE)
+		task_resolve_doubt(tl, task, step->ts - step->n.total_ns);
 	phase_apply_stamps(task, step);
 	if (!task->ended)
 		old_end_at_stamps(tl, task, step);
-	if (step->n.xprt == NONE)
+	if (step->n.xprt < 0)
 		return;
 	task->req.op.xprt = step->n.xprt;
 	if (transport && transport->xprt == NONE) {
@@ -103,7 +171,10 @@ static void restart(struct timeline *tl, struct task *task, enum origin origin)
 		task->run = RUN_RUNNING;
 		task_resume(tl, task);
 	}
-	req->restart_status = req->status;
+	req->restart_status = request_failed(req) || req->nfs_status == NONE ? req->status :
+									       req->nfs_status;
+	req->nfs_status = NONE;
+	req->failed_op = NULL;
 	pass_start(task, MESSAGE_UNSENT);
 	task->pass.after_error = request_failed(req);
 	req->status = NONE;
@@ -118,7 +189,7 @@ static void on_free(struct timeline *tl, struct task *task, const struct step *s
 	/* Stock steps may have shown the restart already. */
 	bool is_past = !final && task->restarts[ORIGIN_STOCK] > task->restarts[ORIGIN_MODULE];
 
-	learn_name(&task->req, step);
+	request_learn_name(&task->req, step);
 	freed->attempts = add_count(freed->attempts, n->attempts);
 	if (final || n->restart > 0) {
 		freed->bytes_sent = add_count(freed->bytes_sent, n->bytes_sent);
@@ -131,6 +202,10 @@ static void on_free(struct timeline *tl, struct task *task, const struct step *s
 		return;
 	}
 
+	if (!task->ended && n->attempts > 0)
+		task_skip_unseen_send(tl, task);
+	if (unlikely(task->rival_began) && n->total_ns != NONE)
+		task_resolve_doubt(tl, task, step->ts - n->total_ns);
 	phase_apply_stamps(task, step);
 	if (task->req.status == NONE && (final || n->restart > 0))
 		task->req.status = n->status;
@@ -155,10 +230,16 @@ static void on_free(struct timeline *tl, struct task *task, const struct step *s
 }
 
 /* Steps that can follow a pass's end without being part of another pass. */
-static bool follows_end(const struct step *step)
+static bool follows_end(const struct task *task, const struct step *step)
 {
+	if (step->kind == STEP_NFS_STATUS)
+		return step->n.xid == task->req.xid;
+	if (step->kind == STEP_END)
+		return task->pass.end_inferred;
+	if (step->kind == STEP_CREDITS)
+		return step->n.xid == task->req.xid || !task->pass.has_xid;
 	return step->kind >= STEP_STAMPS || step->kind == STEP_SEND_DONE ||
-	       step->kind == STEP_REPLY || step->kind == STEP_CREDITS;
+	       step->kind == STEP_REPLY;
 }
 
 /* What most steps have in common. */
@@ -171,11 +252,15 @@ static inline void take_step(struct timeline *tl, struct task *task, const struc
 	task->last_ts = MAX(task->last_ts, step->ts);
 	task->last_pid = step->event->pid;
 	task->origins |= BIT(origin_of(step));
-	if (unlikely(task->ended) && !follows_end(step))
+	task->made_by_nfs = false;
+	if (unlikely(task->asleep_since))
+		request_leave_queue(task, step->ts);
+	if (unlikely(task->ended) && !follows_end(task, step))
 		restart(tl, task, ORIGIN_STOCK);
 	tl->sees_sends |= step->kind >= STEP_SEND_START && step->kind <= STEP_SEND_DONE;
 	if (step->n.xid != NONE) {
-		tl->sees_xids = true;
+		/* Only requests over RDMA have these, so the lack of one proves nothing. */
+		tl->sees_xids |= step->kind != STEP_MARSHAL && step->kind != STEP_CREDITS;
 		task_set_xid(tl, task, step->n.xid);
 	}
 
@@ -204,11 +289,13 @@ static inline void apply_step(struct timeline *tl, struct task *task, const stru
 		on_begin(tl, task, step);
 		break;
 	case STEP_RUN:
-		task->run = RUN_RUNNING;
-		task->pass.run_status = step->n.status;
+		on_run(tl, task, step);
+		break;
+	case STEP_EXIT:
+		request_infer_end(tl, task, step);
 		break;
 	case STEP_NAME:
-		learn_name(&task->req, step);
+		request_learn_name(&task->req, step);
 		task->named = true;
 		task->run = RUN_RUNNING;
 		transmission_step(tl, task, step);
@@ -227,21 +314,53 @@ static inline void apply_step(struct timeline *tl, struct task *task, const stru
 	}
 }
 
+/* Nearly half of a full capture's steps only say that a running task still runs. */
+static inline bool still_runs(const struct timeline *tl, const struct task *task,
+			      const struct step *step)
+{
+	return step->kind == STEP_RUN && task->run == RUN_RUNNING && !task->ended &&
+	       step->ts >= task->last_ts && !in_gap(tl, step->ts) && step->n.final <= 0;
+}
+
+/* Takes @step if it does not move @task along. */
+static inline bool take_remark(struct timeline *tl, struct task *task, const struct step *step)
+{
+	switch (step->kind) {
+	case STEP_NOTE:
+		return true;
+	case STEP_EXIT:
+		return stock_shows(tl, STEP_BIT(END));
+	case STEP_MARSHAL:
+		return step->n.xid == task->req.xid;
+	case STEP_FAILURE:
+		note_failure(task, step);
+		return true;
+	case STEP_NFS_STATUS:
+		if (task->ended && !follows_end(task, step))
+			restart(tl, task, ORIGIN_STOCK);
+		nfs_take_status(tl, task, step);
+		return true;
+	default:
+		/* Another CPU's clock is a little behind: this came before the end. */
+		return unlikely(task->ended) && step->ts < task->req.op.path.end &&
+		       step->ts >= task->req.op.path.end - MAX_DISORDER && !follows_end(task, step);
+	}
+}
+
 void request_step(struct timeline *tl, const struct step *step)
 {
 	bool has_key = likely(step->n.task != NONE);
 	struct task *task = has_key ? task_for(tl, step) : old_task_of_transmission(tl, step);
 
-	if (unlikely(tl->config.keep_events) && task)
+	if (unlikely(!task))
+		return;
+	if (unlikely(tl->config.keep_events))
 		operation_log(tl, &task->req.op, step);
-	if (unlikely(!task || step->kind == STEP_NOTE))
+	if (take_remark(tl, task, step))
 		return;
 	if (unlikely(tl->counters))
 		send_span_step(tl, task, step);
-
-	/* Nearly half of a full capture's steps only say that a running task still runs. */
-	if (step->kind == STEP_RUN && task->run == RUN_RUNNING && !task->ended &&
-	    step->ts >= task->last_ts && !in_gap(tl, step->ts)) {
+	if (still_runs(tl, task, step)) {
 		task->last_ts = step->ts;
 		task->last_pid = step->event->pid;
 		task->pass.run_status = step->n.status;

@@ -40,6 +40,8 @@ struct pass {
 	bool counted; /* the kernel has added it to its statistics */
 	bool fitted; /* the kernel's stamps are applied */
 	bool after_error;
+	bool answered; /* its reply has come, and a later step is to say when */
+	bool end_inferred; /* the event for its end may yet come */
 	s64 ready_at; /* the current transmission began no earlier */
 	s64 sent_at;
 	s64 replied_at;
@@ -65,6 +67,8 @@ struct task {
 	bool settled; /* ended, and no restart can follow */
 	bool named; /* the kernel set about a call for it */
 	bool has_flown;
+	bool waited_to_send;
+	bool made_by_nfs; /* only events of the NFS layer show it */
 	bool awaits_lock; /* it is on its transport's list of that name */
 	struct pass pass;
 	struct request req;
@@ -72,7 +76,14 @@ struct task {
 	struct task_counts seen[NR_ORIGINS]; /* the module's covers only the current pass */
 	struct task_counts freed;
 	s64 restarts[NR_ORIGINS];
+	s64 failed_sends[NR_ORIGINS];
 	s64 posted_at;
+	s64 rival_began; /* of another task that one of its steps may belong to; 0 if none */
+	const char *io_proc; /* the I/O that its file was named for */
+	const struct event_type *done_by; /* the event that last reported that I/O as done */
+	const char *other_queue; /* the last one that it slept on, of those without a phase */
+	s64 other_queue_ns;
+	s64 asleep_since; /* on that queue; 0 if it is not */
 	u64 work_key; /* of its signalled Send; 0 if none */
 	u64 attempt; /* the connection that it asked for and sleeps on */
 	struct task *same_xid;
@@ -84,6 +95,12 @@ struct task {
 	TAILQ_ENTRY(task) lock_entry;
 };
 
+/* Only the task that sends the reply to an NFSv4.1 callback has no RPC client. */
+static inline bool task_answers_callback(const struct task *task)
+{
+	return task->req.client == NONE && task->req.task != NONE;
+}
+
 static inline u64 task_key(const struct step *step)
 {
 	return (u64)step->n.client << 32 | (u32)step->n.task;
@@ -92,6 +109,7 @@ static inline u64 task_key(const struct step *step)
 /* match.c: which request a step belongs to. */
 struct task *task_for(struct timeline *tl, const struct step *step);
 struct task *task_by_xid(struct timeline *tl, u32 xid, const char *peer);
+void task_resolve_doubt(struct timeline *tl, struct task *task, s64 began);
 void task_abandon(struct timeline *tl, const struct task *task);
 void task_set_xid(struct timeline *tl, struct task *task, s64 xid);
 void task_set_work(struct timeline *tl, struct task *task, u64 key);
@@ -101,6 +119,7 @@ void task_set_work(struct timeline *tl, struct task *task, u64 key);
 struct task *task_begin(struct timeline *tl, const struct step *step, struct task *task);
 struct task *task_create(struct timeline *tl, const struct step *step);
 void task_end(struct timeline *tl, struct task *task, const struct step *step);
+void task_give_up(struct timeline *tl, struct task *task);
 void task_settle(struct timeline *tl, struct task *task);
 void task_resume(struct timeline *tl, struct task *task);
 void task_go_blind(struct timeline *tl, struct task *task, s64 ts);
@@ -111,14 +130,33 @@ void tasks_finish(struct timeline *tl);
 
 /* request.c: a request's life. */
 void request_init(struct task *task, const struct step *step);
+void request_learn_name(struct request *req, const struct step *step);
+void request_infer_end(struct timeline *tl, struct task *task, const struct step *step);
 void request_step(struct timeline *tl, const struct step *step);
 
 /* transmission.c: its message. */
 void pass_start(struct task *task, enum message_state message);
 void transmission_step(struct timeline *tl, struct task *task, const struct step *step);
 void request_sent(struct timeline *tl, struct task *task, const struct step *step);
+void request_wake(struct timeline *tl, struct task *task, enum wait_queue queue,
+		  const struct step *step);
+void request_leave_queue(struct task *task, s64 ts);
 void request_lookup(struct timeline *tl, const struct step *step);
 void request_send_completed(struct timeline *tl, const struct step *step);
+
+/* nfs.c: what the NFS layer says about it. */
+void nfs_step(struct timeline *tl, const struct step *step);
+void nfs_take_hints(struct timeline *tl, struct task *task, const struct step *begin);
+void nfs_take_status(struct timeline *tl, struct task *task, const struct step *step);
+void nfs_lose_events(struct timeline *tl);
+void nfs_finish(struct timeline *tl);
+
+/* evidence.c: what a trace that lacks some kinds of event can still prove. */
+bool trace_shows_ends(const struct timeline *tl);
+bool trace_shows_restarts(const struct timeline *tl); /* at once */
+bool task_is_surely_open(const struct timeline *tl, const struct task *task);
+void task_skip_unseen_send(const struct timeline *tl, struct task *task);
+void task_coarsen_phases(const struct timeline *tl, struct task *task);
 
 /* totals.c. A @sum of NONE stays so until a @value is a valid count. */
 s64 add_count(s64 sum, s64 value);

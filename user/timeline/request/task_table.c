@@ -18,6 +18,9 @@
 #define MAX_QUEUED 512
 #define MAX_SKIPS 8
 
+/* Well below the 65,536 tasks after which their ids wrap. */
+#define MAX_WITHOUT_ENDS 4096
+
 static struct task_list *list_of(struct timeline *tl, const struct task *task)
 {
 	if (task->ended)
@@ -48,6 +51,8 @@ void task_settle(struct timeline *tl, struct task *task)
 
 	if (task->settled)
 		return;
+	if (unlikely(task->rival_began))
+		task_resolve_doubt(tl, task, NONE);
 	task->settled = true;
 	forget_ender(task);
 	if (tl->recent == task)
@@ -71,12 +76,12 @@ static bool made_no_call(const struct timeline *tl, const struct task *task)
 	const struct request *req = &task->req;
 
 	if (req->xid != NONE || task->named || task->has_flown || !tl->sees_xids ||
-	    req->op.missing & (MISSING_START | MISSING_EVENTS))
+	    task->made_by_nfs || req->op.missing & (MISSING_START | MISSING_EVENTS))
 		return false;
 	if (task->ended)
 		return !request_failed(req);
-	return task->origins == BIT(ORIGIN_STOCK) && tl->sees_sleeps && task->run != RUN_ASLEEP &&
-	       tl->last_done_start > task->last_ts;
+	return task->origins == BIT(ORIGIN_STOCK) && stock_shows(tl, STEP_BIT(SLEEP)) &&
+	       task->run != RUN_ASLEEP && tl->last_done_start > task->last_ts;
 }
 
 static void retire(struct timeline *tl, struct task *task)
@@ -88,11 +93,14 @@ static void retire(struct timeline *tl, struct task *task)
 	if (unlikely(tl->counters))
 		send_span_close(task, COUNT_UNREAD);
 	if (!made_no_call(tl, task)) {
-		/* After a loss, nothing says that it is still open. */
+		if (!task->ended && !task->blind && !task_is_surely_open(tl, task))
+			op->missing |= MISSING_END_EVENTS;
 		if (task->ended)
 			path_finish(&op->path, op->path.end);
+		else if (task->blind || op->missing & MISSING_END_EVENTS)
+			path_finish(&op->path, task->last_ts);
 		else
-			path_finish(&op->path, task->blind ? task->last_ts : tl->now);
+			path_finish(&op->path, tl->now);
 		request_complete(tl, task);
 		sink_call(tl->config.sink, operation, op, 0);
 	}
@@ -105,7 +113,7 @@ static void retire(struct timeline *tl, struct task *task)
 	tl->nr_tasks--;
 }
 
-static void give_up(struct timeline *tl, struct task *task)
+void task_give_up(struct timeline *tl, struct task *task)
 {
 	if (!task->ended && !made_no_call(tl, task)) {
 		task->req.op.missing |= MISSING_EVENTS;
@@ -150,13 +158,20 @@ void task_end(struct timeline *tl, struct task *task, const struct step *step)
 	struct thread *thread = thread_of(tl, step);
 	struct operation *op = &task->req.op;
 
-	if (thread->ended && thread->ended != task)
-		task_settle(tl, thread->ended);
+	if (thread->ended && thread->ended != task) {
+		if (!request_failed(&thread->ended->req) || thread->ended->made_by_nfs ||
+		    trace_shows_restarts(tl))
+			task_settle(tl, thread->ended);
+		else
+			forget_ender(thread->ended);
+	}
 	forget_ender(task);
 	thread->ended = task;
 	task->ender = thread;
 	op->missing &= ~MISSING_END;
 	op->path.end = task->last_ts;
+	if (task->transport)
+		task->transport->last_used_at = step->ts;
 	if (!(op->missing & MISSING_START))
 		tl->last_done_start = MAX(tl->last_done_start, path_begin(&op->path));
 	move(tl, task, true, false);
@@ -169,6 +184,19 @@ void task_resume(struct timeline *tl, struct task *task)
 	move(tl, task, false, false);
 }
 
+/* In a trace that shows no ends, a task that has its reply would otherwise stay for good. */
+static void retire_answered(struct timeline *tl)
+{
+	for (int i = 0; i < 2; i++) {
+		struct task *task = TAILQ_FIRST(&tl->open);
+
+		if (task && task->pass.message == MESSAGE_REPLIED)
+			retire(tl, task);
+		else if (task)
+			move(tl, task, false, false);
+	}
+}
+
 static void make_room(struct timeline *tl, u64 key)
 {
 	struct task *task = map_get(&tl->tasks, key);
@@ -176,7 +204,9 @@ static void make_room(struct timeline *tl, u64 key)
 	for (int depth = 1; task && depth < MAX_SAME_KEY; depth++)
 		task = task->same_key;
 	if (task)
-		give_up(tl, task);
+		task_give_up(tl, task);
+	if (tl->nr_tasks > MAX_WITHOUT_ENDS && !trace_shows_ends(tl))
+		retire_answered(tl);
 	if (tl->nr_tasks < TIMELINE_MAX_REQUESTS)
 		return;
 	task = TAILQ_FIRST(&tl->blind);
@@ -186,7 +216,7 @@ static void make_room(struct timeline *tl, u64 key)
 		task = TAILQ_FIRST(&tl->open);
 		tl->overflowed = true;
 	}
-	give_up(tl, task);
+	task_give_up(tl, task);
 }
 
 struct task *task_create(struct timeline *tl, const struct step *step)
@@ -216,7 +246,8 @@ struct task *task_create(struct timeline *tl, const struct step *step)
 static bool is_same_begin(const struct task *task, const struct step *step)
 {
 	return task->begun == BIT(!origin_of(step)) && task->last_pid == step->event->pid &&
-	       task->req.xid == NONE && !task->named && !task->ended && !task->blind;
+	       (task->req.xid == NONE || task_answers_callback(task)) && !task->named &&
+	       !task->ended && !task->blind;
 }
 
 struct task *task_begin(struct timeline *tl, const struct step *step, struct task *task)
@@ -231,7 +262,12 @@ struct task *task_begin(struct timeline *tl, const struct step *step, struct tas
 		if (task->ended)
 			task_settle(tl, task);
 		else if (task->req.op.missing & MISSING_EVENTS || made_no_call(tl, task))
-			give_up(tl, task);
+			task_give_up(tl, task);
+		else if (!trace_shows_ends(tl) &&
+			 (task->pass.message == MESSAGE_REPLIED ||
+			  tl->nr_tasks > MAX_WITHOUT_ENDS) &&
+			 !task_is_surely_open(tl, task))
+			retire(tl, task);
 		task = older;
 	}
 	return task_create(tl, step);
@@ -269,6 +305,7 @@ void tasks_lose_events(struct timeline *tl, s64 ts)
 void task_go_blind(struct timeline *tl, struct task *task, s64 ts)
 {
 	task->req.op.missing |= MISSING_EVENTS;
+	request_leave_queue(task, ts);
 	path_enter(&task->req.op.path, PHASE_UNKNOWN, ts);
 	if (!task->ended && !task->blind)
 		move(tl, task, false, true);
@@ -336,14 +373,32 @@ static void show(struct timeline *tl, const struct task *task, struct sink *sink
 	path_free(&op->path);
 }
 
-void timeline_show_open(struct timeline *tl, s64 from, s64 until, struct sink *sink)
+static bool may_have_ended(const struct task *task)
+{
+	return task->req.op.missing & MISSING_EVENTS;
+}
+
+static void show_some(struct timeline *tl, const struct task_list *list,
+		      bool (*is_wanted)(const struct task *task), s64 from, s64 until,
+		      struct sink *sink)
 {
 	const struct task *task;
 
-	TAILQ_FOREACH(task, &tl->open, table_entry) {
+	TAILQ_FOREACH(task, list, table_entry) {
 		s64 began = path_begin(&task->req.op.path);
 
-		if (sink->operation && began >= from && began <= until && is_at_work(task))
+		if (sink->operation && began >= from && began <= until && is_wanted(task))
 			show(tl, task, sink);
 	}
+}
+
+void timeline_show_open(struct timeline *tl, s64 from, s64 until, struct sink *sink)
+{
+	show_some(tl, &tl->open, is_at_work, from, until, sink);
+}
+
+void timeline_show_maybe_open(struct timeline *tl, s64 from, s64 until, struct sink *sink)
+{
+	show_some(tl, &tl->blind, may_have_ended, from, until, sink);
+	show_some(tl, &tl->open, may_have_ended, from, until, sink);
 }

@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A request's counts, from whichever events gave them, and its last corrections. */
+#include <errno.h>
+
+#include "decode/codes.h"
 #include "decode/rules.h"
+#include "decode/server_names.h"
 #include "timeline/request/task.h"
+#include "util/intern.h"
 
 /* A stream transport sends this before each message, and the kernel counts it. */
 #define RECORD_MARKER_SIZE 4
@@ -41,25 +46,53 @@ static void total_up(struct timeline *tl, struct task *task)
 		req->restarts = NONE;
 }
 
+static enum failure failure_of(const struct task *task)
+{
+	const struct request *req = &task->req;
+
+	if (!request_failed(req) || req->nfs_status != NONE)
+		return FAILURE_UNKNOWN;
+	switch (-req->status) {
+	case KERNEL_ERESTARTSYS:
+		return FAILURE_SIGNAL;
+	case ENOTCONN:
+	case ECONNREFUSED:
+	case ECONNRESET:
+	case EHOSTDOWN:
+	case EHOSTUNREACH:
+	case ENETDOWN:
+	case ENETUNREACH:
+		return FAILURE_NOT_CONNECTED;
+	default:
+		if (req->status != -ETIMEDOUT && req->failure != FAILURE_TIMEOUT)
+			return req->failure;
+		return task->pass.connecting && !task->has_flown ? FAILURE_NOT_CONNECTED :
+								   FAILURE_TIMEOUT;
+	}
+}
+
+/* The task has no procedure, and nothing comes back for its message. */
+static void complete_callback_reply(struct request *req)
+{
+	req->program = intern_string(CALLBACK_PROGRAM);
+	req->proc = intern_string("CB_REPLY");
+	path_rename(&req->op.path, PHASE_RTT, PHASE_SEND);
+}
+
 void request_complete(struct timeline *tl, struct task *task)
 {
 	struct request *req = &task->req;
 
 	total_up(tl, task);
-	if (req->fileid != NONE && !proc_moves_data(req->proc))
-		req->fileid = req->offset = req->count = NONE;
+	request_leave_queue(task, req->op.path.end);
+	if (req->status == NONE && task->pass.message == MESSAGE_REPLIED)
+		req->status = req->nfs_status;
+	req->failure = failure_of(task);
 
-	/* One queue serves to wait for a connection and for a reply. */
-	if (!tl->sees_sends && !tl->infers_sends && !tl->sees_connects &&
-	    task->origins == BIT(ORIGIN_STOCK))
-		path_rename(&req->op.path, PHASE_CONNECT, PHASE_UNKNOWN);
-
-	/* Without the sleep events, a wait looks like running, and with no send, so does the rest.
-	 */
-	if (!tl->sees_sleeps && task->origins & BIT(ORIGIN_STOCK)) {
-		enum phase phase = tl->sees_sends || task->has_flown ? PHASE_QUEUE : PHASE_UNKNOWN;
-
-		path_rename(&req->op.path, PHASE_CLIENT, phase);
-		path_rename(&req->op.path, PHASE_SCHED, phase);
-	}
+	/* With LOCALIO no request follows the I/O's event, and the thread's next one is another. */
+	if (task->io_proc && req->proc && !proc_does_io(req->proc, task->io_proc))
+		req->dev = req->fileid = req->fhandle = req->offset = req->count = NONE;
+	task_coarsen_phases(tl, task);
+	if (unlikely(task_answers_callback(task)) && !req->proc)
+		complete_callback_reply(req);
 }

@@ -3,8 +3,10 @@
 #include <errno.h>
 
 #include "decode/codes.h"
+#include "decode/rules.h"
 #include "timeline/connection/connection.h"
 #include "timeline/request/task.h"
+#include "util/intern.h"
 
 void pass_start(struct task *task, enum message_state message)
 {
@@ -82,6 +84,13 @@ static void on_send_failed(struct timeline *tl, struct task *task, const struct 
 	task->pass.message = MESSAGE_UNSENT;
 	task->pass.allocated = true;
 	task->pass.starved |= starved;
+	tl->sees_send_ends = true;
+	if (!starved && step->n.status != -EAGAIN) {
+		task->failed_sends[origin_of(step)]++;
+		task->req.failed_sends = MAX(task->req.failed_sends,
+					     task->failed_sends[origin_of(step)]);
+		task->req.send_status = step->n.status;
+	}
 	if (starved && transport)
 		transport_set_blocked(tl, transport, step->ts);
 }
@@ -110,6 +119,8 @@ void request_sent(struct timeline *tl, struct task *task, const struct step *ste
 	if (!task->transport)
 		return;
 	task->transport->blocked = false;
+	if (unlikely(task->transport->helps_xprt != NONE) && !proc_is_null(task->req.proc))
+		task->transport->helps_xprt = NONE;
 	if (step->from_module)
 		module_conn_sent(tl, task->transport, step);
 	else if (task->transport->xprt == NONE)
@@ -126,13 +137,37 @@ static void await_connection(struct timeline *tl, struct task *task, const struc
 		transport_learn_peer(tl, task, thread->connect_peer);
 		task->attempt = thread->attempt;
 		task->pass.message = MESSAGE_UNSENT;
-	} else if (tl->sees_connects && !tl->sees_sends) {
+	} else if (stock_shows(tl, STEP_BIT(CONNECT)) && !tl->sees_sends) {
 		task->pass.message = MESSAGE_UNSEEN;
 	} else if (task->pass.message == MESSAGE_UNSENT) {
 		old_infer_transmission(tl, task, step);
 	}
 	thread->connect_at = NONE;
 	task->pass.connecting = task->pass.message == MESSAGE_UNSENT;
+}
+
+static void enter_other_queue(struct task *task, const struct step *step)
+{
+	const char *name = intern(step->queue_name);
+
+	if (name != task->other_queue)
+		task->other_queue_ns = 0;
+	task->other_queue = name;
+	task->asleep_since = name ? step->ts : 0;
+}
+
+void request_leave_queue(struct task *task, s64 ts)
+{
+	struct request *req = &task->req;
+
+	if (!task->asleep_since)
+		return;
+	task->other_queue_ns += MAX(ts - task->asleep_since, 0);
+	task->asleep_since = 0;
+	if (task->other_queue_ns > req->wait_queue_ns) {
+		req->wait_queue = task->other_queue;
+		req->wait_queue_ns = task->other_queue_ns;
+	}
 }
 
 static void on_sleep(struct timeline *tl, struct task *task, const struct step *step)
@@ -142,9 +177,17 @@ static void on_sleep(struct timeline *tl, struct task *task, const struct step *
 			   step->n.queue == WAIT_SENDING;
 	bool unsent = pass->message <= MESSAGE_UNSENT || pass->timed_out || woke_unseen;
 
-	tl->sees_sleeps = true;
+	/* Its message is still to be sent, and no step said that the last try failed. */
+	if (unlikely(!tl->sees_send_ends) && pass->message != MESSAGE_REPLIED &&
+	    pass->message > MESSAGE_UNSENT && step->n.code != NONE &&
+	    step->n.code & TASK_NEEDS_SEND) {
+		pass->message = MESSAGE_UNSENT;
+		unsent = true;
+	}
 	task->run = RUN_ASLEEP;
 	task->queue = step->n.queue == NONE ? WAIT_OTHER : step->n.queue;
+	if (task->queue == WAIT_OTHER)
+		enter_other_queue(task, step);
 
 	/* Another task can send this one's message while it is on its way to either queue. */
 	if (task->queue == WAIT_PENDING && pass->message == MESSAGE_SENDING && !tl->sees_send_ends)
@@ -156,13 +199,18 @@ static void on_sleep(struct timeline *tl, struct task *task, const struct step *
 	pass->connecting |= task->queue == WAIT_BINDING;
 }
 
-static void on_wake(struct timeline *tl, struct task *task, const struct step *step)
+void request_wake(struct timeline *tl, struct task *task, enum wait_queue queue,
+		  const struct step *step)
 {
 	task->run = RUN_RUNNABLE;
-	if (step->n.queue != WAIT_PENDING)
+	if (queue != WAIT_PENDING)
 		return;
 	if (task->attempt)
 		stock_conn_waiter_woke(tl, task, step);
+	if (task->pass.message == MESSAGE_SENDING && !tl->sees_send_ends) {
+		task_skip_unseen_send(tl, task);
+		task->pass.message = MESSAGE_IN_FLIGHT;
+	}
 	if (task->pass.message != MESSAGE_IN_FLIGHT)
 		return;
 
@@ -173,6 +221,18 @@ static void on_wake(struct timeline *tl, struct task *task, const struct step *s
 		task->pass.message = MESSAGE_REPLIED;
 	else
 		task->pass.message = MESSAGE_UNSENT;
+}
+
+/* It stands in for the lookup of the reply, where that was not recorded. */
+static void on_credits(struct timeline *tl, struct task *task, const struct step *step)
+{
+	task->req.credits = step->n.credits;
+	task->pass.answered = true;
+	if (task->ended || task->pass.message == MESSAGE_REPLIED ||
+	    module_shows(tl, STEP_BIT(SEND_DONE) | STEP_BIT(REPLY)))
+		return;
+	task_skip_unseen_send(tl, task);
+	phase_reply(task, step->ts, NONE);
 }
 
 static void on_reply(struct task *task, const struct step *step)
@@ -203,6 +263,10 @@ void transmission_step(struct timeline *tl, struct task *task, const struct step
 		task->run = task->run == RUN_ASLEEP ? RUN_ASLEEP : RUN_RUNNING;
 		before_send(task);
 		break;
+	case STEP_MARSHAL:
+		if (task->pass.message == MESSAGE_REPLIED)
+			before_send(task);
+		break;
 	case STEP_ALLOCATE:
 		on_allocate(task, step);
 		break;
@@ -210,7 +274,7 @@ void transmission_step(struct timeline *tl, struct task *task, const struct step
 		on_sleep(tl, task, step);
 		break;
 	case STEP_WAKE:
-		on_wake(tl, task, step);
+		request_wake(tl, task, step->n.queue == NONE ? WAIT_OTHER : step->n.queue, step);
 		break;
 	case STEP_SEND_START:
 		on_send_start(task, step);
@@ -225,12 +289,14 @@ void transmission_step(struct timeline *tl, struct task *task, const struct step
 			request_sent(tl, task, step);
 		break;
 	case STEP_REPLY:
+		task_skip_unseen_send(tl, task);
 		on_reply(task, step);
 		break;
 	case STEP_CREDITS:
-		task->req.credits = step->n.credits;
+		on_credits(tl, task, step);
 		break;
 	case STEP_DECODE:
+		task_skip_unseen_send(tl, task);
 		on_decode(task, step);
 		break;
 	default:
@@ -249,6 +315,9 @@ void request_lookup(struct timeline *tl, const struct step *step)
 	task->last_ts = MAX(task->last_ts, step->ts);
 	task->last_pid = step->event->pid;
 	transport_learn_peer(tl, task, step->peer);
+	if (unlikely(!tl->sees_send_ends) && task->transport && task->transport->xprt == NONE)
+		stock_conn_sent(tl, task, step->ts);
+	task_skip_unseen_send(tl, task);
 	phase_reply(task, step->ts, NONE);
 	phase_update(tl, task, step->ts);
 }
