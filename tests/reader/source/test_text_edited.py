@@ -214,7 +214,8 @@ def test_excerpts_in_the_wrong_order_have_a_loss_between_them(reader, save):
     (5, ["And later:"], 0), (500, [""], 0), (500, ["On the server:"], 1)])
 def test_a_long_pause_at_prose_starts_another_excerpt(reader, save, pause_s, between, losses):
     later = read_call(pause_s * 1_000_000, task="17@1")
-    assert len(reader.json(save(text_of([*read_call()[:6], *between, *later]))).of("loss")) == losses
+    result = reader.json(save(text_of([*read_call()[:6], *between, *later])))
+    assert len(result.of("loss")) == losses
 
 
 def perf_script(events, times):
