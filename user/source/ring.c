@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "source/ring.h"
 
+#include "source/traced_host.h"
 #include "util/heap.h"
 #include "util/span.h"
 
@@ -138,6 +139,15 @@ static void skip_entry(struct ring *ring, u32 kind, u32 delta)
 	ring->pos += 8;
 }
 
+/* The notes about the host are the first records of a capture, and share one timestamp. */
+static __attribute__((noinline)) void read_note(struct ring *ring, const struct event_type *type,
+						const u8 *data, u32 size)
+{
+	struct event ev = { .ts = ring->first_ts, .type = type, .data = data, .size = size };
+
+	traced_host_read_note(&ring->source->info, &ev);
+}
+
 /* Count a record. True if it is now the head. */
 static inline bool take_record(struct ring *ring, const u8 *data, u32 size, bool swap)
 {
@@ -155,6 +165,8 @@ static inline bool take_record(struct ring *ring, const u8 *data, u32 size, bool
 		ring->started = true;
 		ring->first_ts = ring->last_ts;
 	}
+	if (unlikely(ring->last_ts == ring->first_ts))
+		read_note(ring, type, data, size);
 	if (!type->binding)
 		return false;
 

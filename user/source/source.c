@@ -28,6 +28,7 @@ void trace_info_set_clock(struct trace_info *info, struct span name)
 	};
 
 	span_copy(info->clock, sizeof(info->clock), name);
+	info->has_wall |= span_is(name, "realtime");
 	info->timed = !name.len;
 	for (size_t i = 0; i < ARRAY_SIZE(timed); i++)
 		info->timed |= span_is(name, timed[i]);

@@ -7,6 +7,7 @@
 #include "util/error.h"
 
 #define SOURCE_MAX_CPUS 8192
+#define TRACE_MAX_MOUNTS 64
 
 struct trace_info {
 	char clock[32]; /* empty if not known */
@@ -14,6 +15,12 @@ struct trace_info {
 	bool timed; /* timestamps count nanoseconds */
 	bool live;
 	s64 base_ns; /* the first event's time; set by the first source_next() */
+	char host[65]; /* empty if not known */
+	bool has_wall;
+	s64 wall_offset_ns; /* added to a timestamp, it gives the time since the Unix epoch */
+	const char
+		*mounts[TRACE_MAX_MOUNTS]; /* NFS mounts, as "EXPORT on DIR (OPTIONS)"; interned */
+	size_t nr_mounts;
 };
 
 /* One kind of event for a live source to enable. */

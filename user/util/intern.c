@@ -14,12 +14,12 @@ struct name {
 
 static struct map names;
 
-const char *intern(struct span text)
+const char *intern_long(struct span text)
 {
 	struct name *name;
 	u64 key;
 
-	if (!text.len || text.len > INTERN_MAX_LEN)
+	if (!text.len)
 		return NULL;
 	for (key = span_hash(text); (name = map_get(&names, key)); key++)
 		if (name->len == text.len && !memcmp(name->text, text.ptr, text.len))
@@ -32,6 +32,11 @@ const char *intern(struct span text)
 	memcpy(name->text, text.ptr, text.len);
 	map_put(&names, key, name);
 	return name->text;
+}
+
+const char *intern(struct span text)
+{
+	return text.len > INTERN_MAX_LEN ? NULL : intern_long(text);
 }
 
 const char *intern_string(const char *text)

@@ -15,6 +15,9 @@
  */
 const char *intern(struct span text);
 const char *intern_string(const char *text);
+
+/* The same without the limit on length, for the few texts that need it. */
+const char *intern_long(struct span text);
 void intern_clear(void);
 
 #endif

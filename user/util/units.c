@@ -3,6 +3,9 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <time.h>
+
+static s64 wall_offset_ns = NONE;
 
 struct short_text format_duration(s64 ns)
 {
@@ -20,13 +23,33 @@ struct short_text format_duration(s64 ns)
 	return result;
 }
 
-struct short_text format_time(s64 ts)
+struct short_text format_seconds(s64 ts)
 {
 	struct short_text result;
 	u64 us = (ts < 0 ? -(u64)ts : (u64)ts) / NS_PER_US;
 
 	snprintf(result.text, sizeof(result.text), "%s%" PRIu64 ".%06" PRIu64, ts < 0 ? "-" : "",
 		 us / 1000000, us % 1000000);
+	return result;
+}
+
+void show_time_of_day(s64 offset_ns)
+{
+	tzset();
+	wall_offset_ns = offset_ns;
+}
+
+struct short_text format_time(s64 ts)
+{
+	struct short_text result;
+	struct tm parts;
+	s64 wall;
+
+	if (wall_offset_ns == NONE || __builtin_add_overflow(ts, wall_offset_ns, &wall) ||
+	    wall < 0 || !localtime_r(&(time_t){ wall / NS_PER_S }, &parts))
+		return format_seconds(ts);
+	snprintf(result.text, sizeof(result.text), "%02d:%02d:%02d.%06d", parts.tm_hour,
+		 parts.tm_min, parts.tm_sec, (int)(wall % NS_PER_S / NS_PER_US));
 	return result;
 }
 

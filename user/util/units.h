@@ -13,7 +13,13 @@ struct short_text {
 struct short_text format_duration(s64 ns);
 
 /* Seconds, to the microsecond. */
+struct short_text format_seconds(s64 ts);
+
+/* The same, or the local time of day once show_time_of_day() has been called. */
 struct short_text format_time(s64 ts);
+
+/* @offset_ns takes timestamps to the time since the Unix epoch. NONE goes back to seconds. */
+void show_time_of_day(s64 offset_ns);
 
 /* "1,627". */
 struct short_text format_count(u64 count);

@@ -120,6 +120,9 @@ static void apply_feature(struct perf_file *file, u64 id, struct cursor data, u6
 	if (id == FEATURE_OSRELEASE) {
 		span_copy(info->kernel, sizeof(info->kernel),
 			  cursor_bytes(&data, cursor_number(&data, 4)));
+	} else if (id == FEATURE_HOSTNAME) {
+		span_copy(info->host, sizeof(info->host),
+			  cursor_bytes(&data, cursor_number(&data, 4)));
 	} else if (id == FEATURE_TRACING_DATA) {
 		if (!perf_read_tracing_data(file, cursor_bytes(&data, data.left)))
 			source_damaged(&file->source, offset, "the event formats are damaged");
@@ -133,7 +136,8 @@ static void read_feature(struct perf_file *file, const struct header *header, un
 	struct cursor cur;
 	void *memory;
 
-	if (id != FEATURE_OSRELEASE && id != FEATURE_TRACING_DATA && !is_spare)
+	if (id != FEATURE_OSRELEASE && id != FEATURE_HOSTNAME && id != FEATURE_TRACING_DATA &&
+	    !is_spare)
 		return;
 	if (section.size > PERF_MAX_SECTION)
 		source_damaged(&file->source, section.offset,

@@ -161,7 +161,7 @@ static void read_uname(struct dat *dat, struct span text)
 	struct trace_info *info = &dat->source.info;
 
 	span_take(&text, ' ');
-	span_take(&text, ' ');
+	span_copy(info->host, sizeof(info->host), span_take(&text, ' '));
 	span_copy(info->kernel, sizeof(info->kernel), span_take(&text, ' '));
 }
 
@@ -179,6 +179,7 @@ void dat_apply_option(struct dat *dat, u16 id, struct cursor data, u64 offset)
 	switch (id) {
 	case DAT_DATE:
 		dat->time.offset += parse_offset(text_of(data)) * NS_PER_US;
+		dat->source.info.has_wall = true;
 		break;
 	case DAT_OFFSET:
 		dat->time.offset += parse_offset(text_of(data));
