@@ -66,3 +66,8 @@ def load(run, name):
     """The events in a scenario's NAME.trace."""
     matches = map(LINE.search, run.read(f"{name}.trace").splitlines())
     return Trace(Event(*match.groups()) for match in matches if match)
+
+
+def status(run, name):
+    """What save_status wrote, by the name of the status file."""
+    return dict(line.split(": ", 1) for line in run.read(f"{name}.status").splitlines())

@@ -9,6 +9,7 @@
  */
 #include <linux/delay.h>
 #include <linux/inet.h>
+#include <linux/kprobes.h>
 #include <linux/module.h>
 #include <linux/nfs.h>
 #include <linux/sunrpc/clnt.h>
@@ -16,6 +17,7 @@
 #include <linux/wait_bit.h>
 
 #define DAWDLE_MS	700
+#define NESTED_CALLS	3
 
 static char *action = "";
 module_param(action, charp, 0);
@@ -228,6 +230,33 @@ static int do_abandon(struct rpc_clnt *clnt)
 	return finish(task) ?: err;
 }
 
+static int wake_from_handler(struct kprobe *kp, struct pt_regs *regs)
+{
+	xprt_wake_pending_tasks((void *)regs_get_kernel_argument(regs, 0), -EAGAIN);
+	return 0;
+}
+
+static noinline void probed_function(struct rpc_xprt *xprt)
+{
+	barrier_data(xprt);
+}
+
+/* Call a function of sunrpc from a kprobe's handler, where other kprobes miss it. */
+static int do_nested(struct rpc_clnt *clnt)
+{
+	void (*function)(struct rpc_xprt *xprt) = probed_function;
+	struct kprobe kp = { .addr = (void *)function, .pre_handler = wake_from_handler };
+	int i, err = register_kprobe(&kp);
+
+	if (err)
+		return err;
+	OPTIMIZER_HIDE_VAR(function);
+	for (i = 0; i < NESTED_CALLS; i++)
+		function(xprt_of(clnt));
+	unregister_kprobe(&kp);
+	return 0;
+}
+
 static const struct {
 	const char *name;
 	int (*run)(struct rpc_clnt *clnt);
@@ -241,6 +270,7 @@ static const struct {
 	{ "keepalive", do_keepalive },
 	{ "late_reply", do_late_reply },
 	{ "abandon", do_abandon },
+	{ "nested", do_nested },
 };
 
 static struct rpc_clnt *create(struct sockaddr_storage *peer, const char *name)

@@ -7,7 +7,8 @@ set -Eeu -o pipefail
 trap 'echo "${BASH_SOURCE[0]}:$LINENO: failed: $BASH_COMMAND" >&2; save failure' ERR
 
 # shellcheck disable=SC2034 # for the scenarios
-INJECT=/sys/kernel/debug/xprt_trace/inject_disconnect
+INJECT=/sys/kernel/debug/xprt_trace/inject_disconnect KPROBES=/sys/kernel/debug/kprobes/list
+STATUS=/sys/module/xprt_trace/status
 
 # enable_events [-i INSTANCE] EVENT...
 enable_events() {
@@ -26,6 +27,15 @@ enable_events() {
 save() {
 	busybox cat "$TRACING/trace" >"/work/$1.trace"
 	: >"$TRACING/trace"
+}
+
+# save_status NAME: the module's status files, as "FILE: TEXT" lines.
+save_status() {
+	local file
+
+	for file in "$STATUS"/*; do
+		echo "${file##*/}: $(<"$file")"
+	done >"/work/$1.status"
 }
 
 # await PATTERN: wait until the trace has a matching line.
@@ -67,4 +77,37 @@ transport_of() {
 unmount_and_wait() {
 	busybox umount /mnt
 	await "xprt_op_destroy: .*:$1\$"
+}
+
+load() {
+	busybox insmod "$KMODS/xprt_trace.ko" "$@"
+}
+
+unload() {
+	busybox rmmod xprt_trace
+}
+
+# Transports, which pin their module, are destroyed in the background.
+remove_module() {
+	wait-for busybox rmmod "$1" 2>/dev/null
+}
+
+# One call and its connection's whole life.
+call_and_save() {
+	exercise call "$2"
+	await xprt_op_destroy
+	save "$1"
+}
+
+# Stop the NFS daemons that every guest boots with, so that sunrpc can go.
+remove_nfs() {
+	local pid
+
+	for pid in $(pidof rpcbind nfsdcld rpc.mountd); do
+		kill -9 "$pid"
+	done
+	wait-for busybox umount /proc/fs/nfsd 2>/dev/null
+	wait-for busybox umount /var/lib/nfs/rpc_pipefs 2>/dev/null
+	wait-for modprobe -r nfsd nfsv3 nfsv4
+	modprobe -r lockd
 }

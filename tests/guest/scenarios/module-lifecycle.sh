@@ -9,40 +9,6 @@
 . module-lib.sh
 
 ROUNDS=${1:-100}
-KPROBES=/sys/kernel/debug/kprobes/list
-
-load() {
-	busybox insmod "$KMODS/xprt_trace.ko" "$@"
-}
-
-unload() {
-	busybox rmmod xprt_trace
-}
-
-# Transports, which pin their module, are destroyed in the background.
-remove_module() {
-	wait-for busybox rmmod "$1" 2>/dev/null
-}
-
-# One call and its connection's whole life.
-call_and_save() {
-	exercise call "$2"
-	await xprt_op_destroy
-	save "$1"
-}
-
-# The client boots as the server does, with NFS daemons that it does not use.
-remove_nfs() {
-	local pid
-
-	for pid in $(pidof rpcbind nfsdcld rpc.mountd); do
-		kill -9 "$pid"
-	done
-	wait-for busybox umount /proc/fs/nfsd 2>/dev/null
-	wait-for busybox umount /var/lib/nfs/rpc_pipefs 2>/dev/null
-	wait-for modprobe -r nfsd nfsv3 nfsv4
-	modprobe -r lockd
-}
 
 load_order() {
 	remove_nfs
@@ -51,7 +17,7 @@ load_order() {
 	load allow_inject=1
 	enable_events 'xprt_op:*' 'xprt_conn:*'
 	(echo 0 >$INJECT) 2>without_sunrpc.error || true
-	busybox cat $KPROBES >without_sunrpc.kprobes
+	busybox cat "$KPROBES" >without_sunrpc.kprobes
 
 	for pass in first reloaded; do
 		modprobe sunrpc
@@ -171,7 +137,7 @@ churn() {
 	stop_io /mnt
 	stop_io /tcp
 	cp /tmp/writes /tmp/first_records .
-	busybox cat $KPROBES >after_churn.kprobes
+	busybox cat "$KPROBES" >after_churn.kprobes
 }
 
 load_order

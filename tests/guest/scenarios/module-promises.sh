@@ -5,7 +5,7 @@
 
 set -eu
 
-for event in "$TRACING"/events/xprt_{op,conn}/*/; do
+for event in "$TRACING"/events/xprt_{op,conn,probe}/*/; do
 	event=${event%/}
 	busybox cat "$event/format" >"$(busybox basename "${event%/*}"):${event##*/}.format"
 done
@@ -16,4 +16,5 @@ modinfo -p "$KMODS/xprt_trace.ko" >parameter-types
 
 busybox rmmod xprt_trace
 load-module allow_inject=1
-busybox stat -c '%n mode %a' /sys/kernel/debug/xprt_trace/* >control-files
+busybox stat -c '%n mode %a' /sys/kernel/debug/xprt_trace/* /sys/module/xprt_trace/status/* \
+	>control-files

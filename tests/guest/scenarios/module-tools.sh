@@ -4,7 +4,6 @@
 # Use the events as the standard tools do.  Part of module-events.sh, to save
 # a boot; it expects a mount on /mnt and no event enabled.
 
-KPROBES=/sys/kernel/debug/kprobes/list
 WORKLOAD=(dd if=/mnt/data of=/dev/null bs=128k iflag=direct status=none)
 
 await_no_kprobes() {
@@ -15,7 +14,7 @@ await_no_kprobes() {
 functions_run() {
 	: >"$TRACING/trace"
 	ping_mount /mnt
-	busybox cat $KPROBES >"$1.kprobes"
+	busybox cat "$KPROBES" >"$1.kprobes"
 	save "$1"
 }
 
