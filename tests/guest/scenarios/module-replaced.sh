@@ -25,7 +25,7 @@ inspect() {
 
 	mkdir "$instance"
 	for event in xprt_op_free xprt_op_close; do
-		echo "$event: $( (echo $event >>"$instance/set_event" && echo enabled) 2>&1)"
+		echo "$event: $( (echo $event >>"$instance/set_event" && echo enabled) 2>&1 || true)"
 	done >"$1.enabling"
 	save_status "$1"
 	busybox cat "$KPROBES" >"$1.kprobes"
