@@ -106,6 +106,15 @@ def test_cap_bounds_the_snapshots(run):
     assert len(sizes) > 2 and sum(sizes) <= 128 << 10
 
 
+def test_rotation_keeps_the_newest_within_the_cap(run):
+    rounds = int(run.read("rotating.rounds"))
+    kept = [path for pattern in ("rotating*.dat", "rotating*.txt")
+            for path in run.work.glob(pattern)]
+    assert run.outcome("rotating")[0] == 0
+    assert run.work / f"rotating-{rounds}.dat" in kept and run.work / "rotating.dat" not in kept
+    assert sum(path.stat().st_size for path in kept) <= 128 << 10
+
+
 def test_units_command_works_without_capabilities(run):
     assert run.outcome("unit")[0] == 0
     assert count(requests_in(run, "xprt-trace/flight"))["WRITE"]["ops"] == 1

@@ -194,9 +194,9 @@ bool live_should_stop(const struct options *options, const struct source *src)
 				       monotonic_ns() - src->info.base_ns >= options->duration_ns);
 }
 
-const char *live_why_lost(const struct source *src)
+const char *live_loss_advice(const struct error *why_lost)
 {
-	if (error_is_set(&src->why_lost))
-		return src->why_lost.text;
-	return "the kernel's buffers overflowed; raise --buffer-size, or trace fewer groups";
+	if (error_is_set(why_lost))
+		return why_lost->text;
+	return "raise --buffer-size, or trace fewer groups";
 }

@@ -27,8 +27,8 @@ struct source_config live_source_config(const struct options *options,
 void live_announce(const struct options *options, const struct live_events *events,
 		   const char *job);
 
-/* The cause of a live source's losses, and what to do about it. */
-const char *live_why_lost(const struct source *src);
+/* What to do about a live source's losses. @why_lost is the source's own word, if it has one. */
+const char *live_loss_advice(const struct error *why_lost);
 
 /* Whether a signal has asked for the end, or the --duration is over. */
 bool live_should_stop(const struct options *options, const struct source *src);

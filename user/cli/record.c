@@ -87,7 +87,8 @@ static int set_up(struct recording *rec, struct error *err)
 static void record(struct recording *rec, struct record_result *result)
 {
 	static const struct record_ops ops = {
-		started, wants_stop, wants_snapshot, report_snapshot, log_failed, failed,
+		started,     wants_stop, wants_snapshot, report_snapshot,
+		report_loss, log_failed, failed,
 	};
 	const struct options *options = rec->options;
 	const struct record_options *given = &options->record;
@@ -103,6 +104,7 @@ static void record(struct recording *rec, struct record_result *result)
 		.ring_bytes = given->ring_bytes,
 		.triggers = given->triggers,
 		.max_snapshots = given->count,
+		.rotates = given->rotate,
 		.counts_traffic = rec->job.pid,
 		.logs = given->logs,
 		.nr_logs = given->nr_logs,
@@ -114,6 +116,10 @@ static void record(struct recording *rec, struct record_result *result)
 					   MAX(DEFAULT_SNAPSHOT_DISK, given->ring_bytes) :
 					   INT64_MAX;
 	recorder_run(&config, result);
+
+	/* A recorder that rotates is meant never to end. */
+	if (given->rotate && result->ran_out_of_room)
+		rec->has_failed = true;
 	if (!rec->job.start_error)
 		report_recording(&config, result);
 }
@@ -128,6 +134,8 @@ static const char *misuse(const struct options *options)
 		return "record takes --pid or a command, not both";
 	if (!record->ring_bytes && (record->triggers.wanted || record->count))
 		return "--trigger and --count need --ring";
+	if (!record->ring_bytes && record->rotate)
+		return "--rotate needs --ring";
 	if (record->ring_bytes && options->source != LIVE_FTRACE)
 		return "--ring needs --source ftrace";
 	if (!record->nr_logs && options_given(options, TAKES_REQUEST_FILTERS | TAKES_EVENT_FILTERS))

@@ -6,6 +6,7 @@
 #include "record/config.h"
 
 void report_snapshot(void *context, const struct snapshot *snapshot);
+void report_loss(void *context, const struct source *src);
 void report_recording(const struct record_config *config, const struct record_result *result);
 void report_traffic(const struct record_result *result);
 

@@ -120,7 +120,9 @@ static void finished(struct engine *engine, const struct reading *reading)
 	if (error_is_set(&src->damage))
 		session_fail(session, &src->damage);
 	else if (src->info.live && engine->summary.losses)
-		message("%s", live_why_lost(src));
+		message("%s%s",
+			error_is_set(&src->why_lost) ? "" : "the kernel's buffers overflowed; ",
+			live_loss_advice(&src->why_lost));
 }
 
 static void session_begin(struct session *session, const struct options *options)

@@ -21,7 +21,7 @@ static struct sink *make_sink(struct session *session)
 	struct stats_config config = session->options->stats;
 
 	if (!config.by.count)
-		config.by.fields[config.by.count++] = BY_PROC;
+		config.by.fields[config.by.count++] = ATTR_PROC;
 	if (session->options->format == FORMAT_PROMETHEUS)
 		return metrics_output(session, &config);
 	return stats_stage(&config, make_output(session, &config.by));

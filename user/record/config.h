@@ -21,6 +21,7 @@ struct snapshot {
 	s64 until;
 	bool has_wrapped;
 	struct capture_result result;
+	u64 nr_deleted; /* older snapshots, to make room for it */
 };
 
 /* All are required, and get record_config.context. */
@@ -30,6 +31,8 @@ struct record_ops {
 	bool (*wants_stop)(void *context, const struct source *src);
 	bool (*wants_snapshot)(void *context);
 	void (*snapshot_taken)(void *context, const struct snapshot *snapshot);
+	/* Events were lost just now. After the first, it is called at most once a minute. */
+	void (*lost_events)(void *context, const struct source *src);
 	void (*log_failed)(void *context, const char *path, const char *cause);
 	void (*failed)(void *context, const struct error *err);
 };
@@ -50,6 +53,7 @@ struct record_config {
 	s64 ring_bytes;
 	struct triggers triggers;
 	s64 max_snapshots; /* 0 for no limit */
+	bool rotates; /* delete the oldest snapshots to stay within @max_bytes */
 	bool counts_traffic; /* even if no trigger needs the requests */
 
 	const char *const *logs;
@@ -63,6 +67,7 @@ struct record_result {
 	struct traffic traffic;
 	struct summary summary;
 	struct error source_notice;
+	struct error why_lost; /* as in struct source */
 	bool source_failed;
 	bool was_triggered;
 	bool ran_out_of_room; /* for snapshots */

@@ -9,6 +9,7 @@
 #include "record/snapshot.h"
 #include "record/snapshot_names.h"
 #include "source/ftrace.h"
+#include "source/kernel_tasks.h"
 #include "util/alloc.h"
 #include "util/intern.h"
 #include "util/units.h"
@@ -18,6 +19,10 @@
 /* A snapshot waits for what follows its trigger; after a disconnect, for the reconnect. */
 #define AFTERMATH (500 * NS_PER_MS)
 #define RECONNECT_WAIT (5 * NS_PER_S)
+
+/* A client that reconnects within this time needed the connection. */
+#define PROMPT_RECONNECT NS_PER_S
+#define MAX_IDLE_CLOSES 64
 
 /* A storm of triggers makes a snapshot this often. */
 #define SPACING (5 * NS_PER_S)
@@ -32,10 +37,12 @@ struct pending {
 	s64 first_at;
 	s64 first_began; /* the start of the first trigger's operation */
 	s64 due;
+	bool is_unconfirmed; /* a stalled request may have ended while events were lost */
 };
 
 struct flight_recorder {
 	struct sink sink;
+	struct sink doubt_sink; /* for requests that were open across a loss */
 	const struct record_config *config;
 	struct record_result *result;
 	const struct triggers *triggers;
@@ -50,6 +57,9 @@ struct flight_recorder {
 	s64 taken;
 	s64 taken_at;
 	s64 stalls_seen_at; /* requests that began before this belong to a stall that has fired */
+	s64 doubts_checked_until; /* the start time up to which @doubt_sink has had its requests */
+	s64 idle_closes[MAX_IDLE_CLOSES]; /* the ids of the latest connections that did not fire */
+	size_t nr_idle_closes;
 	bool is_over;
 };
 
@@ -99,18 +109,56 @@ static void on_request(struct sink *sink, const struct request *req)
 		sink_call(flight->printer, operation, &req->op, 0);
 }
 
+/*
+ * The watch lost events while @op was open, so its end may be among them. Ask the
+ * kernel. If that is not possible, take the snapshot: the ring has lost nothing.
+ */
+static void on_doubtful_stall(struct sink *sink, const struct operation *op,
+			      unsigned int flags UNUSED)
+{
+	struct flight_recorder *flight = container_of(sink, struct flight_recorder, doubt_sink);
+	const struct request *req = as_request(op);
+	enum task_presence presence;
+
+	if (operation_is_local(op) || flight->pending.counts[TRIGGER_STALL] >= MAX_SHOWN)
+		return;
+	presence = kernel_task_presence(req->client, req->task, req->xid);
+	if (presence == TASK_ABSENT || !fire(flight, TRIGGER_STALL, op))
+		return;
+	flight->pending.is_unconfirmed |= presence == TASK_PRESENCE_UNKNOWN;
+	sink_call(flight->printer, operation, op, 0);
+}
+
 static void on_connection(struct sink *sink, const struct connection *conn)
 {
 	struct flight_recorder *flight = to_flight(sink);
 
 	if (fire(flight, trigger_for_connection(flight->triggers, conn), &conn->op))
 		sink_call(flight->printer, operation, &conn->op, 0);
+	else if (triggers_want(flight->triggers, TRIGGER_DISCONNECT) &&
+		 !operation_is_local(&conn->op) && connection_closed_idle(conn))
+		flight->idle_closes[flight->nr_idle_closes++ % MAX_IDLE_CLOSES] = (s64)conn->op.id;
+}
+
+/*
+ * The watch may have no request events, and then every old connection looks idle
+ * when the server closes it. A prompt reconnect shows that it was in use after all.
+ */
+static bool replaces_busy_connection(const struct flight_recorder *flight,
+				     const struct connection *conn)
+{
+	for (size_t i = 0; i < MIN(flight->nr_idle_closes, MAX_IDLE_CLOSES); i++)
+		if (flight->idle_closes[i] == conn->previous)
+			return conn->gap_ns != NONE && conn->gap_ns < PROMPT_RECONNECT;
+	return false;
 }
 
 static void on_connected(struct sink *sink, const struct connection *conn)
 {
 	struct flight_recorder *flight = to_flight(sink);
 
+	if (replaces_busy_connection(flight, conn))
+		fire(flight, TRIGGER_DISCONNECT, &conn->op);
 	if (flight->pending.counts[TRIGGER_DISCONNECT] && !operation_is_local(&conn->op))
 		make_due(flight, conn->op.path.end + AFTERMATH);
 }
@@ -164,6 +212,11 @@ static void describe_reach(struct flight_recorder *flight, const struct snapshot
 			   DURATION(missed),
 			   snapshot->has_wrapped ? "use a larger ring" :
 						   "the last snapshot emptied the ring");
+	if (flight->pending.is_unconfirmed)
+		out_string(
+			&flight->out,
+			"The stall is not certain: events were lost while the request was open, "
+			"and debugfs\ncould not be read. The findings below do not depend on it.\n");
 	out_char(&flight->out, '\n');
 }
 
@@ -205,7 +258,7 @@ static int save(struct flight_recorder *flight, struct snapshot *snapshot, struc
 	size = snapshot_names_charge(names);
 	if (!snapshot->result.full && ++flight->taken == config->max_snapshots)
 		flight->is_over = true;
-	else if (snapshot->result.full || names->bytes_left < size)
+	else if (snapshot->result.full || (!config->rotates && names->bytes_left < size))
 		flight->is_over = flight->result->ran_out_of_room = true;
 	return 0;
 }
@@ -216,8 +269,22 @@ static void await_triggers(struct flight_recorder *flight)
 	out_init(&flight->out, -1);
 }
 
+/* A snapshot is no larger than its ring, plus the formats and the report. */
+static u64 make_room(struct flight_recorder *flight)
+{
+	const struct record_config *config = flight->config;
+	s64 needed = MIN(config->ring_bytes + OUT_BUFFER_SIZE, config->max_bytes);
+	u64 deleted = 0;
+
+	while (config->rotates && flight->names.bytes_left < needed &&
+	       snapshot_names_delete_oldest(&flight->names))
+		deleted++;
+	return deleted;
+}
+
 static void take_snapshot(struct flight_recorder *flight)
 {
+	u64 nr_deleted = make_room(flight);
 	char reason[256];
 	struct snapshot snapshot = {
 		.path = flight->names.capture,
@@ -225,6 +292,7 @@ static void take_snapshot(struct flight_recorder *flight)
 		.replace = flight->config->replace,
 		.max_bytes = MAX(flight->names.bytes_left - OUT_BUFFER_SIZE / 4, 0),
 		.reason = reason,
+		.nr_deleted = nr_deleted,
 		.previous_until = flight->taken_at,
 	};
 	struct error err = { 0 };
@@ -263,12 +331,22 @@ static bool is_due(struct flight_recorder *flight, s64 now)
 	return whole_from != NONE && pending->first_began - whole_from < now - pending->first_at;
 }
 
+static void look_for_stalls(struct flight_recorder *flight, struct timeline *watch, s64 now)
+{
+	s64 began_by = now - flight->triggers->stall_ns;
+
+	timeline_show_open(watch, flight->stalls_seen_at, began_by, &flight->sink);
+	timeline_show_maybe_open(watch,
+				 MAX(flight->stalls_seen_at, flight->doubts_checked_until + 1),
+				 began_by, &flight->doubt_sink);
+	flight->doubts_checked_until = began_by;
+}
+
 bool flight_attend(struct flight_recorder *flight, struct timeline *watch, s64 now)
 {
 	if (triggers_want(flight->triggers, TRIGGER_STALL) &&
 	    !flight->pending.counts[TRIGGER_STALL])
-		timeline_show_open(watch, flight->stalls_seen_at, now - flight->triggers->stall_ns,
-				   &flight->sink);
+		look_for_stalls(flight, watch, now);
 	if (!flight->is_over && (is_asked_for(flight) || is_due(flight, now)))
 		take_snapshot(flight);
 	return !flight->is_over;
@@ -287,7 +365,7 @@ struct flight_recorder *flight_open(const struct record_config *config, struct s
 	flight->logs = logs;
 	ring.buffer_kb = MAX((config->ring_bytes >> 10) / cpus, MIN_RING_KB);
 	snapshot_names_open(&flight->names, config->path, config->max_bytes, config->replace);
-	if (flight->names.bytes_left < OUT_BUFFER_SIZE)
+	if (!config->rotates && flight->names.bytes_left < OUT_BUFFER_SIZE)
 		result->room_taken_up_to = intern_string(flight->names.capture);
 	else
 		flight->ring = config->open_source(&ring, err);
@@ -295,9 +373,8 @@ struct flight_recorder *flight_open(const struct record_config *config, struct s
 		free(flight);
 		return NULL;
 	}
-	flight->sink = (struct sink){
-		.operation = on_operation,
-	};
+	flight->sink.operation = on_operation;
+	flight->doubt_sink.operation = on_doubtful_stall;
 	flight->report = (struct output_config){ .out = &flight->out, .ascii = true };
 	flight->printer = text_output(&flight->report);
 	sink_call(flight->printer, header, &flight->ring->info);

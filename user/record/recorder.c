@@ -12,6 +12,8 @@
 #define POLL_PERIOD (100 * NS_PER_MS)
 #define FLUSH_PERIOD (400 * NS_PER_MS)
 
+#define LOSS_WARNING_PERIOD (60 * NS_PER_S)
+
 #define CONNECTIONS_BUFFER_KB 256
 
 struct recorder {
@@ -24,6 +26,8 @@ struct recorder {
 	struct capture *capture; /* or */
 	struct flight_recorder *flight;
 	s64 flushed_at;
+	s64 next_loss_warning;
+	bool has_new_loss;
 	bool is_stopping;
 	bool is_cancelled;
 };
@@ -144,6 +148,11 @@ static bool flush(struct recorder *rec, s64 now)
 /* False when the recording should end. */
 static bool attend(struct recorder *rec, s64 now)
 {
+	if (rec->has_new_loss && now >= rec->next_loss_warning) {
+		rec->config->ops->lost_events(rec->config->context, rec->reading.source);
+		rec->next_loss_warning = now + LOSS_WARNING_PERIOD;
+		rec->has_new_loss = false;
+	}
 	if (rec->flight && !flight_attend(rec->flight, rec->reading.stages.timeline, now))
 		return false;
 	if (rec->capture && now - rec->flushed_at >= FLUSH_PERIOD && !flush(rec, now))
@@ -168,6 +177,8 @@ static void take_event(struct reading *reading, const struct event *ev)
 		step = reading_decode(reading, ev);
 	if (step && rec->flight)
 		flight_step(rec->flight, step);
+	if (ev->kind == EVENT_LOSS)
+		rec->has_new_loss = true;
 	if (ev->kind == EVENT_QUIET && !rec->is_stopping && !attend(rec, ev->ts))
 		stop(rec);
 }
@@ -194,6 +205,7 @@ static void finished(struct engine *engine, const struct reading *reading)
 	const struct source *src = reading->source;
 
 	rec->result->source_notice = src->notice;
+	rec->result->why_lost = src->why_lost;
 	rec->result->source_failed = error_is_set(&src->damage);
 	if (rec->result->source_failed)
 		rec->config->ops->failed(rec->config->context, &src->damage);

@@ -30,4 +30,7 @@ void snapshot_names_advance(struct snapshot_names *names, bool afresh);
 /* Count the files of the current names. Returns their size. */
 s64 snapshot_names_charge(struct snapshot_names *names);
 
+/* Delete the files with the lowest number, and count their room as free. False if there is none. */
+bool snapshot_names_delete_oldest(struct snapshot_names *names);
+
 #endif

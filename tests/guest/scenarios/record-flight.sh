@@ -84,6 +84,16 @@ until busybox grep -q 'no room' capped.err; do
 done
 reap_reader capped
 
+# With --rotate, the oldest snapshots make room for more than the cap could hold.
+fly rotating --ring 32K --max-disk 128K --rotate
+await_reader rotating
+for ((round = 1; round <= taken + 2; round++)); do
+	kill -USR2 "${readers[rotating]}"
+	wait-for sh -c "[ \$(busybox grep -c wrote rotating.err) -ge $round ]"
+done
+stop_reader rotating TERM
+echo $((taken + 2)) >rotating.rounds
+
 # The systemd unit's command, with as little privilege as the unit gives it.
 unit=$(command -v xprt-trace-recorder.service)
 OPTIONS=$(sed -n 's/^Environment="OPTIONS=\(.*\)"$/\1/p' "$unit")

@@ -81,7 +81,8 @@ def test_the_output_is_as_shown(reader, folder, arguments, shown):
 def test_the_commands_run(reader, folder, page):
     """Of those that would trace this machine, only the options are checked."""
     for arguments in commands_of(page):
-        reader.run(*([] if reads_a_file(arguments, folder) else ["--help"]), *arguments, cwd=folder)
+        reader.run(*([] if reads_a_file(arguments, folder) else ["--check-options"]), *arguments,
+                   cwd=folder)
 
 
 def anchors_of(page):

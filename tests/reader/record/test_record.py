@@ -23,6 +23,7 @@ from running import FIXTURES, ROOT
     ("-o x --ring 1M --trigger stall=5", "--trigger cannot be 'stall=5'"),
     ("-o x --ring 1M --trigger error=1s", "--trigger cannot be 'error=1s'"),
     ("-o x --ring 1M --trigger error,,slow=1s", "--trigger cannot be"),
+    ("-o x --rotate", "--rotate needs --ring"),
     ("-o x --max-disk 1K", "--max-disk cannot be '1K'"),
     ("-o x --slower-than 5ms", "filters apply to --log only"),
     ("-o x --format json", "--format does not apply to record"),
