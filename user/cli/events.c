@@ -5,11 +5,13 @@
 static void *bind(void *context, const struct event_type *type)
 {
 	const struct options *options = context;
-	const char *glob = options->event_glob;
 
-	if ((!options->groups && !glob) || options->groups & event_groups(type->name) ||
-	    (glob && event_matches(glob, type->system, type->name)))
+	if (options->groups & event_groups(type->name) ||
+	    (!options->groups && !options->nr_event_globs))
 		return context;
+	for (size_t i = 0; i < options->nr_event_globs; i++)
+		if (event_matches(options->event_globs[i], type->system, type->name))
+			return context;
 	return NULL;
 }
 

@@ -27,7 +27,7 @@ static int run(const struct options *options)
 
 	if (options->nr_args)
 		return usage_error("list takes no file; to see a capture's events, use: events");
-	failed = live_choose_events(options, &events, &err);
+	failed = live_choose_events(options, false, &events, &err);
 	for (size_t i = 0; !failed && i < events.count; i++)
 		failed = print_event(&events.at[i], &err);
 	free(events.at);

@@ -3,12 +3,14 @@
 
 #include <stdio.h>
 
+#include "cli/kernel_modules.h"
 #include "cli/signals.h"
 #include "source/bpf/bpf.h"
 #include "source/tracefs.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/intern.h"
+#include "util/span.h"
 #include "util/units.h"
 
 #define STOCK_GROUPS (GROUP_RPC | GROUP_RDMA | GROUP_NFS)
@@ -24,15 +26,6 @@ bool live_has_group(unsigned int group)
 
 	free(events);
 	return found;
-}
-
-const char *live_group_remedy(unsigned int group)
-{
-	if (group & GROUPS_OF_MODULE)
-		return LOAD_MODULE_COMMAND;
-	if (group == GROUP_RDMA)
-		return "sudo modprobe rpcrdma";
-	return group == GROUP_NFS ? "sudo modprobe nfs" : "sudo modprobe sunrpc";
 }
 
 int live_no_match(const char *glob, struct error *err)
@@ -62,41 +55,42 @@ static void add_event(void *context, const struct event_name *event)
 	*APPEND(events->at, events->count) = copy;
 }
 
-static unsigned int default_groups(const struct options *options)
+/* Those of @groups whose events the kernel has. */
+static unsigned int present_groups(unsigned int groups)
+{
+	for (unsigned int left = groups; left; left &= left - 1)
+		if (!live_has_group(left & -left))
+			groups &= ~(left & -left);
+	return groups;
+}
+
+static unsigned int default_groups(void)
 {
 	struct error why = { 0 };
 	bool has_module = live_has_group(GROUP_OP) && !live_module_cannot_probe(&why);
-	unsigned int groups = 0;
 
 	if (has_module || !live_has_group(GROUP_RPC))
-		return GROUPS_OF_MODULE | (options->filter.fileid == NONE ? 0 : GROUP_NFS);
-	for (unsigned int left = STOCK_GROUPS; left; left &= left - 1)
-		if (live_has_group(left & -left))
-			groups |= left & -left;
+		return GROUPS_OF_MODULE;
 	if (error_is_set(&why))
 		message("%s; so this uses the kernel's stock events", why.text);
 	else
-		message("the xprt_trace module is not loaded, so this uses the kernel's stock events; "
-			"to load it: " LOAD_MODULE_COMMAND "%s",
+		message("the xprt_trace module is not loaded, so this uses the kernel's stock "
+			"events; to load it: " LOAD_MODULE_COMMAND "%s",
 			source_has_bpf ? BPF_HINT : "");
-	return groups;
+	return present_groups(STOCK_GROUPS);
 }
 
 static int add_groups(struct live_events *events, struct error *err)
 {
+	unsigned int absent = events->groups & ~present_groups(events->groups);
+	unsigned int group = absent & -absent;
 	struct event_name *wanted;
 	size_t count;
 
-	for (unsigned int left = events->groups; left; left &= left - 1) {
-		unsigned int group = left & -left;
-
-		if (!live_has_group(group))
-			return fail(err, "no %s events: %s module is not loaded; run: %s%s",
-				    group_name(group),
-				    group & GROUPS_OF_MODULE ? "the xprt_trace" : "their",
-				    live_group_remedy(group),
-				    group & GROUPS_OF_MODULE && source_has_bpf ? BPF_HINT : "");
-	}
+	if (absent)
+		return fail(err, "no %s events: %s%s", group_name(group),
+			    why_group_is_absent(group),
+			    group & GROUPS_OF_MODULE && source_has_bpf ? BPF_HINT : "");
 	wanted = group_events(events->groups, &count);
 	for (size_t i = 0; i < count; i++)
 		if (live_event_exists(&wanted[i]))
@@ -105,50 +99,75 @@ static int add_groups(struct live_events *events, struct error *err)
 	return 0;
 }
 
+static int add_globs(const struct options *options, struct live_events *events, struct error *err)
+{
+	static const struct event_name probe_loss = { .system = "xprt_probe",
+						      .name = "xprt_probe_loss" };
+
+	for (size_t i = 0; i < options->nr_event_globs; i++)
+		if (!live_events_matching(options->event_globs[i], add_event, events))
+			return live_no_match(options->event_globs[i], err);
+
+	/* Whichever of the module's events were chosen, a missed probe must show. */
+	for (size_t i = 0; i < events->count; i++)
+		if (span_starts(span_of(events->at[i].system), "xprt_") &&
+		    live_event_exists(&probe_loss))
+			add_event(events, &probe_loss);
+	return 0;
+}
+
+/* Add the BPF source's events that match @glob, or else are in @events->groups. */
+static bool add_bpf_events(struct live_events *events, const char *glob)
+{
+	size_t count;
+	struct event_name *all = group_events(GROUPS_OF_MODULE, &count);
+	bool matched = false;
+
+	for (size_t i = 0; i < count; i++) {
+		if (glob ? event_matches(glob, all[i].system, all[i].name) :
+			   event_groups(all[i].name) & events->groups) {
+			add_event(events, &all[i]);
+			matched = true;
+		}
+	}
+	free(all);
+	return matched;
+}
+
 /* The BPF source stands in for the module, and needs no tracefs. */
 static int choose_for_bpf(const struct options *options, struct live_events *events,
 			  struct error *err)
 {
-	const char *glob = options->event_glob;
-	struct event_name *all;
-	bool matched = false;
-	size_t count;
-
-	if (events->groups & ~GROUPS_OF_MODULE || options->filter.fileid != NONE)
+	if ((events->groups | options_needed_groups(options)) & ~GROUPS_OF_MODULE)
 		return fail(err, "--source bpf has only the op and conn groups; "
 				 "for the others, and for --file, use --source ftrace");
-	if (!events->groups && !glob)
-		events->groups = GROUPS_OF_MODULE;
-	all = group_events(GROUPS_OF_MODULE, &count);
-	for (size_t i = 0; i < count; i++) {
-		bool matches = glob && event_matches(glob, all[i].system, all[i].name);
-
-		matched |= matches;
-		if (matches || event_groups(all[i].name) & events->groups)
-			add_event(events, &all[i]);
-	}
-	free(all);
-	if (glob && !matched)
-		return fail(err,
-			    "no event matches '%s'; --source bpf has xprt_op_* and xprt_conn_*",
-			    glob);
+	add_bpf_events(events, NULL);
+	for (size_t i = 0; i < options->nr_event_globs; i++)
+		if (!add_bpf_events(events, options->event_globs[i]))
+			return fail(
+				err,
+				"no event matches '%s'; --source bpf has xprt_op_* and xprt_conn_*",
+				options->event_globs[i]);
 	return 0;
 }
 
-int live_choose_events(const struct options *options, struct live_events *events, struct error *err)
+int live_choose_events(const struct options *options, bool globs_add, struct live_events *events,
+		       struct error *err)
 {
+	bool uses_defaults = !options->groups && (globs_add || !options->nr_event_globs);
+
 	*events = (struct live_events){ .groups = options->groups };
-	if (options->source == LIVE_BPF)
+	if (options->source == LIVE_BPF) {
+		if (uses_defaults)
+			events->groups = GROUPS_OF_MODULE;
 		return choose_for_bpf(options, events, err);
+	}
 	if (!live_tracing_dir(err))
 		return -1;
-	if (!events->groups && !options->event_glob)
-		events->groups = default_groups(options);
-	if (add_groups(events, err))
-		return -1;
-	if (options->event_glob && !live_events_matching(options->event_glob, add_event, events))
-		return live_no_match(options->event_glob, err);
-	return 0;
+	if (uses_defaults)
+		events->groups = default_groups();
+	events->groups |= present_groups(options_needed_groups(options));
+	return add_groups(events, err) || add_globs(options, events, err) ? -1 : 0;
 }
 
 source_opener *live_source_opener(enum live_source kind)
@@ -174,18 +193,20 @@ struct source_config live_source_config(const struct options *options,
 
 void live_announce(const struct options *options, const struct live_events *events, const char *job)
 {
-	char groups[64] = "";
+	char chosen[1024] = "";
 	char until[128] = "; stop with Ctrl-C";
-	char *end = groups;
+	size_t len = 0;
 
 	for (unsigned int left = events->groups; left; left &= left - 1)
-		end = stpcpy(stpcpy(end, end == groups ? "" : ","), group_name(left & -left));
+		len += snprintf(chosen + len, sizeof(chosen) - len, ",%s",
+				group_name(left & -left));
+	for (size_t i = 0; i < options->nr_event_globs && len < sizeof(chosen); i++)
+		len += snprintf(chosen + len, sizeof(chosen) - len, ",%s", options->event_globs[i]);
 	if (options->duration_ns != NONE)
 		snprintf(until, sizeof(until), " for %s", DURATION(options->duration_ns));
 	else if (job)
 		snprintf(until, sizeof(until), " until %s ends", job);
-	message("tracing %s%s%s%s", groups, *groups && options->event_glob ? "," : "",
-		options->event_glob ? options->event_glob : "", until);
+	message("tracing %s%s", chosen + 1, until);
 }
 
 bool live_should_stop(const struct options *options, const struct source *src)

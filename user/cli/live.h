@@ -14,8 +14,11 @@ struct live_events {
 	unsigned int groups;
 };
 
-/* The events that @options ask for, or else the best that this kernel has. */
-int live_choose_events(const struct options *options, struct live_events *events,
+/*
+ * The events that @options ask for, or else the best that this kernel has.
+ * --event replaces the default groups, unless @globs_add.
+ */
+int live_choose_events(const struct options *options, bool globs_add, struct live_events *events,
 		       struct error *err);
 
 /* How to open the source that @options name, for @events. The caller adds the binder. */
@@ -33,9 +36,8 @@ const char *live_loss_advice(const struct error *why_lost);
 /* Whether a signal has asked for the end, or the --duration is over. */
 bool live_should_stop(const struct options *options, const struct source *src);
 
-/* Whether the kernel has @group's events, and what loads them. */
+/* Whether the kernel has @group's events. */
 bool live_has_group(unsigned int group);
-const char *live_group_remedy(unsigned int group);
 
 /* Says why nothing matches @glob. */
 int live_no_match(const char *glob, struct error *err);

@@ -26,7 +26,7 @@ void say_why_no_operations(const struct options *options, const struct reading *
 
 	if (!found && error_is_set(&src->damage))
 		return;
-	if (found && options->filter.fileid != NONE && !(decoder->groups_used & GROUP_NFS))
+	if (found && options->filter.nr_files && !(decoder->groups_used & GROUP_NFS))
 		message("%s: --file needs the nfs group's events, and there are none", name);
 	else if (found)
 		message("%s: the filters match none of its %s operation%s", name, COUNT(found),

@@ -51,26 +51,10 @@ static void failed(void *context, const struct error *err)
 	((struct recording *)context)->has_failed = true;
 }
 
-/* Here --event adds to the default groups, and does not replace them. */
-static int choose_events(struct recording *rec, struct error *err)
-{
-	struct options wanted = *rec->options;
-
-	wanted.groups = groups_with_needed(wanted.groups);
-	wanted.event_glob = NULL;
-	if (live_choose_events(&wanted, &rec->events, err))
-		return -1;
-	if (!rec->options->event_glob)
-		return 0;
-	wanted.groups = rec->events.groups;
-	wanted.event_glob = rec->options->event_glob;
-	free(rec->events.at);
-	return live_choose_events(&wanted, &rec->events, err);
-}
-
 static int set_up(struct recording *rec, struct error *err)
 {
 	const struct options *options = rec->options;
+	struct options wanted = *options;
 	bool has_ring = options->record.ring_bytes;
 
 	/* A flight recorder overwrites nothing: each snapshot takes the next free name. */
@@ -81,7 +65,8 @@ static int set_up(struct recording *rec, struct error *err)
 	if (options->record.pid && job_attach(&rec->job, options->record.pid, err))
 		return -1;
 	signals_catch(rec->job.is_child ? rec->job.pid : 0, has_ring);
-	return choose_events(rec, err);
+	wanted.groups = groups_with_needed(wanted.groups);
+	return live_choose_events(&wanted, true, &rec->events, err);
 }
 
 static void record(struct recording *rec, struct record_result *result)

@@ -160,10 +160,11 @@ static void read_live(struct session *session, struct reading *reading, struct b
 	struct error err = { 0 };
 	struct source *src = NULL;
 
-	if (!live_choose_events(options, &events, &err)) {
+	if (!live_choose_events(options, false, &events, &err)) {
 		struct source_config config = live_source_config(options, &events);
 
 		config.binder = binder;
+		reading->decoder.groups |= events.groups;
 		signals_catch(0, false);
 		src = live_source_opener(options->source)(&config, &err);
 	}
