@@ -90,7 +90,6 @@ static void record(struct recording *rec, struct record_result *result)
 		.triggers = given->triggers,
 		.max_snapshots = given->count,
 		.rotates = given->rotate,
-		.counts_traffic = rec->job.pid,
 		.logs = given->logs,
 		.nr_logs = given->nr_logs,
 		.log_filter = &options->filter,
@@ -121,8 +120,6 @@ static const char *misuse(const struct options *options)
 		return "--trigger and --count need --ring";
 	if (!record->ring_bytes && record->rotate)
 		return "--rotate needs --ring";
-	if (record->ring_bytes && options->source != LIVE_FTRACE)
-		return "--ring needs --source ftrace";
 	if (!record->nr_logs && options_given(options, TAKES_REQUEST_FILTERS | TAKES_EVENT_FILTERS))
 		return "filters apply to --log only; a capture keeps every event";
 	return NULL;

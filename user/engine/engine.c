@@ -159,6 +159,11 @@ void reading_drain(struct reading *reading)
 	reading_advance(reading, INT64_MAX);
 }
 
+void reading_show_open(struct reading *reading, struct sink *sink)
+{
+	timeline_show_open(reading->stages.timeline, 0, TIME_MAX, sink);
+}
+
 void reading_report(struct reading *reading)
 {
 	struct engine *engine = reading->engine;

@@ -84,6 +84,9 @@ void reading_drain(struct reading *reading);
 /* Pass @ev through the decoder to the timelines. Returns its step, if it has one. */
 const struct step *reading_decode(struct reading *reading, const struct event *ev);
 
+/* Give @sink the requests that are surely open now, as they stand. */
+void reading_show_open(struct reading *reading, struct sink *sink);
+
 /* Add the source's counts to the summary, and call engine_ops.finished. */
 void reading_report(struct reading *reading);
 void reading_close(struct reading *reading);

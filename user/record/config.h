@@ -14,12 +14,9 @@ struct snapshot {
 	bool replace;
 	u64 max_bytes;
 	const char *reason;
-	s64 previous_until;
-
-	/* Known once it is written. If @result.full is set, it was too large and was deleted. */
-	s64 from;
+	s64 from; /* it has all events from then on, and earlier ones of some requests */
 	s64 until;
-	bool has_wrapped;
+	/* If @result.full is set, it was too large and has been deleted. */
 	struct capture_result result;
 	u64 nr_deleted; /* older snapshots, to make room for it */
 };
@@ -54,7 +51,6 @@ struct record_config {
 	struct triggers triggers;
 	s64 max_snapshots; /* 0 for no limit */
 	bool rotates; /* delete the oldest snapshots to stay within @max_bytes */
-	bool counts_traffic; /* even if no trigger needs the requests */
 
 	const char *const *logs;
 	size_t nr_logs;

@@ -8,21 +8,21 @@
 #include "record/new_capture.h"
 #include "record/snapshot.h"
 #include "record/snapshot_names.h"
-#include "source/ftrace.h"
 #include "source/kernel_tasks.h"
 #include "util/alloc.h"
 #include "util/intern.h"
 #include "util/units.h"
 
-#define MIN_RING_KB 16
+/*
+ * Of the memory that the user gives, the kernel's buffers start with a quarter,
+ * and those of busy CPUs may grow by another quarter. The rest is the ring.
+ */
+#define KERNEL_SHARE 4
+#define MIN_BUFFER_KB 8
 
 /* A snapshot waits for what follows its trigger; after a disconnect, for the reconnect. */
 #define AFTERMATH (500 * NS_PER_MS)
 #define RECONNECT_WAIT (5 * NS_PER_S)
-
-/* A client that reconnects within this time needed the connection. */
-#define PROMPT_RECONNECT NS_PER_S
-#define MAX_IDLE_CLOSES 64
 
 /* A storm of triggers makes a snapshot this often. */
 #define SPACING (5 * NS_PER_S)
@@ -35,21 +35,23 @@ struct pending {
 	u64 counts[NR_TRIGGERS];
 	u64 total;
 	s64 first_at;
-	s64 first_began; /* the start of the first trigger's operation */
 	s64 due;
 	bool is_unconfirmed; /* a stalled request may have ended while events were lost */
 };
 
 struct flight_recorder {
 	struct sink sink;
+	struct sink stall_sink; /* for requests that have been open for too long */
+	struct sink story_sink; /* for all open requests, before events are dropped */
 	struct sink doubt_sink; /* for requests that were open across a loss */
 	const struct record_config *config;
 	struct record_result *result;
 	const struct triggers *triggers;
 	struct logs *logs;
-	struct source *ring;
+	struct reading *reading;
+	s64 now; /* of the latest event */
 	struct snapshot_names names;
-	struct prelude prelude;
+	struct history history;
 	struct pending pending;
 	struct out out;
 	struct output_config report;
@@ -58,15 +60,8 @@ struct flight_recorder {
 	s64 taken_at;
 	s64 stalls_seen_at; /* requests that began before this belong to a stall that has fired */
 	s64 doubts_checked_until; /* the start time up to which @doubt_sink has had its requests */
-	s64 idle_closes[MAX_IDLE_CLOSES]; /* the ids of the latest connections that did not fire */
-	size_t nr_idle_closes;
 	bool is_over;
 };
-
-static struct flight_recorder *to_flight(struct sink *sink)
-{
-	return container_of(sink, struct flight_recorder, sink);
-}
 
 static void make_due(struct flight_recorder *flight, s64 ts)
 {
@@ -86,21 +81,18 @@ static bool fire(struct flight_recorder *flight, enum trigger trigger, const str
 	struct pending *pending = &flight->pending;
 	s64 ts = op->path.end;
 
-	/* The watch lags behind the ring, so the last snapshot may hold this operation already. */
+	/* Stock events show a request's end late, so the last snapshot may hold it already. */
 	if (trigger == TRIGGER_NONE || flight->is_over || ts <= flight->taken_at)
 		return false;
-	if (!pending->total++) {
+	if (!pending->total++)
 		pending->first_at = ts;
-		pending->first_began = trigger == TRIGGER_DISCONNECT ? ts : path_begin(&op->path);
-	}
 	pending->counts[trigger]++;
 	make_due(flight, ts + waits[trigger]);
 	return pending->total <= MAX_SHOWN;
 }
 
-static void on_request(struct sink *sink, const struct request *req)
+static void on_request(struct flight_recorder *flight, const struct request *req)
 {
-	struct flight_recorder *flight = to_flight(sink);
 	enum trigger trigger = trigger_for_request(flight->triggers, req);
 
 	if (trigger == TRIGGER_STALL && path_begin(&req->op.path) < flight->stalls_seen_at)
@@ -109,9 +101,20 @@ static void on_request(struct sink *sink, const struct request *req)
 		sink_call(flight->printer, operation, &req->op, 0);
 }
 
+static void on_stall(struct sink *sink, const struct operation *op, unsigned int flags UNUSED)
+{
+	on_request(container_of(sink, struct flight_recorder, stall_sink), as_request(op));
+}
+
+static void on_open_request(struct sink *sink, const struct operation *op, unsigned int flags UNUSED)
+{
+	history_note_request(&container_of(sink, struct flight_recorder, story_sink)->history,
+			     as_request(op));
+}
+
 /*
- * The watch lost events while @op was open, so its end may be among them. Ask the
- * kernel. If that is not possible, take the snapshot: the ring has lost nothing.
+ * Events were lost while @op was open, so its end may be among them. Ask the kernel.
+ * If that is not possible, take the snapshot, and say that the stall is not certain.
  */
 static void on_doubtful_stall(struct sink *sink, const struct operation *op,
 			      unsigned int flags UNUSED)
@@ -129,58 +132,25 @@ static void on_doubtful_stall(struct sink *sink, const struct operation *op,
 	sink_call(flight->printer, operation, op, 0);
 }
 
-static void on_connection(struct sink *sink, const struct connection *conn)
-{
-	struct flight_recorder *flight = to_flight(sink);
-
-	if (fire(flight, trigger_for_connection(flight->triggers, conn), &conn->op))
-		sink_call(flight->printer, operation, &conn->op, 0);
-	else if (triggers_want(flight->triggers, TRIGGER_DISCONNECT) &&
-		 !operation_is_local(&conn->op) && connection_closed_idle(conn))
-		flight->idle_closes[flight->nr_idle_closes++ % MAX_IDLE_CLOSES] = (s64)conn->op.id;
-}
-
-/*
- * The watch may have no request events, and then every old connection looks idle
- * when the server closes it. A prompt reconnect shows that it was in use after all.
- */
-static bool replaces_busy_connection(const struct flight_recorder *flight,
-				     const struct connection *conn)
-{
-	for (size_t i = 0; i < MIN(flight->nr_idle_closes, MAX_IDLE_CLOSES); i++)
-		if (flight->idle_closes[i] == conn->previous)
-			return conn->gap_ns != NONE && conn->gap_ns < PROMPT_RECONNECT;
-	return false;
-}
-
-static void on_connected(struct sink *sink, const struct connection *conn)
-{
-	struct flight_recorder *flight = to_flight(sink);
-
-	if (replaces_busy_connection(flight, conn))
-		fire(flight, TRIGGER_DISCONNECT, &conn->op);
-	if (flight->pending.counts[TRIGGER_DISCONNECT] && !operation_is_local(&conn->op))
-		make_due(flight, conn->op.path.end + AFTERMATH);
-}
-
 static void on_operation(struct sink *sink, const struct operation *op, unsigned int flags)
 {
-	if (shown_request(op, flags))
-		on_request(sink, as_request(op));
-	else if (shown_connection(op, flags))
-		on_connection(sink, as_connection(op));
-	else if (flags == OP_EARLY)
-		on_connected(sink, as_connection(op));
+	struct flight_recorder *flight = container_of(sink, struct flight_recorder, sink);
+
+	if (shown_request(op, flags)) {
+		history_note_request(&flight->history, as_request(op));
+		on_request(flight, as_request(op));
+	} else if (shown_connection(op, flags)) {
+		if (fire(flight, trigger_for_connection(flight->triggers, as_connection(op)), op))
+			sink_call(flight->printer, operation, op, 0);
+	} else if (flags == OP_EARLY && flight->pending.counts[TRIGGER_DISCONNECT] &&
+		   !operation_is_local(op)) {
+		make_due(flight, op->path.end + AFTERMATH);
+	}
 }
 
 struct sink *flight_sink(struct flight_recorder *flight)
 {
 	return &flight->sink;
-}
-
-void flight_step(struct flight_recorder *flight, const struct step *step)
-{
-	prelude_keep(&flight->prelude, step);
 }
 
 /* "stall, disconnect (2 times)", or "SIGUSR2". */
@@ -202,21 +172,16 @@ static void describe_reason(const struct pending *pending, char *text, size_t si
 
 static void describe_reach(struct flight_recorder *flight, const struct snapshot *snapshot)
 {
-	s64 missed = flight->pending.total ? snapshot->from - flight->pending.first_began : 0;
-
 	out_printf(&flight->out, "Trigger: %s. The snapshot covers %s to %s.\n", snapshot->reason,
 		   TIMESTAMP(snapshot->from), TIMESTAMP(snapshot->until));
-	if (missed > 0)
-		out_printf(&flight->out,
-			   "It lacks the first %s of the first operation above: %s.\n",
-			   DURATION(missed),
-			   snapshot->has_wrapped ? "use a larger ring" :
-						   "the last snapshot emptied the ring");
+	if (history_start(&flight->history) < snapshot->from)
+		out_string(&flight->out,
+			   "It also has the earlier events of the requests that reach into that time.\n");
 	if (flight->pending.is_unconfirmed)
 		out_string(
 			&flight->out,
 			"The stall is not certain: events were lost while the request was open, "
-			"and debugfs\ncould not be read. The findings below do not depend on it.\n");
+			"and debugfs\ncould not be read.\n");
 	out_char(&flight->out, '\n');
 }
 
@@ -246,7 +211,7 @@ static int save(struct flight_recorder *flight, struct snapshot *snapshot, struc
 	struct snapshot_names *names = &flight->names;
 	s64 size;
 
-	if (snapshot_write(snapshot, flight->ring, &flight->prelude, err))
+	if (snapshot_write(snapshot, flight->reading->source, &flight->history, err))
 		return -1;
 
 	/* A snapshot that was cut short lacks its end, where the trigger is. */
@@ -282,6 +247,12 @@ static u64 make_room(struct flight_recorder *flight)
 	return deleted;
 }
 
+static void note_open_requests(struct flight_recorder *flight)
+{
+	reading_show_open(flight->reading, &flight->story_sink);
+	timeline_show_maybe_open(flight->reading->stages.timeline, 0, TIME_MAX, &flight->story_sink);
+}
+
 static void take_snapshot(struct flight_recorder *flight)
 {
 	u64 nr_deleted = make_room(flight);
@@ -293,7 +264,8 @@ static void take_snapshot(struct flight_recorder *flight)
 		.max_bytes = MAX(flight->names.bytes_left - OUT_BUFFER_SIZE / 4, 0),
 		.reason = reason,
 		.nr_deleted = nr_deleted,
-		.previous_until = flight->taken_at,
+		.from = flight->history.whole_from,
+		.until = flight->now,
 	};
 	struct error err = { 0 };
 
@@ -309,6 +281,39 @@ static void take_snapshot(struct flight_recorder *flight)
 	if (flight->pending.counts[TRIGGER_STALL])
 		flight->stalls_seen_at = snapshot.until;
 	await_triggers(flight);
+	if (flight->is_over)
+		return;
+	note_open_requests(flight);
+	history_drop_all(&flight->history, flight->now);
+}
+
+/* A snapshot that is waiting for the aftermath is taken early, before its trigger is dropped. */
+static void make_room_in_ring(struct flight_recorder *flight)
+{
+	struct history *history = &flight->history;
+
+	if (flight->pending.total && flight->pending.first_at <= history->blocks[HISTORY_BLOCKS / 2].last_ts)
+		take_snapshot(flight);
+	if (!history_is_full(history))
+		return;
+	note_open_requests(flight);
+	history_drop_oldest(history);
+}
+
+void flight_take(struct flight_recorder *flight, const struct event *ev, bool is_decoded)
+{
+	bool is_kept = ev->kind == EVENT_RECORD || ev->kind == EVENT_LOSS;
+	const struct step *step = NULL;
+
+	flight->now = ev->ts;
+	if (is_kept)
+		history_add(&flight->history, ev);
+	if (is_decoded)
+		step = reading_decode(flight->reading, ev);
+	if (is_kept)
+		history_label(&flight->history, step);
+	if (unlikely(history_is_full(&flight->history)))
+		make_room_in_ring(flight);
 }
 
 static bool is_asked_for(const struct flight_recorder *flight)
@@ -316,78 +321,80 @@ static bool is_asked_for(const struct flight_recorder *flight)
 	return flight->config->ops->wants_snapshot(flight->config->context);
 }
 
-/*
- * A busy ring would overwrite the trigger while the snapshot waits for the aftermath.
- * So the wait ends once the ring holds less from before the trigger than from after it.
- */
-static bool is_due(struct flight_recorder *flight, s64 now)
+static void look_for_stalls(struct flight_recorder *flight)
 {
-	const struct pending *pending = &flight->pending;
-	s64 whole_from;
+	struct timeline *timeline = flight->reading->stages.timeline;
+	s64 began_by = flight->now - flight->triggers->stall_ns;
 
-	if (!pending->total || now >= pending->due)
-		return pending->total;
-	whole_from = ftrace_whole_from(flight->ring);
-	return whole_from != NONE && pending->first_began - whole_from < now - pending->first_at;
-}
-
-static void look_for_stalls(struct flight_recorder *flight, struct timeline *watch, s64 now)
-{
-	s64 began_by = now - flight->triggers->stall_ns;
-
-	timeline_show_open(watch, flight->stalls_seen_at, began_by, &flight->sink);
-	timeline_show_maybe_open(watch,
+	timeline_show_open(timeline, flight->stalls_seen_at, began_by, &flight->stall_sink);
+	timeline_show_maybe_open(timeline,
 				 MAX(flight->stalls_seen_at, flight->doubts_checked_until + 1),
 				 began_by, &flight->doubt_sink);
 	flight->doubts_checked_until = began_by;
 }
 
-bool flight_attend(struct flight_recorder *flight, struct timeline *watch, s64 now)
+bool flight_attend(struct flight_recorder *flight)
 {
 	if (triggers_want(flight->triggers, TRIGGER_STALL) &&
 	    !flight->pending.counts[TRIGGER_STALL])
-		look_for_stalls(flight, watch, now);
-	if (!flight->is_over && (is_asked_for(flight) || is_due(flight, now)))
+		look_for_stalls(flight);
+	if (!flight->is_over && (is_asked_for(flight) || flight->now >= flight->pending.due))
 		take_snapshot(flight);
 	return !flight->is_over;
 }
 
-struct flight_recorder *flight_open(const struct record_config *config, struct source_config ring,
-				    struct logs *logs, struct record_result *result,
-				    struct error *err)
+void flight_size_buffers(const struct record_config *config, struct source_config *source)
+{
+	s64 share_kb = (config->ring_bytes >> 10) / KERNEL_SHARE;
+
+	if (source->buffer_kb)
+		return;
+	source->buffer_kb = MAX(share_kb / MAX(sysconf(_SC_NPROCESSORS_ONLN), 1), MIN_BUFFER_KB);
+	source->growth_kb = share_kb;
+}
+
+struct flight_recorder *flight_open(const struct record_config *config, struct reading *reading,
+				    struct logs *logs, struct record_result *result)
 {
 	struct flight_recorder *flight = xcalloc(1, sizeof(*flight));
-	s64 cpus = MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
+	s64 kernel_bytes = config->source.buffer_kb ? 0 : config->ring_bytes / KERNEL_SHARE * 2;
 
+	snapshot_names_open(&flight->names, config->path, config->max_bytes, config->replace);
+	if (!config->rotates && flight->names.bytes_left < OUT_BUFFER_SIZE) {
+		result->room_taken_up_to = intern_string(flight->names.capture);
+		free(flight);
+		return NULL;
+	}
 	flight->config = config;
 	flight->result = result;
 	flight->triggers = &config->triggers;
 	flight->logs = logs;
-	ring.buffer_kb = MAX((config->ring_bytes >> 10) / cpus, MIN_RING_KB);
-	snapshot_names_open(&flight->names, config->path, config->max_bytes, config->replace);
-	if (!config->rotates && flight->names.bytes_left < OUT_BUFFER_SIZE)
-		result->room_taken_up_to = intern_string(flight->names.capture);
-	else
-		flight->ring = config->open_source(&ring, err);
-	if (!flight->ring) {
-		free(flight);
-		return NULL;
-	}
+	flight->reading = reading;
+	flight->now = reading->source->info.base_ns;
+	history_init(&flight->history, config->ring_bytes - kernel_bytes, flight->now);
 	flight->sink.operation = on_operation;
+	flight->stall_sink.operation = on_stall;
+	flight->story_sink.operation = on_open_request;
 	flight->doubt_sink.operation = on_doubtful_stall;
 	flight->report = (struct output_config){ .out = &flight->out, .ascii = true };
 	flight->printer = text_output(&flight->report);
-	sink_call(flight->printer, header, &flight->ring->info);
+	sink_call(flight->printer, header, &reading->source->info);
 	await_triggers(flight);
 	return flight;
 }
 
+void flight_finish(struct flight_recorder *flight)
+{
+	bool was_over = flight->is_over;
+
+	flight->is_over = true;
+	if (!was_over && (is_asked_for(flight) || flight->pending.total))
+		take_snapshot(flight);
+}
+
 void flight_close(struct flight_recorder *flight)
 {
-	if (!flight->is_over && (is_asked_for(flight) || flight->pending.total))
-		take_snapshot(flight);
 	sink_call(flight->printer, destroy);
-	source_close(flight->ring);
-	prelude_clear(&flight->prelude);
+	history_free(&flight->history);
 	free(flight);
 }

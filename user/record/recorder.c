@@ -14,14 +14,11 @@
 
 #define LOSS_WARNING_PERIOD (60 * NS_PER_S)
 
-#define CONNECTIONS_BUFFER_KB 256
-
 struct recorder {
 	const struct record_config *config;
 	struct record_result *result;
 	struct engine engine;
 	struct reading reading;
-	struct event_name *watched;
 	struct logs logs;
 	struct capture *capture; /* or */
 	struct flight_recorder *flight;
@@ -35,51 +32,12 @@ struct recorder {
 /* The binding of the events that are stored although no timeline needs them. */
 static char undecoded;
 
-static void *bind_undecoded(void *context UNUSED, const struct event_type *type UNUSED)
-{
-	return &undecoded;
-}
-
 static void *bind_all(void *context, const struct event_type *type)
 {
 	struct binder decoder = decoder_binder(context);
 	void *binding = decoder.bind(decoder.context, type);
 
 	return binding ? binding : &undecoded;
-}
-
-/* A stall needs every event: its report shows the request, which the ring may have overwritten. */
-static enum event_role watched_role(const struct record_config *config)
-{
-	unsigned int needs_no_requests = config->groups & GROUPS_OF_MODULE ?
-						 BIT(TRIGGER_DISCONNECT) :
-						 0;
-
-	if (triggers_want(&config->triggers, TRIGGER_STALL))
-		return ROLE_DETAIL;
-	return config->counts_traffic || config->triggers.wanted & ~needs_no_requests ?
-		       ROLE_OUTLINE :
-		       ROLE_CONNECTION;
-}
-
-/* Start the ring with @source's events, and leave in @source those for the watch. */
-static int open_flight(struct recorder *rec, struct source_config *source, struct error *err)
-{
-	struct source_config ring = *source;
-	enum event_role role = watched_role(rec->config);
-
-	ring.binder = (struct binder){ bind_undecoded, NULL };
-	rec->flight = flight_open(rec->config, ring, &rec->logs, rec->result, err);
-	if (!rec->flight)
-		return -1;
-	source->nr_events = 0;
-	for (size_t i = 0; i < ring.nr_events; i++)
-		if (event_role(ring.events[i].name) <= role)
-			*APPEND(rec->watched, source->nr_events) = ring.events[i];
-	source->events = rec->watched;
-	if (role == ROLE_CONNECTION && !source->buffer_kb)
-		source->buffer_kb = CONNECTIONS_BUFFER_KB;
-	return 0;
 }
 
 static int set_up(struct recorder *rec, struct error *err)
@@ -90,13 +48,15 @@ static int set_up(struct recorder *rec, struct error *err)
 
 	source.binder = (struct binder){ bind_all, &rec->reading.decoder };
 	source.poll_ns = POLL_PERIOD;
-	if (config->ring_bytes && open_flight(rec, &source, err))
-		return -1;
+	if (config->ring_bytes)
+		flight_size_buffers(config, &source);
 	src = rec->reading.source = config->open_source(&source, err);
-	if (src && !rec->flight)
+	if (src && config->ring_bytes)
+		rec->flight = flight_open(config, &rec->reading, &rec->logs, rec->result);
+	else if (src)
 		rec->capture = create_capture(config->path, config->replace, config->max_bytes, src,
 					      src->info.base_ns, err);
-	return src && (rec->flight || rec->capture) ? 0 : -1;
+	return rec->flight || rec->capture ? 0 : -1;
 }
 
 static struct sink *make_sink(struct engine *engine, struct error *err UNUSED)
@@ -153,7 +113,7 @@ static bool attend(struct recorder *rec, s64 now)
 		rec->next_loss_warning = now + LOSS_WARNING_PERIOD;
 		rec->has_new_loss = false;
 	}
-	if (rec->flight && !flight_attend(rec->flight, rec->reading.stages.timeline, now))
+	if (rec->flight && !flight_attend(rec->flight))
 		return false;
 	if (rec->capture && now - rec->flushed_at >= FLUSH_PERIOD && !flush(rec, now))
 		return false;
@@ -169,14 +129,15 @@ static void stop(struct recorder *rec)
 static void take_event(struct reading *reading, const struct event *ev)
 {
 	struct recorder *rec = container_of(reading, struct recorder, reading);
-	const struct step *step = NULL;
+	bool is_decoded = ev->kind != EVENT_RECORD || ev->type->binding != &undecoded;
 
-	if (rec->capture)
+	if (rec->flight) {
+		flight_take(rec->flight, ev, is_decoded);
+	} else {
 		capture_add(rec->capture, ev);
-	if (ev->kind != EVENT_RECORD || ev->type->binding != &undecoded)
-		step = reading_decode(reading, ev);
-	if (step && rec->flight)
-		flight_step(rec->flight, step);
+		if (is_decoded)
+			reading_decode(reading, ev);
+	}
 	if (ev->kind == EVENT_LOSS)
 		rec->has_new_loss = true;
 	if (ev->kind == EVENT_QUIET && !rec->is_stopping && !attend(rec, ev->ts))
@@ -211,6 +172,8 @@ static void finished(struct engine *engine, const struct reading *reading)
 		rec->config->ops->failed(rec->config->context, &src->damage);
 	if (rec->capture)
 		end_capture(rec);
+	else
+		flight_finish(rec->flight);
 }
 
 static void trace(struct recorder *rec)
@@ -252,5 +215,4 @@ void recorder_run(const struct record_config *config, struct record_result *resu
 	if (rec.logs.config)
 		logs_close(&rec.logs);
 	result->summary = rec.engine.summary;
-	free(rec.watched);
 }

@@ -4,108 +4,19 @@
 #include "engine/engine.h"
 #include "output/findings.h"
 #include "record/new_capture.h"
-#include "source/ftrace.h"
-#include "util/alloc.h"
 
-#define PRELUDE_NS (1100 * NS_PER_MS)
-
-void prelude_keep(struct prelude *prelude, const struct step *step)
-{
-	size_t place = prelude->count % PRELUDE_EVENTS;
-	struct event *kept = &prelude->events[place];
-
-	if (!step->from_module || step->kind <= LAST_REQUEST_STEP)
-		return;
-	free((void *)kept->data);
-	*kept = *step->event;
-	kept->data = (const u8 *)xmemdup0(kept->data, kept->size);
-	prelude->is_change[place] = step->kind != STEP_SEEN;
-	prelude->count++;
-}
-
-void prelude_clear(struct prelude *prelude)
-{
-	for (size_t i = 0; i < PRELUDE_EVENTS; i++)
-		free((void *)prelude->events[i].data);
-}
-
-/*
- * Find the events to put before @snapshot: from number *@first to the one returned.
- * They leave out any change of state that the previous snapshot already holds.
- */
-static u64 find_prelude(const struct prelude *prelude, const struct snapshot *snapshot, u64 *first)
-{
-	u64 end = prelude->count - MIN(prelude->count, PRELUDE_EVENTS);
-
-	for (*first = end; end < prelude->count; end++) {
-		s64 at = prelude->events[end % PRELUDE_EVENTS].ts;
-
-		if (at >= snapshot->from)
-			break;
-		if (at < snapshot->from - PRELUDE_NS ||
-		    (at <= snapshot->previous_until && prelude->is_change[end % PRELUDE_EVENTS]))
-			*first = end + 1;
-	}
-	return end;
-}
-
-static struct capture *begin_capture(const struct snapshot *snapshot, struct source *ring,
-				     const struct prelude *prelude, struct error *err)
-{
-	u64 next;
-	u64 end = find_prelude(prelude, snapshot, &next);
-	s64 start = next < end ? prelude->events[next % PRELUDE_EVENTS].ts : snapshot->from;
-	struct capture *capture = create_capture(snapshot->path, snapshot->replace,
-						 snapshot->max_bytes, ring, start, err);
-
-	for (; capture && next < end; next++)
-		capture_add(capture, &prelude->events[next % PRELUDE_EVENTS]);
-	return capture;
-}
-
-struct copy {
-	struct reading reading;
-	struct snapshot *snapshot;
-	const struct prelude *prelude;
-	struct capture *capture;
-	struct error *err;
-};
-
-/*
- * Each CPU overwrites at its own pace, and reports that as a loss before its
- * first event. The snapshot begins where all CPUs are whole, and so has no loss.
- */
-static void copy_event(struct reading *reading, const struct event *ev)
-{
-	struct copy *copy = container_of(reading, struct copy, reading);
-	struct snapshot *snapshot = copy->snapshot;
-
-	if (!copy->capture && ev->kind == EVENT_LOSS && ev->until != TIME_MAX) {
-		snapshot->from = MAX(snapshot->from, ev->until);
-		snapshot->has_wrapped = true;
-		return;
-	}
-	if (!copy->capture && !error_is_set(copy->err))
-		copy->capture = begin_capture(snapshot, reading->source, copy->prelude, copy->err);
-	snapshot->until = ev->ts;
-	if (copy->capture && (ev->kind == EVENT_LOSS ? ev->until : ev->ts) >= snapshot->from)
-		capture_add(copy->capture, ev);
-}
-
-int snapshot_write(struct snapshot *snapshot, struct source *ring, const struct prelude *prelude,
+int snapshot_write(struct snapshot *snapshot, struct source *src, const struct history *history,
 		   struct error *err)
 {
-	struct copy copy = { { .source = ring, .tap = copy_event }, snapshot, prelude, NULL, err };
-	int result;
+	struct capture *capture = create_capture(snapshot->path, snapshot->replace,
+						 snapshot->max_bytes, src, history_start(history), err);
 
-	ring->ops->stop(ring);
-	snapshot->from = ring->info.base_ns;
-	reading_drain(&copy.reading);
-	if (!copy.capture)
-		return fail(err, "%s: the ring could not be read", snapshot->path);
-	capture_note(copy.capture, "end: %s", snapshot->reason);
-	result = ftrace_restart(ring, err);
-	return capture_end(copy.capture, &snapshot->result, err) | result;
+	if (!capture)
+		return -1;
+	history_write(history, capture);
+	capture_add(capture, &(struct event){ .kind = EVENT_QUIET, .ts = snapshot->until });
+	capture_note(capture, "end: %s", snapshot->reason);
+	return capture_end(capture, &snapshot->result, err);
 }
 
 struct explanation {

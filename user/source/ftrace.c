@@ -3,8 +3,6 @@
  * The running kernel's ftrace ring buffers as a source. They are polled on a
  * timer, because the kernel wakes a reader only when a buffer is part full.
  */
-#include "source/ftrace.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -37,6 +35,8 @@ struct live_cpu {
 	int fd;
 	bool drained; /* and so not in the merge */
 	u8 *page;
+	size_t buffer_kb;
+	size_t bytes_read; /* since the last poll */
 };
 
 struct ftrace {
@@ -74,6 +74,7 @@ static bool fill(struct ring *ring, struct ring_pages *pages)
 	}
 	pages->data = cpu->page;
 	pages->len = len;
+	cpu->bytes_read += len;
 	return true;
 }
 
@@ -110,6 +111,20 @@ static const char *vanished_system(struct ftrace *live)
 	return NULL;
 }
 
+/* A buffer that one poll found a quarter full is made four times as large, while that is allowed. */
+static void grow_if_busy(struct ftrace *live, struct live_cpu *cpu)
+{
+	size_t more_kb = MIN(3 * cpu->buffer_kb, live->config.growth_kb);
+
+	if (more_kb && cpu->bytes_read >> 10 > cpu->buffer_kb / 4 &&
+	    !tracefs_instance_set_buffer_size(live->instance.handle, cpu->buffer_kb + more_kb,
+					      cpu->ring.cpu)) {
+		cpu->buffer_kb += more_kb;
+		live->config.growth_kb -= more_kb;
+	}
+	cpu->bytes_read = 0;
+}
+
 /* Returns a loss if the events have gone. */
 static const struct event *begin_poll(struct ftrace *live)
 {
@@ -131,6 +146,7 @@ static const struct event *begin_poll(struct ftrace *live)
 	for (size_t i = 0; i < live->nr_cpus; i++) {
 		struct live_cpu *cpu = &live->cpus[i];
 
+		grow_if_busy(live, cpu);
 		if (cpu->drained) {
 			cpu->drained = false;
 			ring_merge_add(&live->merge, &cpu->ring);
@@ -294,6 +310,9 @@ static int configure(struct ftrace *live, struct error *err)
 		return fail(err, "tracefs: cannot have %zu KiB a CPU: %s; ask for less", kb,
 			    strerror(errno));
 
+	for (size_t i = 0; i < live->nr_cpus; i++)
+		live->cpus[i].buffer_kb = kb;
+
 	/* An instance copies the top level's options, which may add records of their own. */
 	tracefs_instance_file_write(handle, "options/stacktrace", "0");
 	tracefs_instance_file_write(handle, "options/userstacktrace", "0");
@@ -304,49 +323,6 @@ static int configure(struct ftrace *live, struct error *err)
 		if (live_event_switch(handle, &live->config.events[i], true, err))
 			return -1;
 	return switch_on(live, err);
-}
-
-int ftrace_restart(struct source *src, struct error *err)
-{
-	struct ftrace *live = to_ftrace(src);
-
-	/* This also resets the count of overwritten events, and the page that was being read. */
-	if (tracefs_instance_file_clear(live->instance.handle, "trace"))
-		return fail(err, "tracefs: cannot empty the buffers: %s", strerror(errno));
-	live->stopped = false;
-	live->last_poll = false;
-	return switch_on(live, err);
-}
-
-/* "overrun: 12" and "oldest event ts:   123.456789" are among a CPU's statistics. */
-static s64 cpu_whole_from(struct ftrace *live, s32 cpu)
-{
-	const char *overrun, *oldest;
-	s64 result = NONE;
-	char path[64];
-	char *text;
-
-	snprintf(path, sizeof(path), "per_cpu/cpu%d/stats", cpu);
-	text = tracefs_instance_file_read(live->instance.handle, path, NULL);
-	overrun = text ? span_after(span_of(text), "\noverrun:").ptr : NULL;
-	oldest = text ? span_after(span_of(text), "oldest event ts:").ptr : NULL;
-	if (overrun && oldest && strtoull(overrun, NULL, 10))
-		result = (s64)(strtod(oldest, NULL) * NS_PER_S);
-	free(text);
-	return result;
-}
-
-s64 ftrace_whole_from(struct source *src)
-{
-	struct ftrace *live = to_ftrace(src);
-	s64 latest = NONE;
-
-	for (size_t i = 0; i < live->nr_cpus; i++) {
-		s64 from = cpu_whole_from(live, live->cpus[i].ring.cpu);
-
-		latest = MAX(latest, from);
-	}
-	return latest;
 }
 
 struct source *source_open_ftrace(const struct source_config *config, struct error *err)

@@ -18,7 +18,6 @@ from running import FIXTURES, ROOT
     ("-o x --count 2", "need --ring"),
     ("-o x --ring 1M --count 0", "--count cannot be '0'"),
     ("-o x --ring 64", "--ring cannot be '64'"),
-    ("-o x --ring 1M --source perf", "--ring needs --source ftrace"),
     ("-o x --ring 1M --trigger slow", "--trigger cannot be 'slow'"),
     ("-o x --ring 1M --trigger stall=5", "--trigger cannot be 'stall=5'"),
     ("-o x --ring 1M --trigger error=1s", "--trigger cannot be 'error=1s'"),
