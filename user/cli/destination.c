@@ -55,7 +55,7 @@ static int check_overwrite(const char *path, const struct options *options, stru
 		    input.st_dev == output.st_dev && input.st_ino == output.st_ino)
 			return fail(err, "%s: the output would overwrite the input", path);
 	}
-	if (!options->force && source_is_binary_capture(path))
+	if (!options->force && source_is_capture(path))
 		return fail(err,
 			    "%s: the output would overwrite a capture; add --force to allow it",
 			    path);

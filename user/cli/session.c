@@ -139,7 +139,7 @@ static void session_begin(struct session *session, const struct options *options
 		.progress_at = monotonic_ns() + PROGRESS_DELAY,
 	};
 	for (int i = 0; i < options->nr_args; i++)
-		engine_add_input(&session->engine, options->args[i]);
+		source_files_append(&session->engine.files, options->args[i]);
 }
 
 static int session_end(struct session *session)

@@ -220,14 +220,6 @@ void reading_run_events(struct reading *reading)
 	run(reading, 0);
 }
 
-void engine_add_input(struct engine *engine, const char *path)
-{
-	struct error err = { 0 };
-
-	if (source_files_add(&engine->files, path, &err))
-		engine_fail(engine, &err);
-}
-
 void engine_read_inputs(struct engine *engine)
 {
 	struct source_files *files = &engine->files;

@@ -52,8 +52,8 @@ struct engine {
 	unsigned int groups; /* the events to decode; 0 for all */
 	bool keep_events; /* in each operation's log */
 	const char *formats; /* format files for a capture that lacks its own */
-
 	struct source_files files; /* the inputs; none for the running kernel */
+
 	struct sink *sink; /* the first stage after the join */
 	struct summary summary;
 	u64 passed; /* the filter's count */
@@ -97,9 +97,6 @@ void reading_close(struct reading *reading);
  */
 void reading_run_timelines(struct reading *reading, unsigned int groups);
 void reading_run_events(struct reading *reading);
-
-/* Add the captures at @path to the inputs. An archive or a mail can hold several. */
-void engine_add_input(struct engine *engine, const char *path);
 
 /* Turn the inputs into operations. Several are joined where they belong together. */
 void engine_read_inputs(struct engine *engine);

@@ -43,7 +43,7 @@ static bool is_capture(int fd, const char *path, const char *capture_path)
 
 	if (fstat(fd, &log) || !S_ISREG(log.st_mode))
 		return false;
-	return source_is_binary_capture(path) ||
+	return source_is_capture(path) ||
 	       (!stat(capture_path, &capture) && capture.st_dev == log.st_dev &&
 		capture.st_ino == log.st_ino);
 }

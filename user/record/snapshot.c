@@ -51,7 +51,7 @@ int snapshot_explain(const struct snapshot *snapshot, const struct output_config
 	static const struct engine_ops ops = { make_sink, NULL, keep_damage, keep_error };
 	struct explanation explanation = { { .ops = &ops }, report, logs, err };
 
-	engine_add_input(&explanation.engine, snapshot->path);
+	source_files_append(&explanation.engine.files, snapshot->path);
 	engine_read_inputs(&explanation.engine);
 	engine_finish(&explanation.engine);
 	if (!explanation.engine.summary.requests)
