@@ -31,8 +31,12 @@ struct sink *format_output(struct session *session)
 	enum format format = session->options->format;
 	struct sink *output = outputs[format](&session->output);
 
+	if (format != FORMAT_PERFETTO && format != FORMAT_HTML)
+		return output;
+
 	/* These two formats show findings beside the timelines. */
-	return format == FORMAT_PERFETTO || format == FORMAT_HTML ? explain_stage(output) : output;
+	return explain_name_inputs(explain_stage(output), session->output.inputs,
+				   session->output.nr_inputs);
 }
 
 static struct sink *make_sink(struct engine *engine, struct error *err)
@@ -98,6 +102,12 @@ static void failed(struct engine *engine, const struct error *err)
 	session_fail(to_session(engine), err);
 }
 
+static void notice(struct engine *engine UNUSED, const struct error *what)
+{
+	if (error_is_set(what))
+		message("%s", what->text);
+}
+
 static void finished(struct engine *engine, const struct reading *reading)
 {
 	struct session *session = to_session(engine);
@@ -111,12 +121,11 @@ static void finished(struct engine *engine, const struct reading *reading)
 		say_why_no_events(src);
 	else if (reading->showed_nothing)
 		say_why_no_operations(session->options, reading);
-	if (!src->info.timed)
+	if (!src->info.timed && strcmp(src->info.clock, "none") != 0)
 		message("%s: its clock, \"%s\", does not count nanoseconds, so no times are shown; "
 			"record with: trace-cmd record -C mono",
 			src->name, src->info.clock);
-	if (error_is_set(&src->notice))
-		message("%s", src->notice.text);
+	notice(engine, &src->notice);
 	if (error_is_set(&src->damage))
 		session_fail(session, &src->damage);
 	else if (src->info.live && engine->summary.losses)
@@ -127,7 +136,7 @@ static void finished(struct engine *engine, const struct reading *reading)
 
 static void session_begin(struct session *session, const struct options *options)
 {
-	static const struct engine_ops ops = { make_sink, attend, finished, failed };
+	static const struct engine_ops ops = { make_sink, attend, finished, failed, notice };
 
 	*session = (struct session){
 		.engine.ops = &ops,

@@ -18,6 +18,12 @@ void engine_fail(struct engine *engine, const struct error *err)
 		engine->ops->failed(engine, err);
 }
 
+void engine_notify(struct engine *engine, const struct error *what)
+{
+	if (engine->ops->notice)
+		engine->ops->notice(engine, what);
+}
+
 void engine_finish(struct engine *engine)
 {
 	if (engine->sink) {

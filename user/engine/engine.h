@@ -43,6 +43,8 @@ struct engine_ops {
 	void (*finished)(struct engine *engine, const struct reading *reading);
 	/* An input could not be read. The others still are. */
 	void (*failed)(struct engine *engine, const struct error *err);
+	/* Something that the user should know, and that is no failure. */
+	void (*notice)(struct engine *engine, const struct error *what);
 };
 
 struct engine {
@@ -104,6 +106,7 @@ void engine_read_inputs(struct engine *engine);
 /* Send the header now, if it has not been sent. Otherwise it goes with the first event. */
 void engine_send_header(struct engine *engine, const struct trace_info *info);
 void engine_fail(struct engine *engine, const struct error *err);
+void engine_notify(struct engine *engine, const struct error *what);
 
 /* Send the summary, destroy the sinks, and forget the inputs. */
 void engine_finish(struct engine *engine);

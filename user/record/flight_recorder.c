@@ -106,7 +106,8 @@ static void on_stall(struct sink *sink, const struct operation *op, unsigned int
 	on_request(container_of(sink, struct flight_recorder, stall_sink), as_request(op));
 }
 
-static void on_open_request(struct sink *sink, const struct operation *op, unsigned int flags UNUSED)
+static void on_open_request(struct sink *sink, const struct operation *op,
+			    unsigned int flags UNUSED)
 {
 	history_note_request(&container_of(sink, struct flight_recorder, story_sink)->history,
 			     as_request(op));
@@ -175,13 +176,13 @@ static void describe_reach(struct flight_recorder *flight, const struct snapshot
 	out_printf(&flight->out, "Trigger: %s. The snapshot covers %s to %s.\n", snapshot->reason,
 		   TIMESTAMP(snapshot->from), TIMESTAMP(snapshot->until));
 	if (history_start(&flight->history) < snapshot->from)
-		out_string(&flight->out,
-			   "It also has the earlier events of the requests that reach into that time.\n");
-	if (flight->pending.is_unconfirmed)
 		out_string(
 			&flight->out,
-			"The stall is not certain: events were lost while the request was open, "
-			"and debugfs\ncould not be read.\n");
+			"It also has the earlier events of the requests that reach into that time.\n");
+	if (flight->pending.is_unconfirmed)
+		out_string(&flight->out,
+			   "The stall is not certain: events were lost while the request was open, "
+			   "and debugfs\ncould not be read.\n");
 	out_char(&flight->out, '\n');
 }
 
@@ -250,7 +251,8 @@ static u64 make_room(struct flight_recorder *flight)
 static void note_open_requests(struct flight_recorder *flight)
 {
 	reading_show_open(flight->reading, &flight->story_sink);
-	timeline_show_maybe_open(flight->reading->stages.timeline, 0, TIME_MAX, &flight->story_sink);
+	timeline_show_maybe_open(flight->reading->stages.timeline, 0, TIME_MAX,
+				 &flight->story_sink);
 }
 
 static void take_snapshot(struct flight_recorder *flight)
@@ -292,7 +294,8 @@ static void make_room_in_ring(struct flight_recorder *flight)
 {
 	struct history *history = &flight->history;
 
-	if (flight->pending.total && flight->pending.first_at <= history->blocks[HISTORY_BLOCKS / 2].last_ts)
+	if (flight->pending.total &&
+	    flight->pending.first_at <= history->blocks[HISTORY_BLOCKS / 2].last_ts)
 		take_snapshot(flight);
 	if (!history_is_full(history))
 		return;

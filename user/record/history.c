@@ -170,7 +170,8 @@ void history_note_request(struct history *history, const struct request *req)
 		end = MAX(end, history->blocks[history->nr_blocks - 1].last_ts);
 	end += is_open;
 	if (req->side == SIDE_CLIENT)
-		add_story(history, (struct story){ task_key(req->client, req->task), start, end, end });
+		add_story(history,
+			  (struct story){ task_key(req->client, req->task), start, end, end });
 	if (req->pid != NONE)
 		add_story(history, (struct story){ thread_key(req->pid), start - THREAD_LEAD,
 						   req->side == SIDE_CLIENT ? start : end, end });
@@ -250,7 +251,8 @@ static s64 drop_blocks(struct history *history, size_t count, s64 cut)
 		struct history_block block = history->blocks[0];
 
 		rescue(history, &block, oldest);
-		memmove(history->blocks, history->blocks + 1, sizeof(history->blocks) - sizeof(block));
+		memmove(history->blocks, history->blocks + 1,
+			sizeof(history->blocks) - sizeof(block));
 		block.len = 0;
 		history->blocks[HISTORY_BLOCKS - 1] = block;
 		history->nr_blocks--;
@@ -270,7 +272,8 @@ void history_drop_all(struct history *history, s64 now)
 	s64 oldest = drop_blocks(history, history->nr_blocks, now + 1);
 	size_t skip = 0;
 
-	/* The next snapshot must not report a reconnect again, unless a request waited through it. */
+	/* The next snapshot must not report a reconnect again, unless a request waited through it.
+	 */
 	for (const struct history_entry *entry = NULL; (entry = next_entry(rescued, entry));)
 		if (entry->key == KEY_CONNECTION_CHANGE && entry->ts < oldest)
 			skip = (const u8 *)entry - rescued->data + entry_length(entry->size);

@@ -22,7 +22,8 @@ struct history_block {
 };
 
 struct history {
-	struct history_block blocks[HISTORY_BLOCKS]; /* the oldest first; the last in use is filling */
+	struct history_block
+		blocks[HISTORY_BLOCKS]; /* the oldest first; the last in use is filling */
 	size_t nr_blocks;
 	size_t block_size;
 	struct history_entry *latest;

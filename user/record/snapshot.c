@@ -9,7 +9,8 @@ int snapshot_write(struct snapshot *snapshot, struct source *src, const struct h
 		   struct error *err)
 {
 	struct capture *capture = create_capture(snapshot->path, snapshot->replace,
-						 snapshot->max_bytes, src, history_start(history), err);
+						 snapshot->max_bytes, src, history_start(history),
+						 err);
 
 	if (!capture)
 		return -1;
@@ -48,7 +49,7 @@ static void keep_damage(struct engine *engine, const struct reading *reading)
 int snapshot_explain(const struct snapshot *snapshot, const struct output_config *report,
 		     struct logs *logs, struct error *err)
 {
-	static const struct engine_ops ops = { make_sink, NULL, keep_damage, keep_error };
+	static const struct engine_ops ops = { make_sink, NULL, keep_damage, keep_error, NULL };
 	struct explanation explanation = { { .ops = &ops }, report, logs, err };
 
 	source_files_append(&explanation.engine.files, snapshot->path);

@@ -111,7 +111,8 @@ static const char *vanished_system(struct ftrace *live)
 	return NULL;
 }
 
-/* A buffer that one poll found a quarter full is made four times as large, while that is allowed. */
+/* A buffer that one poll found a quarter full is made four times as large, while that is allowed.
+ */
 static void grow_if_busy(struct ftrace *live, struct live_cpu *cpu)
 {
 	size_t more_kb = MIN(3 * cpu->buffer_kb, live->config.growth_kb);
