@@ -8,6 +8,7 @@
 #include <tracefs.h>
 #include <unistd.h>
 
+#include "source/traced_host.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/span.h"
@@ -134,8 +135,11 @@ void live_describe(struct trace_info *info)
 
 	info->live = true;
 	trace_info_set_clock(info, span_of("mono"));
-	if (!uname(&names))
-		span_copy(info->kernel, sizeof(info->kernel), span_of(names.release));
+	traced_host_read_live(info);
+	if (uname(&names))
+		return;
+	span_copy(info->kernel, sizeof(info->kernel), span_of(names.release));
+	span_copy(info->host, sizeof(info->host), span_of(names.nodename));
 }
 
 s32 live_possible_cpus(void)
