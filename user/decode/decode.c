@@ -61,7 +61,7 @@ static const struct field *usable_field(const struct event_type *type,
 	enum conversion how = mapping->conversion;
 	const struct field *field;
 
-	if (!mapping->field || how == AS_LITERAL)
+	if (!mapping->field || how == AS_LITERAL || how == AS_FILTER)
 		return NULL;
 	field = event_type_field(type, mapping->field);
 	if (how == AS_DEVICE && type->is_printed)

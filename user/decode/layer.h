@@ -20,7 +20,7 @@ struct layer {
 	const struct text_pattern *patterns;
 };
 
-extern const struct layer module_layer, sunrpc_layer, rpcrdma_layer, nfs_layer;
+extern const struct layer module_layer, sunrpc_layer, rpcrdma_layer, nfs_layer, calls_layer;
 
 /* clang-format off */
 #define NUMBER_SLOT(member)		offsetof(struct step, n.member)
@@ -31,6 +31,7 @@ extern const struct layer module_layer, sunrpc_layer, rpcrdma_layer, nfs_layer;
 #define SET(member, value)		{ NULL, NUMBER_SLOT(member), AS_CONSTANT, false, value }
 #define TEXT(member, name)		{ name, offsetof(struct step, member), AS_TEXT, false, 0 }
 #define LITERAL(member, text)		{ text, offsetof(struct step, member), AS_LITERAL, false, 0 }
+#define FILTER(text)			{ text, 0, AS_FILTER, false, 0 }
 #define PEER(how, name)			{ name, 0, AS_##how, false, 0 }
 
 /* Mappings that several layers use. */

@@ -6,7 +6,7 @@
 #include "util/span.h"
 
 static const struct layer *const layers[] = {
-	&module_layer, &sunrpc_layer, &rpcrdma_layer, &nfs_layer, SERVER_LAYERS,
+	&module_layer, &sunrpc_layer, &rpcrdma_layer, &nfs_layer, &calls_layer, SERVER_LAYERS,
 };
 
 static const struct rule **all_rules;
@@ -33,7 +33,8 @@ const struct rule *rule_at(size_t index)
 	return index < nr_rules ? all_rules[index] : NULL;
 }
 
-static const char *const group_names[] = { "op", "conn", "rpc", "rdma", "nfs", "server" };
+static const char *const group_names[] = { "op",  "conn",   "rpc", "rdma",
+					   "nfs", "server", "app", "wait" };
 
 unsigned int group_by_name(struct span name)
 {

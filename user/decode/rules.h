@@ -12,7 +12,9 @@ enum group {
 	GROUP_RDMA = BIT(3),
 	GROUP_NFS = BIT(4),
 	GROUP_SERVER = BIT(5),
-	GROUP_ALL = BIT(6) - 1,
+	GROUP_APP = BIT(6),
+	GROUP_WAIT = BIT(7),
+	GROUP_ALL = BIT(8) - 1,
 };
 
 #define GROUPS_OF_MODULE (GROUP_OP | GROUP_CONN)
@@ -34,6 +36,7 @@ enum conversion {
 	LAST_NUMBER_CONVERSION = AS_CONSTANT,
 	AS_TEXT,
 	AS_LITERAL, /* no field: always the text in @field */
+	AS_FILTER, /* no field: @field is the kernel's filter for the event, when it is enabled */
 	AS_IS_EXIT, /* whether a task's action is its last; only text names the action */
 	AS_QUEUE,
 	AS_PEER, /* "ADDRESS:PORT" */
@@ -50,7 +53,7 @@ struct mapping {
 	s32 value;
 };
 
-#define RULE_MAX_MAPPINGS 20
+#define RULE_MAX_MAPPINGS 24
 
 struct rule {
 	const char *system;
@@ -64,6 +67,15 @@ struct rule {
 #define RULE_MODULE BIT(0)
 #define RULE_CAPTURE_ONLY BIT(1) /* used where a capture has it, but too costly to enable */
 #define RULE_REPORTS_STATE BIT(2)
+#define RULE_WITHOUT_MODULE BIT(3) /* the module's events of its group replace it */
+
+static inline const char *rule_filter(const struct rule *rule)
+{
+	for (size_t i = 0; i < RULE_MAX_MAPPINGS; i++)
+		if (rule->mappings[i].conversion == AS_FILTER)
+			return rule->mappings[i].field;
+	return NULL;
+}
 
 /* The rules of all layers, in order. NULL past the last. */
 const struct rule *rule_at(size_t index);

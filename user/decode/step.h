@@ -43,6 +43,23 @@ enum step_kind {
 	STEP_COMPLETION, /* by work request */
 	STEP_CLIENT_NEW,
 
+	/* An application's calls, from the module. @code is the operation, or the kind of wait. */
+	STEP_CALL_BEGIN, /* @age_ns ago */
+	STEP_CALL_WAIT, /* one of @total_ns has ended; @pid and @comm held what it waited for */
+	STEP_CALL_END,
+	STEP_OWNER, /* the call, owner and file of a request */
+
+	/* What was there before the trace began. */
+	STEP_OPEN_TASK, /* for @age_ns, where that is known */
+	STEP_BLOCKED_THREAD, /* in the call @proc, for the reason @queue_name, in @path */
+
+	/* What stock events show of calls. */
+	STEP_CALL_ENTER,
+	STEP_CALL_EXIT,
+	STEP_THROTTLE,
+	STEP_LOCK_RESULT,
+	STEP_RECOVERY,
+
 	/* A transport's steps: the module's by id, stock ones by peer. */
 	STEP_SEEN, /* it exists, and is of this kind */
 	STEP_CREATE,
@@ -117,6 +134,7 @@ struct step_numbers {
 	s64 queue_ns, rtt_ns, execute_ns, total_ns;
 	s64 dev, fileid, fhandle, offset, count;
 	s64 nfs_op;
+	s64 call, pid, uid;
 	s64 cq, work_id, signaled;
 	s64 connected, cause, detail, gap_ns, failed_setup;
 	s64 qp_kind, code, vendor_err;
@@ -131,6 +149,7 @@ struct step {
 	const struct event *event;
 	struct step_numbers n;
 	struct span program, proc, comm, queue_name;
+	struct span cgroup, mount, path;
 	struct server_texts svc;
 	const char *peer; /* interned */
 };

@@ -34,6 +34,7 @@ struct logged_event {
 enum operation_kind {
 	OPERATION_REQUEST, /* the first member of a struct request */
 	OPERATION_CONNECTION, /* of a struct connection */
+	OPERATION_CALL, /* of a struct call */
 };
 
 struct operation {
@@ -41,6 +42,7 @@ struct operation {
 	u64 id; /* unique among all kinds; from 1, in order of first sight */
 	u64 parent; /* the id of the operation that it is a part of; 0 if there is none */
 	unsigned int missing; /* MISSING_* */
+	bool predates_trace; /* the host listed it as open when the trace began */
 	u32 input; /* which one it came from, counted from 0 in the order given */
 	struct path path; /* what was seen of it */
 	enum xprt_trace_transport transport;
@@ -54,6 +56,8 @@ struct operation {
 
 static inline enum operation_state operation_state(const struct operation *op)
 {
+	if (op->predates_trace && op->missing == (MISSING_START | MISSING_END))
+		return STATE_UNFINISHED;
 	if (op->missing & (MISSING_START | MISSING_EVENTS | MISSING_END_EVENTS))
 		return STATE_PARTIAL;
 	return op->missing ? STATE_UNFINISHED : STATE_COMPLETE;
@@ -68,6 +72,12 @@ static inline s64 operation_start(const struct operation *op)
 static inline s64 operation_total(const struct operation *op)
 {
 	return op->missing & (MISSING_START | MISSING_END) ? NONE : path_length(&op->path);
+}
+
+/* How long an unfinished operation has been open. NONE for others, or if its start is not known. */
+static inline s64 operation_age(const struct operation *op)
+{
+	return op->missing == MISSING_END ? path_length(&op->path) : NONE;
 }
 
 /* The kernel's calls to its own rpcbind, which fail and reconnect as a matter of course. */

@@ -31,6 +31,13 @@ const char *phase_name(enum phase phase)
 		[PHASE_CONNECTING] = "connecting",
 		[PHASE_CONNECTED] = "connected",
 		[PHASE_CLOSING] = "closing",
+		[PHASE_RPC] = "rpc",
+		[PHASE_BACKOFF] = "backoff",
+		[PHASE_LOCK] = "lock",
+		[PHASE_RECOVERY] = "recovery",
+		[PHASE_THROTTLE] = "throttle",
+		[PHASE_WRITEBACK] = "writeback",
+		[PHASE_UPCALL] = "upcall",
 	};
 
 	return names[phase];

@@ -4,6 +4,7 @@
 #define MODEL_REQUEST_H
 
 #include "decode/step.h"
+#include "model/owner.h"
 #include "model/server_view.h"
 
 enum side {
@@ -38,6 +39,7 @@ struct request {
 	s64 version;
 	s64 pid;
 	char comm[COMM_SIZE]; /* empty if not known */
+	struct owner owner;
 	s64 fileid; /* unsigned */
 	s64 dev; /* of the file's mount, as in the kernel: major << 20 | minor */
 	s64 fhandle; /* the hash of the file handle, which client and server share */
@@ -65,6 +67,9 @@ struct request {
 	s64 send_ack_ns; /* from the last Send's posting to its completion */
 	s64 connection; /* the last one that it waited for */
 	struct send_span send;
+	/* From --light: it stands for this many more like it. Its path is their mean, and its bytes
+	 * are their sums. */
+	u64 others;
 };
 
 /* NULL if @op is of another kind. */

@@ -49,6 +49,8 @@ static void other_step(struct timeline *tl, const struct step *step)
 	case STEP_FILE_IO ... STEP_STATEID_UPDATE:
 		nfs_step(tl, step);
 		break;
+	case STEP_CALL_BEGIN ... STEP_RECOVERY:
+		break;
 	case STEP_LOOKUP:
 		request_lookup(tl, step);
 		break;

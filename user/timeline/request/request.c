@@ -18,8 +18,8 @@ void request_init(struct task *task, const struct step *step)
 	struct request *req = &task->req;
 
 	attributes_init(req);
-	req->dev = req->fhandle = req->nfs_status = req->failed_sends = req->send_status = NONE;
-	req->wait_queue_ns = req->prior_wait_ns = req->restart_status = req->credits = NONE;
+	req->credits = NONE;
+	req->owner = OWNER_UNKNOWN;
 	req->op.missing |= MISSING_START;
 	req->client = step->n.client < 0 ? NONE : step->n.client;
 	req->task = step->n.task;
