@@ -173,6 +173,44 @@ static void filter_slice(struct sink *sink, const struct slice *slice)
 		sink_call(stage->stage.next, slice, slice);
 }
 
+void filter_resolve_times(struct filter *filter, const struct trace_info *info)
+{
+	if (filter_needs_wall(filter) && !info->has_wall) {
+		filter->since = TIME_MAX;
+		filter->until = 0;
+	} else {
+		filter->since = time_on_trace_clock(filter->since_kind, filter->since, info);
+		filter->until = time_on_trace_clock(filter->until_kind, filter->until, info);
+	}
+	filter->since_kind = TIME_OF_TRACE;
+	filter->until_kind = TIME_OF_TRACE;
+}
+
+static void filter_header(struct sink *sink, const struct trace_info *info)
+{
+	filter_resolve_times(&to_filter(sink)->filter, info);
+	sink_call(to_filter(sink)->stage.next, header, info);
+}
+
+static void set_filter(struct filter_stage *stage, const struct filter *filter)
+{
+	stage->filter = *filter;
+	for (size_t i = 0; i < filter->nr_conditions; i++) {
+		enum attribute_id id = filter->conditions[i].attribute;
+
+		stage->tested |= ONLY(id);
+		stage->of_connections |= attributes[id].flags & OF_CONNECTIONS ? ONLY(id) : 0;
+	}
+}
+
+bool filter_accepts(const struct filter *filter, const struct operation *op)
+{
+	struct filter_stage stage = { 0 };
+
+	set_filter(&stage, filter);
+	return attributes_pass(&stage, op, SCOPE) && is_chosen(&stage, op);
+}
+
 struct sink *filter_stage(const struct filter *filter, u64 *passed, struct sink *next)
 {
 	struct filter_stage *stage = stage_create(sizeof(*stage), next);
@@ -180,13 +218,8 @@ struct sink *filter_stage(const struct filter *filter, u64 *passed, struct sink 
 	stage->stage.sink.operation = filter_operation;
 	stage->stage.sink.event = filter_event;
 	stage->stage.sink.slice = filter_slice;
-	stage->filter = *filter;
+	stage->stage.sink.header = filter_header;
+	set_filter(stage, filter);
 	stage->passed = passed;
-	for (size_t i = 0; i < filter->nr_conditions; i++) {
-		enum attribute_id id = filter->conditions[i].attribute;
-
-		stage->tested |= ONLY(id);
-		stage->of_connections |= attributes[id].flags & OF_CONNECTIONS ? ONLY(id) : 0;
-	}
 	return &stage->stage.sink;
 }

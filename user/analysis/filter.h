@@ -3,6 +3,7 @@
 #ifndef ANALYSIS_FILTER_H
 #define ANALYSIS_FILTER_H
 
+#include "analysis/window.h"
 #include "model/attribute.h"
 #include "model/sink.h"
 
@@ -23,6 +24,8 @@ struct filter {
 	s64 slower_than;
 	s64 since;
 	s64 until;
+	enum time_kind since_kind;
+	enum time_kind until_kind;
 	s64 fileid; /* of the last of @files */
 	bool errors;
 	struct file_id files[FILTER_MAX_CONDITIONS];
@@ -39,6 +42,17 @@ static inline bool filter_uses_time(const struct filter *filter)
 {
 	return filter->slower_than != NONE || filter->since != NONE || filter->until != NONE;
 }
+
+static inline bool filter_needs_wall(const struct filter *filter)
+{
+	return filter->since_kind != TIME_OF_TRACE || filter->until_kind != TIME_OF_TRACE;
+}
+
+/* Put @since and @until on the trace's clock. Without its time of day, the window is empty. */
+void filter_resolve_times(struct filter *filter, const struct trace_info *info);
+
+/* Whether @op passes all but the time window. */
+bool filter_accepts(const struct filter *filter, const struct operation *op);
 
 /* Adds each operation or event that passes to *@passed. */
 struct sink *filter_stage(const struct filter *filter, u64 *passed, struct sink *next);

@@ -82,10 +82,16 @@ static bool set_duration(void *member, const char *text)
 	return *(s64 *)member != NONE;
 }
 
-static bool set_time(void *member, const char *text)
+static bool parse_since(struct options *options, const char *text)
 {
-	*(s64 *)member = parse_time(text);
-	return *(s64 *)member != NONE;
+	options->filter.since = parse_time(text, &options->filter.since_kind);
+	return options->filter.since != NONE;
+}
+
+static bool parse_until(struct options *options, const char *text)
+{
+	options->filter.until = parse_time(text, &options->filter.until_kind);
+	return options->filter.until != NONE;
 }
 
 static bool parse_groups(struct options *options, const char *text)
@@ -379,10 +385,10 @@ const struct option_row option_rows[] = {
 	  .help = "requests whose attribute matches, such as pid=4711", .choice = key_choice },
 	{ "comm", 0, TAKES_EVENT_FILTERS, PARSED("LIST", parse_comm),
 	  .help = "names of the tasks that began them; globs work" },
-	{ "since", 0, TAKES_EVENT_FILTERS | TAKES_WINDOW, VALUE("TIME", time, filter.since),
-	  .help = "seconds on the trace's clock, such as 120.5" },
-	{ "until", 0, TAKES_EVENT_FILTERS | TAKES_WINDOW, VALUE("TIME", time, filter.until),
-	  .help = "seconds on the trace's clock, such as 123" },
+	{ "since", 0, TAKES_EVENT_FILTERS | TAKES_WINDOW, PARSED("TIME", parse_since),
+	  .help = "a time of day such as 14:02:11, or seconds on the trace's clock" },
+	{ "until", 0, TAKES_EVENT_FILTERS | TAKES_WINDOW, PARSED("TIME", parse_until),
+	  .help = "the same, for the end" },
 	{ 0 },
 };
 /* clang-format on */

@@ -125,6 +125,7 @@ bool command_has_format(const struct command *command, enum format format)
 bool options_suit(const struct options *options, const struct command *command)
 {
 	const char *name = command->name ? command->name : "timelines";
+	const struct filter *filter = &options->filter;
 
 	for (const struct option_row *row = option_rows; row->name; row++) {
 		if (!is_given(options, row))
@@ -138,7 +139,9 @@ bool options_suit(const struct options *options, const struct command *command)
 	if (!command_has_format(command, options->format))
 		return !usage_error("--format %s does not apply to %s",
 				    format_name(options->format), name);
-	if (options->filter.until != NONE && options->filter.since > options->filter.until)
+	/* Two times of day can lie on either side of midnight. */
+	if (filter->until != NONE && filter->since > filter->until &&
+	    filter->since_kind == filter->until_kind && filter->since_kind != TIME_OF_DAY)
 		return !usage_error("--since is later than --until");
 	return true;
 }

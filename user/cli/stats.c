@@ -22,6 +22,7 @@ static struct sink *make_sink(struct session *session)
 
 	if (!config.by.count)
 		config.by.fields[config.by.count++] = ATTR_PROC;
+	config.filter = &session->options->filter;
 	if (session->options->format == FORMAT_PROMETHEUS)
 		return metrics_output(session, &config);
 	return stats_stage(&config, make_output(session, &config.by));

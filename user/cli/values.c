@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
+#include <time.h>
 
 #include "util/span.h"
 
@@ -52,11 +53,59 @@ s64 parse_duration(const char *text)
 	return strcmp(text, "0") ? parse_scaled(text, units) : 0;
 }
 
-s64 parse_time(const char *text)
+static s64 parse_seconds(const char *text)
 {
 	static const struct unit units[] = { { "", NS_PER_S }, { "s", NS_PER_S }, { 0 } };
 
 	return parse_scaled(text, units);
+}
+
+/* "HH:MM" or "HH:MM:SS.FRACTION". Returns the rest of @text, or NULL. */
+static const char *parse_clock(const char *text, struct tm *parts, s64 *ns)
+{
+	const char *rest = strptime(text, "%H:%M", parts);
+	char seconds[32];
+	size_t len;
+
+	*ns = 0;
+	if (!rest || *rest != ':')
+		return rest;
+	len = strspn(++rest, "0123456789.");
+	span_copy(seconds, sizeof(seconds), (struct span){ rest, len });
+	*ns = parse_seconds(seconds);
+	return *ns == NONE || *ns >= 61 * NS_PER_S ? NULL : rest + len;
+}
+
+/* Without a zone, the date is in local time. */
+static s64 parse_date(const char *text)
+{
+	struct tm parts = { .tm_isdst = -1 }, zone = { 0 };
+	const char *rest = strptime(text, "%Y-%m-%d", &parts);
+	s64 ns;
+
+	if (!rest || (*rest != 'T' && *rest != ' ') || parts.tm_year < 70 || parts.tm_year > 200)
+		return NONE;
+	rest = parse_clock(rest + 1, &parts, &ns);
+	if (rest && !*rest)
+		return mktime(&parts) * NS_PER_S + ns;
+	rest = rest ? strptime(rest, "%z", &zone) : NULL;
+	return rest && !*rest ? (timegm(&parts) - zone.tm_gmtoff) * NS_PER_S + ns : NONE;
+}
+
+s64 parse_time(const char *text, enum time_kind *kind)
+{
+	struct tm parts = { 0 };
+	const char *rest;
+	s64 ns;
+
+	*kind = TIME_OF_TRACE;
+	if (!strchr(text, ':'))
+		return parse_seconds(text);
+	rest = parse_clock(text, &parts, &ns);
+	*kind = rest ? TIME_OF_DAY : TIME_OF_EPOCH;
+	if (!rest)
+		return parse_date(text);
+	return *rest ? NONE : NS_PER_S * 60 * (parts.tm_hour * 60 + parts.tm_min) + ns;
 }
 
 s64 parse_size(const char *text)

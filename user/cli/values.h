@@ -3,13 +3,13 @@
 #ifndef CLI_VALUES_H
 #define CLI_VALUES_H
 
-#include "util/base.h"
+#include "analysis/window.h"
 
 /* "5ms", "1.5s", "2h": nanoseconds. */
 s64 parse_duration(const char *text);
 
-/* Seconds, as a trace prints them: nanoseconds. */
-s64 parse_time(const char *text);
+/* "120.5", "14:02:11.5", "2026-12-25 14:02" or "2026-12-25T13:02:11Z": nanoseconds. */
+s64 parse_time(const char *text, enum time_kind *kind);
 
 /* "512K", "8M", "1G": bytes. */
 s64 parse_size(const char *text);

@@ -113,7 +113,7 @@ void csv_time(struct out *out, s64 ts)
 {
 	out_char(out, ',');
 	if (ts != NONE)
-		out_string(out, TIMESTAMP(ts));
+		out_string(out, format_seconds(ts).text);
 }
 
 void csv_skip(struct out *out, size_t cells)

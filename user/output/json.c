@@ -4,6 +4,7 @@
 
 #include "model/attribute.h"
 #include "output/fields.h"
+#include "output/host.h"
 #include "output/json_writer.h"
 #include "output/output.h"
 #include "util/alloc.h"
@@ -56,6 +57,7 @@ static void json_header(struct sink *sink, const struct trace_info *info)
 	else
 		out_string(out, "null");
 	json_string(out, "kernel", *info->kernel ? info->kernel : NULL);
+	json_write_host(out, info);
 	json_close(out);
 }
 

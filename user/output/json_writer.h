@@ -29,6 +29,9 @@ static inline void json_put_number(struct out *out, const char *key, size_t len,
 #define json_string(out, key, text) (json_key(out, key), out_json_string(out, text))
 #define json_bool(out, key, value) (json_key(out, key), out_string(out, (value) ? "true" : "false"))
 
+/* NAN becomes null. */
+#define json_real(out, key, value) (json_key(out, key), out_real(out, value, "null"))
+
 struct summary;
 
 /* The summary record, left open for members of a command's own. */

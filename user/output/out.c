@@ -2,6 +2,7 @@
 #include "output/out.h"
 
 #include <errno.h>
+#include <math.h>
 #include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -119,4 +120,12 @@ void out_printf(struct out *out, const char *format, ...)
 	va_end(args);
 	if (len > 0)
 		out->pos += MIN(len, MAX_PRINTF_LEN - 1);
+}
+
+void out_real(struct out *out, double value, const char *instead)
+{
+	if (isfinite(value))
+		out_printf(out, fabs(value) < 1e9 ? "%.9g" : "%.0f", value);
+	else
+		out_string(out, instead);
 }

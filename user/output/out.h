@@ -53,6 +53,9 @@ char *put_xid(char *to, u32 xid);
 void out_bytes(struct out *out, const char *bytes, size_t len);
 void out_printf(struct out *out, const char *format, ...) PRINTF(2, 3);
 
+/* Nine significant digits at most, or @instead for a value that is not finite. */
+void out_real(struct out *out, double value, const char *instead);
+
 static inline void out_string(struct out *out, const char *text)
 {
 	out_bytes(out, text, strlen(text));

@@ -12,6 +12,7 @@ struct output_config {
 	int nr_inputs;
 	bool verbose;
 	bool histograms; /* one for each row of statistics */
+	bool bare; /* no lines about the host, and times in seconds */
 	bool colour;
 	bool ascii; /* draw bars without block characters */
 };

@@ -12,8 +12,6 @@
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-#define BY_PROC ATTR_PROC
-
 /* The attributes that make a key, in the user's order. */
 struct stats_by {
 	enum attribute_id fields[NR_ATTRIBUTES];

@@ -46,11 +46,30 @@ struct stats {
 	s64 base; /* intervals count from here */
 	s64 start; /* of the interval in the table; NONE before a source's first interval */
 	s64 now; /* the latest time that the source has given */
+	struct filter filter;
+	s64 first; /* the times that the whole trace covers */
+	s64 last;
+	unsigned int clocks_done; /* inputs that were not joined each have their own clock */
 };
 
 static struct stats *to_stats(struct sink *sink)
 {
 	return container_of(sink, struct stats, stage.sink);
+}
+
+/* How much of the time from @start to @end the filter lets through. */
+static s64 span_of_report(const struct stats *stats, s64 start, s64 end)
+{
+	if (start == NONE && (!stats->timed || stats->clocks_done > 1))
+		return NONE;
+	if (start == NONE) {
+		start = stats->first;
+		end = stats->last;
+	}
+	if (stats->filter.until != NONE)
+		end = MIN(end, stats->filter.until);
+	start = MAX(start, stats->filter.since);
+	return end > start ? end - start : NONE;
 }
 
 static void report(struct stats *stats, s64 start, s64 end)
@@ -61,6 +80,7 @@ static void report(struct stats *stats, s64 start, s64 end)
 	stats_report_init(&report, &stats->table);
 	report.start = start;
 	report.end = end;
+	report.span_ns = span_of_report(stats, start, end);
 	stats->output->report(stats->output, &report);
 	stats_report_free(&report);
 	stats_table_clear(&stats->table);
@@ -139,7 +159,8 @@ static void stats_header(struct sink *sink, const struct trace_info *info)
 	stats->timed = info->timed;
 	stats->live = info->live;
 	stats->hold = info->live ? HOLD_LIVE : HOLD_CAPTURE;
-	stats->base = info->base_ns;
+	stats->base = stats->first = stats->last = info->base_ns;
+	filter_resolve_times(&stats->filter, info);
 	if (!info->timed)
 		stats->interval = NONE;
 	if (stats->interval != NONE)
@@ -155,6 +176,8 @@ static void stats_request(struct sink *sink, const struct request *req)
 	s64 end = req->op.path.end;
 	struct held *held;
 
+	stats->first = MIN(stats->first, end);
+	stats->last = MAX(stats->last, end);
 	stats_key_read(&stats->table.by, key, req);
 	stats_sample_init(&sample, req, stats->timed);
 	if (stats->interval == NONE) {
@@ -191,6 +214,7 @@ static void stats_quiet(struct sink *sink, s64 ts)
 {
 	struct stats *stats = to_stats(sink);
 
+	stats->last = MAX(stats->last, ts);
 	if (stats->interval == NONE)
 		return;
 	stats->now = MAX(stats->now, ts);
@@ -214,8 +238,10 @@ static void finish_intervals(struct stats *stats)
 
 static void stats_use_source(struct sink *sink, struct source *src)
 {
-	if (!src)
-		finish_intervals(to_stats(sink));
+	if (src)
+		return;
+	to_stats(sink)->clocks_done++;
+	finish_intervals(to_stats(sink));
 }
 
 static void stats_summary(struct sink *sink, const struct summary *summary)
@@ -260,6 +286,7 @@ struct sink *stats_stage(const struct stats_config *config, struct stats_sink *n
 	stats->output = next;
 	stats->table = (struct stats_table){ .by = config->by, .budget = TABLE_BUDGET };
 	stats->interval = config->interval_ns;
+	stats->filter = config->filter ? *config->filter : NO_FILTER;
 	stats->start = NONE;
 	return sink;
 }

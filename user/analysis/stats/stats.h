@@ -3,11 +3,13 @@
 #ifndef ANALYSIS_STATS_H
 #define ANALYSIS_STATS_H
 
+#include "analysis/filter.h"
 #include "analysis/stats/table.h"
 
 struct stats_config {
 	struct stats_by by;
 	s64 interval_ns; /* NONE for one table */
+	const struct filter *filter; /* rates are over its time window; may be NULL */
 };
 
 /* Gets reports in place of requests, and everything else as any sink does. */

@@ -276,6 +276,7 @@ void stats_report_init(struct stats_report *report, const struct stats_table *ta
 		.by = &table->by,
 		.start = NONE,
 		.end = NONE,
+		.span_ns = NONE,
 		.rows = list_rows(table),
 		.nr_rows = table->rows.count,
 		.all = row_create(),

@@ -13,6 +13,8 @@
 #ifndef ANALYSIS_STATS_TABLE_H
 #define ANALYSIS_STATS_TABLE_H
 
+#include <math.h>
+
 #include "analysis/stats/counter_totals.h"
 #include "analysis/stats/histogram.h"
 #include "analysis/stats/key.h"
@@ -73,6 +75,7 @@ struct stats_report {
 	const struct stats_by *by;
 	s64 start; /* of the interval; NONE for a whole trace */
 	s64 end;
+	s64 span_ns; /* the time that the table covers; NONE if that is not known */
 	struct stats_row **rows; /* most time first, the overflow last */
 	size_t nr_rows;
 	struct stats_row *all;
@@ -92,6 +95,14 @@ void stats_row_destroy(void *row);
 
 void stats_report_init(struct stats_report *report, const struct stats_table *table);
 void stats_report_free(struct stats_report *report);
+
+/* @amount a second, or NAN if that cannot be told. */
+static inline double stats_rate(const struct stats_report *report, s64 amount)
+{
+	if (report->span_ns <= 0 || amount == NONE)
+		return NAN;
+	return (double)amount * NS_PER_S / (double)report->span_ns;
+}
 
 /* How much of @row's time is in @phase, from 0 to 1. */
 static inline double stats_share(const struct stats_row *row, enum phase phase)

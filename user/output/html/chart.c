@@ -124,21 +124,26 @@ static s64 tick_step(s64 span, int *decimals)
 	return step * (step >= least ? 1 : step * 2 >= least ? 2 : 5);
 }
 
+/* Ticks are at round times of day, if the trace has those. */
 static void draw_time_axis(const struct chart *chart)
 {
+	const struct trace_info *info = &chart->report->info;
 	const struct grid *grid = chart->grid;
 	int decimals;
 	s64 step = tick_step(grid->last - grid->first, &decimals);
+	s64 offset = info->has_wall ? info->wall_offset_ns % step : 0;
 
-	for (s64 ts = grid->first / step * step; ts <= grid->last; ts += step) {
+	for (s64 ts = (grid->first + offset) / step * step - offset; ts <= grid->last; ts += step) {
+		struct short_text label = format_time(ts);
+		int len = (int)strlen(label.text) - (decimals ? 6 - decimals : 7);
 		double x = time_x(chart, ts);
 
 		if (ts >= grid_time(grid, chart->first))
 			out_printf(chart->out,
 				   "<path class=\"rule\" d=\"M%.1f %dV%d\"/>"
-				   "<text x=\"%.1f\" y=\"%d\">%.*f s</text>\n",
-				   x, TOP, RATE_BOTTOM + 4, x, RATE_BOTTOM + 18, decimals,
-				   (double)ts / NS_PER_S);
+				   "<text x=\"%.1f\" y=\"%d\">%.*s%s</text>\n",
+				   x, TOP, RATE_BOTTOM + 4, x, RATE_BOTTOM + 18, len, label.text,
+				   info->has_wall ? "" : " s");
 	}
 }
 

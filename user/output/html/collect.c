@@ -2,6 +2,7 @@
 /* The sink: keeps what the report needs, and writes the page when the trace ends. */
 #include <inttypes.h>
 
+#include "output/host.h"
 #include "output/html/report.h"
 #include "util/alloc.h"
 #include "util/append.h"
@@ -198,6 +199,7 @@ static void report_join(struct sink *sink, const struct join_report *join)
 static void report_header(struct sink *sink, const struct trace_info *info)
 {
 	to_report(sink)->info = *info;
+	use_time_of_day(info);
 }
 
 static int by_time(const void *first, const void *second)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The page around the sections. It has no script, so it works wherever a ticket shows it. */
+#include "output/host.h"
 #include "output/html/markup.h"
 #include "output/html/report.h"
 #include "util/units.h"
@@ -57,6 +58,10 @@ static void write_title(struct out *out, const struct report *report)
 	out_printf(out, "</h1><p class=\"faint\">%s events", COUNT(report->summary.events));
 	if (grid->columns)
 		out_printf(out, " &middot; %s of activity", DURATION(grid->last - grid->first));
+	if (*format_start_date(&report->info).text)
+		html_wrap(out, " &middot; from ", format_start_date(&report->info).text, "");
+	if (*report->info.host)
+		html_wrap(out, " &middot; host ", report->info.host, "");
 	if (*report->info.kernel)
 		html_wrap(out, " &middot; kernel ", report->info.kernel, "");
 	if (*report->info.clock)
@@ -151,6 +156,16 @@ static void write_incidents(struct out *out, const struct report *report)
 	out_string(out, "</section>\n");
 }
 
+static void write_mounts(struct out *out, const struct trace_info *info)
+{
+	if (!info->nr_mounts)
+		return;
+	out_string(out, "<section id=\"mounts\"><h2>Mounts</h2>\n");
+	for (size_t i = 0; i < info->nr_mounts; i++)
+		html_wrap(out, "<p><code>", info->mounts[i], "</code></p>\n");
+	out_string(out, "</section>\n");
+}
+
 void html_write_page(struct out *out, const struct report *report)
 {
 	struct stats_report procs;
@@ -171,8 +186,11 @@ void html_write_page(struct out *out, const struct report *report)
 	write_incidents(out, report);
 	html_write_breakdown(out, report, procs.all);
 	html_write_waterfalls(out, report);
-	out_string(out, "<footer class=\"faint\">Made by trace-reader " VERSION ". Times are "
-			"seconds on the trace's clock. Percentiles are within 1%.</footer>\n"
-			"</body></html>\n");
+	write_mounts(out, &report->info);
+	out_printf(out,
+		   "<footer class=\"faint\">Made by trace-reader " VERSION ". Times are %s. "
+		   "Percentiles are within 1%%.</footer>\n</body></html>\n",
+		   report->info.has_wall ? "times of day, in the zone that the heading names" :
+					   "seconds on the trace's clock");
 	stats_report_free(&procs);
 }

@@ -6,7 +6,8 @@
 #include "util/alloc.h"
 
 #define COUNT_COLUMNS ",count,errors,partial,unfinished,unfinished_ns,bytes_sent,bytes_received"
-#define LAST_COLUMNS ",unexpected_errors,lower_bound"
+#define LAST_COLUMNS \
+	",unexpected_errors,lower_bound,span_ns,ops_per_s,sent_bytes_per_s,received_bytes_per_s"
 
 static const char *const time_columns[] = { "count",  "min_ns", "p50_ns",
 					    "p99_ns", "max_ns", "sum_ns" };
@@ -77,6 +78,12 @@ static void write_all_times(struct out *out, const struct stats_row *row)
 	csv_send_span(out, row->send);
 }
 
+static void write_rate(struct out *out, const struct stats_report *report, s64 amount)
+{
+	out_char(out, ',');
+	out_real(out, stats_rate(report, amount), "");
+}
+
 static void write_row(struct out *out, const struct stats_report *report,
 		      const struct stats_row *row)
 {
@@ -98,6 +105,10 @@ static void write_row(struct out *out, const struct stats_report *report,
 	write_all_times(out, row);
 	csv_number(out, (s64)row->counts.unexpected_errors);
 	csv_number(out, row->lower_bound ? 1 : NONE);
+	csv_number(out, report->span_ns);
+	write_rate(out, report, (s64)row->counts.requests);
+	write_rate(out, report, row->counts.bytes_sent);
+	write_rate(out, report, row->counts.bytes_received);
 	if (report->by->dev_implied)
 		csv_attribute(out, ATTR_DEV, stats_key_value(row->key, nr_named));
 	csv_end_row(out);

@@ -83,6 +83,10 @@ static void write_row(struct stats_json *json, const struct stats_report *report
 	json_number(out, "unfinished_ns", row->unfinished_ns);
 	json_number(out, "bytes_sent", row->counts.bytes_sent);
 	json_number(out, "bytes_received", row->counts.bytes_received);
+	json_number(out, "span_ns", report->span_ns);
+	json_real(out, "ops_per_s", stats_rate(report, (s64)row->counts.requests));
+	json_real(out, "sent_bytes_per_s", stats_rate(report, row->counts.bytes_sent));
+	json_real(out, "received_bytes_per_s", stats_rate(report, row->counts.bytes_received));
 	json_key(out, "total");
 	write_times(out, row->total);
 	out_char(out, '}');

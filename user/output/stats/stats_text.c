@@ -2,6 +2,7 @@
 /* Statistics for people: a line for each key, and under it one for each phase. */
 #include "decode/codes.h"
 #include "output/escape.h"
+#include "output/host.h"
 #include "output/stats/counters_output.h"
 #include "output/stats/stats.h"
 #include "output/style.h"
@@ -94,6 +95,8 @@ static void write_heading(struct stats_text *text, const struct stats_by *by)
 		out_printf(text->out, " %9s %9s %9s %9s %9s %6s", "min", "p50", "p99", "max", "sum",
 			   "share");
 	out_printf(text->out, " %9s %9s", "sent", "received");
+	if (text->timed)
+		out_printf(text->out, " %9s %9s", "ops/s", "bytes/s");
 	style_set(&text->config, STYLE_PLAIN);
 	out_char(text->out, '\n');
 }
@@ -185,6 +188,24 @@ static void write_histogram(struct stats_text *text, const struct histogram *tim
 	}
 }
 
+static void write_rates(struct out *out, const struct stats_report *report,
+			const struct stats_counts *counts)
+{
+	double ops = stats_rate(report, (s64)counts->requests);
+	s64 bytes = MAX(counts->bytes_sent, counts->bytes_received);
+
+	if (bytes != NONE)
+		bytes = saturating_sum(MAX(counts->bytes_sent, 0), MAX(counts->bytes_received, 0));
+	if (isnan(ops))
+		out_printf(out, " %9s", "-");
+	else
+		out_printf(out, " %9.*f", ops < 1 ? 3 : 1, ops);
+	out_printf(out, " %9s",
+		   isnan(stats_rate(report, bytes)) ?
+			   "-" :
+			   BYTES((s64)fmin(stats_rate(report, bytes), 1e18)));
+}
+
 /* @title stands in place of the key, unless it is NULL. */
 static void write_row(struct stats_text *text, const struct stats_report *report,
 		      const struct stats_row *row, const char *title)
@@ -203,6 +224,8 @@ static void write_row(struct stats_text *text, const struct stats_report *report
 	}
 	out_printf(out, " %9s %9s", BYTES(row->counts.bytes_sent),
 		   BYTES(row->counts.bytes_received));
+	if (text->timed)
+		write_rates(out, report, &row->counts);
 	style_set(&text->config, STYLE_PLAIN);
 	out_char(out, '\n');
 	write_phases(text, row);
@@ -297,12 +320,16 @@ static void text_summary(struct sink *sink, const struct summary *summary)
 static void text_header(struct sink *sink, const struct trace_info *info)
 {
 	to_text(sink)->timed = info->timed;
+	text_write_host(&to_text(sink)->config, info);
 }
 
 static void text_join(struct sink *sink, const struct join_report *report)
 {
-	struct sink *plain = text_output(&to_text(sink)->config);
+	struct output_config config = to_text(sink)->config;
+	struct sink *plain;
 
+	config.bare = true;
+	plain = text_output(&config);
 	sink_call(plain, header, &(struct trace_info){ .timed = report->offset_ns != NONE });
 	sink_call(plain, join, report);
 	sink_call(plain, destroy);

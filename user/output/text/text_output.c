@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "output/escape.h"
+#include "output/host.h"
 #include "util/alloc.h"
 #include "util/span.h"
 #include "util/units.h"
@@ -41,11 +42,23 @@ void text_time(struct text *text, s64 ts)
 
 static void text_header(struct sink *sink, const struct trace_info *info)
 {
-	to_text(sink)->timed = info->timed;
+	struct text *text = to_text(sink);
+
+	text->timed = info->timed;
+	text->info = *info;
+	text->has_introduced = text->config.bare;
+	if (!text->config.bare)
+		use_time_of_day(info);
 }
 
 static void text_operation(struct sink *sink, const struct operation *op, unsigned int flags)
 {
+	struct text *text = to_text(sink);
+
+	if (!text->has_introduced && !(flags & ~OP_EARLY)) {
+		text_write_host(&text->config, &text->info);
+		text->has_introduced = true;
+	}
 	if (shown_request(op, flags))
 		text_request(sink, as_request(op));
 	else if (shown_connection(op, flags))

@@ -12,6 +12,8 @@ struct text {
 	struct printer *printer; /* of the source in use */
 	struct source_printer *printers;
 	size_t nr_printers;
+	struct trace_info info;
+	bool has_introduced; /* the lines about the host have been written */
 	bool timed;
 	bool lists_events;
 };
