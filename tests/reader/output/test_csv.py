@@ -76,6 +76,7 @@ def test_stats_agree_with_the_kernel_and_with_json(reader):
             for key, value in times.items():
                 column = f"{phase}_{key}" + "_ns" * (key not in ("count", "share"))
                 record[column] = f"{value:.6f}" if key == "share" else value
+        record.update({key: f"{record[key]:.9g}" for key in record if key.endswith("_per_s")})
         assert row == {column: cell(record.get(column)) for column in row}
 
 

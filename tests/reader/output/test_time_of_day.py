@@ -15,7 +15,7 @@ BERLIN = {"TZ": "CET-1"}
 def capture(save):
     """It starts 2 s before midnight in Berlin. Requests begin 1, 3 and 9.999 s later."""
     trace = Trace()
-    trace.define("xprt_record", "xprt_record_note", "str text")
+    trace.define("xprt_record", "xprt_record_note", "string text")
     trace.add(100 * S, "xprt_record_note", text="start: 2026-03-01T22:59:58.000000Z")
     trace.add(100 * S, "xprt_record_note", text=f"mount: {MOUNT}")
     for task, start in enumerate([101 * S, 103 * S, 109 * S], 1):
