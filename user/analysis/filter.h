@@ -26,7 +26,6 @@ struct filter {
 	s64 until;
 	enum time_kind since_kind;
 	enum time_kind until_kind;
-	s64 fileid; /* of the last of @files */
 	bool errors;
 	struct file_id files[FILTER_MAX_CONDITIONS];
 	size_t nr_files;
@@ -35,8 +34,7 @@ struct filter {
 	size_t nr_conditions;
 };
 
-#define NO_FILTER \
-	((struct filter){ .slower_than = NONE, .since = NONE, .until = NONE, .fileid = NONE })
+#define NO_FILTER ((struct filter){ .slower_than = NONE, .since = NONE, .until = NONE })
 
 static inline bool filter_uses_time(const struct filter *filter)
 {

@@ -73,7 +73,6 @@ struct options {
 	s64 duration_ns;
 	size_t buffer_kb;
 	const char *formats_path;
-	const char *event_glob; /* the last of the next */
 	const char *event_globs[MAX_EVENT_GLOBS];
 	size_t nr_event_globs;
 	enum format format;

@@ -117,7 +117,6 @@ static bool parse_events(struct options *options, const char *text)
 		if (!glob || options->nr_event_globs == MAX_EVENT_GLOBS)
 			return false;
 		options->event_globs[options->nr_event_globs++] = glob;
-		options->event_glob = glob;
 	}
 	return *text;
 }
@@ -242,7 +241,6 @@ static bool parse_file(struct options *options, const char *text)
 	if (filter->nr_files == ARRAY_SIZE(filter->files))
 		return false;
 	filter->files[filter->nr_files++] = file;
-	filter->fileid = file.fileid;
 	return true;
 }
 

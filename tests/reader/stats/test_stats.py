@@ -281,7 +281,7 @@ def test_text_has_the_numbers_and_a_histogram(reader, save):
         add_release(trace, S + i * MS, total)
     text = reader.run("stats", save(trace), env={"LC_ALL": "C"}).stdout
     assert re.search(r"^READ +1,001 +0 +3.00 ms +3.0\d ms +3.0\d ms +10.00 ms +3.01 s "
-                     r"+97.8 KiB +195.5 KiB$", text, re.M)
+                     r"+97.8 KiB +195.5 KiB +998.0 +292.4 KiB$", text, re.M)
     assert re.findall(r"^ +([\d.]+) ms to +[\d.]+ ms +([\d,]+) *(#*)$", text, re.M) == [
         ("2.10", "1,000", "#" * 40), ("4.19", "0", ""), ("8.39", "1", "#")]
 
@@ -297,7 +297,7 @@ def test_a_histogram_for_each_row(reader):
 def test_task_names_stay_text_and_in_their_column(reader, save):
     text = reader.run("stats", save(named_trace(HOSTILE_NAMES)), "--by", "comm").stdout
     assert text.replace("\n", "").isprintable()
-    rows = [line for line in text.splitlines() if line.endswith(" 200 B")]
+    rows = [line for line in text.splitlines() if " 200 B " in line]
     assert len(rows) == len(HOSTILE_NAMES)
     assert len({len(row) for row in rows}) == 1
 
