@@ -60,6 +60,13 @@ def test_command_inherits_no_signal_mask_limit_or_descriptor(run):
     assert run.read("probe.out") == expected
 
 
+def test_command_runs_as_the_user_with_no_way_back(run):
+    status, output, _ = run.outcome("user")
+    assert status == 0
+    assert output.split() == ["nobody", "Uid:", *["65534"] * 4, "Gid:", *["65534"] * 4,
+                              "Groups:", "4242", "65534", "CapPrm:", "0" * 16]
+
+
 def test_command_that_cannot_start(run):
     status, _, errors = run.outcome("missing")
     assert status == 127

@@ -12,6 +12,7 @@
 
 #include "cli/cli.h"
 #include "cli/signals.h"
+#include "cli/user.h"
 #include "util/clock.h"
 #include "util/span.h"
 #include "util/units.h"
@@ -40,24 +41,24 @@ static void job_init(struct job *job)
 }
 
 /* In the child. A successful exec closes the socket @line; a failed one sends errno back. */
-static void __attribute__((noreturn)) run_when_told(int line, char **argv)
+static void __attribute__((noreturn)) run_when_told(int line, char **argv, const struct user *user)
 {
 	char go;
 	int error;
 
 	if (TEMP_FAILURE_RETRY(read(line, &go, 1)) == 1) {
-		execvp(argv[0], argv);
+		if (!user || !user_become(user))
+			execvp(argv[0], argv);
 		error = errno;
 		send(line, &error, sizeof(error), MSG_NOSIGNAL);
 	}
 	_exit(STATUS_NOT_FOUND);
 }
 
-int job_prepare(struct job *job, char **argv, struct error *err)
+static int fork_child(struct job *job, char **argv, const struct user *user, struct error *err)
 {
 	int ends[2];
 
-	job_init(job);
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return fail(err, "cannot start a process: %s", strerror(errno));
 	job->pid = fork();
@@ -65,13 +66,26 @@ int job_prepare(struct job *job, char **argv, struct error *err)
 		error_set(err, "cannot start a process: %s", strerror(errno));
 	if (!job->pid) {
 		close(ends[0]);
-		run_when_told(ends[1], argv);
+		run_when_told(ends[1], argv, user);
 	}
 	close(ends[1]);
 	job->fd = ends[0];
 	job->is_child = job->pid > 0;
 	span_copy(job->name, sizeof(job->name), span_of(argv[0]));
 	return job->is_child ? 0 : -1;
+}
+
+int job_prepare(struct job *job, char **argv, const char *user_name, struct error *err)
+{
+	struct user user = { 0 };
+	int result;
+
+	job_init(job);
+	if (user_name && user_find(&user, user_name, err))
+		return -1;
+	result = fork_child(job, argv, user_name ? &user : NULL, err);
+	user_free(&user);
+	return result;
 }
 
 static struct span read_proc(const struct job *job, const char *name, char *text, size_t size)

@@ -24,8 +24,11 @@ struct job {
 	s64 peak_bytes;
 };
 
-/* Fork, and hold the child back. Do so before changing anything that it would inherit. */
-int job_prepare(struct job *job, char **argv, struct error *err);
+/*
+ * Fork, and hold the child back. Do so before changing anything that it would inherit.
+ * It runs as @user_name, unless that is NULL.
+ */
+int job_prepare(struct job *job, char **argv, const char *user_name, struct error *err);
 int job_attach(struct job *job, pid_t pid, struct error *err);
 
 /* False if the command could not be started. */

@@ -60,7 +60,7 @@ static int set_up(struct recording *rec, struct error *err)
 	/* A flight recorder overwrites nothing: each snapshot takes the next free name. */
 	if (destination_check_capture(options->output_path, options->force || has_ring, err))
 		return -1;
-	if (options->nr_args && job_prepare(&rec->job, options->args, err))
+	if (options->nr_args && job_prepare(&rec->job, options->args, options->record.user, err))
 		return -1;
 	if (options->record.pid && job_attach(&rec->job, options->record.pid, err))
 		return -1;
@@ -118,6 +118,8 @@ static const char *misuse(const struct options *options)
 		return "record takes --pid or a command, not both";
 	if (!record->ring_bytes && (record->triggers.wanted || record->count))
 		return "--trigger and --count need --ring";
+	if (record->user && !options->nr_args)
+		return "--user needs a command to run: -- COMMAND";
 	if (!record->ring_bytes && record->rotate)
 		return "--rotate needs --ring";
 	if (!record->nr_logs && options_given(options, TAKES_REQUEST_FILTERS | TAKES_EVENT_FILTERS))

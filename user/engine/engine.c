@@ -111,6 +111,12 @@ static bool check(struct reading *reading)
 			  src->name);
 		return false;
 	}
+	if (!src->info.has_wall && engine->filter && filter_needs_wall(engine->filter)) {
+		error_set(&src->damage,
+			  "%s: it does not say the time of day, so give --since and --until in seconds",
+			  src->name);
+		return false;
+	}
 	engine_send_header(engine, &src->info);
 	if (engine->ops->attend && !engine->ops->attend(engine, src, reading->was_quiet))
 		engine->is_stopped = true;
@@ -170,6 +176,28 @@ void reading_show_open(struct reading *reading, struct sink *sink)
 	timeline_show_open(reading->stages.timeline, 0, TIME_MAX, sink);
 }
 
+struct open_filter {
+	struct sink sink;
+	const struct filter *filter;
+	struct sink *next;
+};
+
+static void filter_open(struct sink *sink, const struct operation *op, unsigned int flags)
+{
+	struct open_filter *open = container_of(sink, struct open_filter, sink);
+
+	if (!open->filter || filter_accepts(open->filter, op))
+		sink_call(open->next, operation, op, flags);
+}
+
+void engine_show_open(struct engine *engine, struct sink *sink)
+{
+	struct open_filter open = { { .operation = filter_open }, engine->filter, sink };
+
+	if (engine->alone)
+		reading_show_open(engine->alone, &open.sink);
+}
+
 void reading_report(struct reading *reading)
 {
 	struct engine *engine = reading->engine;
@@ -192,7 +220,9 @@ static void run(struct reading *reading, unsigned int groups)
 	sink_call(engine->sink, use_source, reading->source);
 	if (groups)
 		stages_open_alone(reading, groups);
+	engine->alone = groups ? reading : NULL;
 	reading_drain(reading);
+	engine->alone = NULL;
 	if (groups)
 		stages_finish_alone(reading);
 	reading->showed_nothing = engine->passed == passed;

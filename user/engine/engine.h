@@ -56,6 +56,7 @@ struct engine {
 	const char *formats; /* format files for a capture that lacks its own */
 	struct source_files files; /* the inputs; none for the running kernel */
 
+	struct reading *alone; /* the source that is being read by itself, if any */
 	struct sink *sink; /* the first stage after the join */
 	struct summary summary;
 	u64 passed; /* the filter's count */
@@ -102,6 +103,9 @@ void reading_run_events(struct reading *reading);
 
 /* Turn the inputs into operations. Several are joined where they belong together. */
 void engine_read_inputs(struct engine *engine);
+
+/* Give @sink the requests that are open in a live source now, and pass the filter. */
+void engine_show_open(struct engine *engine, struct sink *sink);
 
 /* Send the header now, if it has not been sent. Otherwise it goes with the first event. */
 void engine_send_header(struct engine *engine, const struct trace_info *info);

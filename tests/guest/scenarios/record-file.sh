@@ -52,6 +52,10 @@ echo input | capture job trace-reader record -o job.dat --force --log first.log 
 print_counts >job.counts
 stat -c '%a' job.dat second.log >job.modes
 capture probe trace-reader record -o /tmp/probe.dat --group rpc -- "${probe[@]}"
+echo crew:x:4242:nobody >>/etc/group
+# shellcheck disable=SC2016 # for the command's own shell
+capture user trace-reader record -o /tmp/user.dat --group rpc --user nobody -- \
+	sh -c 'echo "$USER"; busybox grep -e ^[UG]id: -e ^Groups: -e ^CapPrm: /proc/self/status'
 capture missing trace-reader record -o missing.dat --group rpc -- no-such-command
 
 # A signal, and a process that was there before; beside them the other sources.

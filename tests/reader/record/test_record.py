@@ -22,6 +22,7 @@ from running import FIXTURES, ROOT
     ("-o x --ring 1M --trigger stall=5", "--trigger cannot be 'stall=5'"),
     ("-o x --ring 1M --trigger error=1s", "--trigger cannot be 'error=1s'"),
     ("-o x --ring 1M --trigger error,,slow=1s", "--trigger cannot be"),
+    ("-o x --user nobody", "--user needs a command"),
     ("-o x --rotate", "--rotate needs --ring"),
     ("-o x --max-disk 1K", "--max-disk cannot be '1K'"),
     ("-o x --slower-than 5ms", "filters apply to --log only"),
@@ -37,6 +38,7 @@ def test_wrong_usage(reader, tmp_path, arguments, cause):
     ("-o old", "old: it exists; add --force to replace it"),
     ("-o dangling", "dangling: it exists; add --force to replace it"),
     ("-o . --force", ".: a capture can only be written to a regular file"),
+    ("-o x --user no-such-user", "--user no-such-user: there is no such user"),
     ("-o no/x", "no/x: cannot create it: No such file or directory"),
 ])
 def test_bad_output_is_refused_before_the_command_runs(reader, tmp_path, arguments, error):
