@@ -11,6 +11,7 @@
 #include "source/unpack.h"
 #include "util/alloc.h"
 #include "util/intern.h"
+#include "util/span.h"
 
 /* perf record --threads writes a directory, whose file "data" leads to the rest. */
 static int open_path(struct input *in, const char *path, struct error *err)
@@ -38,7 +39,7 @@ static struct source *open_input(struct input *in, const struct source_config *c
 
 	input_unpack_all(in);
 	if (!is_binary(in))
-		return text_open(in, config, err);
+		return (input_is_task_list(in) ? task_list_open : text_open)(in, config, err);
 	if (in->unpacker && input_make_seekable(in, err)) {
 		input_close(in);
 		return NULL;
@@ -98,6 +99,11 @@ void source_files_append(struct source_files *files, const char *path)
 	struct error err = { 0 };
 	enum packing packing;
 
+	if (sos_add_directory(&(struct unpacking){ .files = files, .err = &err }, path)) {
+		if (error_is_set(&err))
+			add_unreadable(files, path, &err);
+		return;
+	}
 	if (open_path(&file.in, path, &err)) {
 		add_unreadable(files, file.in.name, &err);
 		return;
@@ -175,6 +181,18 @@ bool source_is_binary_capture(const char *path)
 	return found;
 }
 
+/* With -v, timelines in text list their events. A step's line, "  +3 ms ...", gives them away. */
+static bool is_timelines(struct span head)
+{
+	while (head.len) {
+		struct span line = span_take(&head, '\n');
+
+		if (span_starts(line, "  +") && span_number(span_from(line, 3)) != NONE)
+			return true;
+	}
+	return false;
+}
+
 bool source_is_capture(const char *path)
 {
 	struct input in;
@@ -183,7 +201,8 @@ bool source_is_capture(const char *path)
 	if (!open_regular(&in, path))
 		return false;
 	input_unpack_all(&in);
-	found = is_binary(&in) || packing_of(&in) != PACKING_NONE || input_has_event_lines(&in);
+	found = is_binary(&in) || packing_of(&in) != PACKING_NONE || input_is_task_list(&in) ||
+		(input_has_event_lines(&in) && !is_timelines(in.head));
 	input_close(&in);
 	return found;
 }

@@ -42,13 +42,6 @@ struct source_files {
  */
 void source_files_append(struct source_files *files, const char *path);
 
-static inline int source_files_add(struct source_files *files, const char *path,
-				   struct error *err UNUSED)
-{
-	source_files_append(files, path);
-	return 0;
-}
-
 /* Call it after the files' sources are closed. */
 void source_files_clear(struct source_files *files);
 

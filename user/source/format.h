@@ -8,6 +8,13 @@
 #define FORMAT_MAX_ID 0xffff
 #define FORMAT_MAX_FIELDS 256
 
+/* How every format file starts its list of fields. */
+#define FORMAT_COMMON_FIELDS                                                           \
+	"\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"         \
+	"\tfield:unsigned char common_flags;\toffset:2;\tsize:1;\tsigned:0;\n"         \
+	"\tfield:unsigned char common_preempt_count;\toffset:3;\tsize:1;\tsigned:0;\n" \
+	"\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n"
+
 /*
  * Called once for each type, when its first record appears. The source counts
  * but does not yield the records of a type for which this returns NULL.

@@ -3,10 +3,8 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "source/containers.h"
 #include "source/perf/header.h"
@@ -14,32 +12,10 @@
 #include "source/tracedat/dat.h"
 #include "source/unpack.h"
 #include "util/alloc.h"
+#include "util/file.h"
 #include "util/span.h"
 
 #define MAX_TEXT (64U << 20)
-#define READ_SIZE (16U << 10)
-
-/* Files in tracefs have no size. The caller frees the text, which is empty on failure. */
-static struct span read_text(int dir, const char *path)
-{
-	int fd = openat(dir, path, O_RDONLY | O_CLOEXEC);
-	size_t capacity = 0;
-	char *text = NULL;
-	size_t len = 0;
-	ssize_t got = 1;
-
-	while (fd >= 0 && got > 0 && len < MAX_TEXT) {
-		if (len == capacity) {
-			capacity = MAX(2 * capacity, READ_SIZE);
-			text = xrealloc(text, capacity, 1);
-		}
-		got = TEMP_FAILURE_RETRY(read(fd, text + len, capacity - len));
-		len += MAX(got, 0);
-	}
-	if (fd >= 0)
-		close(fd);
-	return (struct span){ text, got ? 0 : len };
-}
 
 /* @before ends with a line like "==> events/SYSTEM/EVENT/format <==", if it has a heading. */
 static void system_in_heading(struct span before, char *system, size_t size)
@@ -110,19 +86,9 @@ size_t format_table_scan(struct format_table *table, struct span text)
 	return count;
 }
 
-static DIR *open_subdirectory(int dir, const char *name)
-{
-	int fd = openat(dir, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	DIR *opened = fd < 0 ? NULL : fdopendir(fd);
-
-	if (fd >= 0 && !opened)
-		close(fd);
-	return opened;
-}
-
 static size_t load_system(struct format_table *table, int events, const char *system)
 {
-	DIR *dir = open_subdirectory(events, system);
+	DIR *dir = directory_open_at(events, system);
 	const struct dirent *entry;
 	size_t count = 0;
 
@@ -133,7 +99,7 @@ static size_t load_system(struct format_table *table, int events, const char *sy
 		struct span text;
 
 		snprintf(path, sizeof(path), "%s/format", entry->d_name);
-		text = read_text(dirfd(dir), path);
+		text = file_read_at(dirfd(dir), path);
 		count += text.len && format_table_add(table, system, text);
 		free((char *)text.ptr);
 	}
@@ -143,9 +109,9 @@ static size_t load_system(struct format_table *table, int events, const char *sy
 
 static size_t load_directory(struct format_table *table, DIR *top)
 {
-	DIR *below = open_subdirectory(dirfd(top), "events");
+	DIR *below = directory_open_at(dirfd(top), "events");
 	DIR *events = below ? below : top;
-	struct span header_page = read_text(dirfd(events), "header_page");
+	struct span header_page = file_read_at(dirfd(events), "header_page");
 	const struct dirent *entry;
 	size_t count = 0;
 

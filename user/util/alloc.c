@@ -42,6 +42,11 @@ char *xstrdup(const char *text)
 	return xmemdup0(text, strlen(text));
 }
 
+FILE *xmemstream(struct span *text)
+{
+	return checked(open_memstream((char **)&text->ptr, &text->len));
+}
+
 void *array_grow(void *array, size_t count, size_t size)
 {
 	/* The capacity is the count rounded up to a power of two. */

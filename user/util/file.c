@@ -8,6 +8,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "util/alloc.h"
+
+#define READ_SIZE (16U << 10)
+#define MAX_READ (64U << 20)
+
 const char *temporary_dir(void)
 {
 	const char *dir = getenv("TMPDIR");
@@ -50,6 +55,37 @@ int file_has(const char *path, const char *word)
 	found = fgets(line, sizeof(line), file) && strstr(line, word);
 	fclose(file);
 	return found;
+}
+
+struct span file_read_at(int dir, const char *path)
+{
+	int fd = openat(dir, path, O_RDONLY | O_CLOEXEC);
+	size_t capacity = 0;
+	char *text = NULL;
+	size_t len = 0;
+	ssize_t got = 1;
+
+	while (fd >= 0 && got > 0 && len < MAX_READ) {
+		if (len == capacity) {
+			capacity = MAX(2 * capacity, READ_SIZE);
+			text = xrealloc(text, capacity, 1);
+		}
+		got = TEMP_FAILURE_RETRY(read(fd, text + len, capacity - len));
+		len += MAX(got, 0);
+	}
+	if (fd >= 0)
+		close(fd);
+	return (struct span){ text, got ? 0 : len };
+}
+
+DIR *directory_open_at(int dir, const char *name)
+{
+	int fd = openat(dir, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	DIR *opened = fd < 0 ? NULL : fdopendir(fd);
+
+	if (fd >= 0 && !opened)
+		close(fd);
+	return opened;
 }
 
 int successor_open(struct successor *file, const char *path)

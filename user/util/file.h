@@ -3,6 +3,7 @@
 #ifndef UTIL_FILE_H
 #define UTIL_FILE_H
 
+#include <dirent.h>
 #include <limits.h>
 
 #include "util/base.h"
@@ -15,6 +16,10 @@ struct successor {
 };
 
 const char *temporary_dir(void);
+
+/* A whole file, such as one in /proc, for the caller to free. It is empty after a failure. */
+struct span file_read_at(int dir, const char *path);
+DIR *directory_open_at(int dir, const char *name);
 
 /* All that follow return -1 and set errno if they fail. This one's file has no name. */
 int temporary_file(void);

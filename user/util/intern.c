@@ -14,7 +14,7 @@ struct name {
 
 static struct map names;
 
-const char *intern_long(struct span text)
+static const char *intern_within(struct span text, size_t max_count)
 {
 	struct name *name;
 	u64 key;
@@ -24,7 +24,7 @@ const char *intern_long(struct span text)
 	for (key = span_hash(text); (name = map_get(&names, key)); key++)
 		if (name->len == text.len && !memcmp(name->text, text.ptr, text.len))
 			return name->text;
-	if (names.count >= INTERN_MAX_COUNT)
+	if (names.count >= max_count)
 		return NULL;
 
 	name = xcalloc(1, sizeof(*name) + text.len + 1);
@@ -36,7 +36,12 @@ const char *intern_long(struct span text)
 
 const char *intern(struct span text)
 {
-	return text.len > INTERN_MAX_LEN ? NULL : intern_long(text);
+	return text.len > INTERN_MAX_LEN ? NULL : intern_within(text, INTERN_MAX_COUNT);
+}
+
+const char *intern_long(struct span text)
+{
+	return intern_within(text, INTERN_MAX_COUNT / 4 * 3);
 }
 
 const char *intern_string(const char *text)

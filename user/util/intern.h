@@ -16,7 +16,7 @@
 const char *intern(struct span text);
 const char *intern_string(const char *text);
 
-/* The same without the limit on length, for the few texts that need it. */
+/* The same for paths: any length, but they cannot take the last quarter of the table. */
 const char *intern_long(struct span text);
 void intern_clear(void);
 

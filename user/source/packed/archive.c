@@ -18,7 +18,7 @@
 /* clang-format off */
 #define FUNCTIONS(F) \
 	F(archive_entry_pathname) F(archive_entry_pathname_utf8) F(archive_entry_is_encrypted) \
-	F(archive_error_string) F(archive_filter_bytes) F(archive_format) \
+	F(archive_error_string) F(archive_filter_bytes) F(archive_format) F(archive_entry_symlink) \
 	F(archive_read_new) F(archive_read_free) F(archive_read_open) \
 	F(archive_read_set_seek_callback) F(archive_read_next_header) F(archive_read_data) \
 	F(archive_read_support_filter_xz) F(archive_read_support_filter_bzip2) \
@@ -34,6 +34,7 @@ static struct {
 struct archive_reader {
 	struct archive *archive;
 	struct input *in;
+	struct sos_files sos;
 	char packed[BUFFER_SIZE];
 	char unpacked[BUFFER_SIZE];
 };
@@ -127,7 +128,9 @@ static int unpack_entry(struct unpacking *job, struct archive_reader *reader,
 			return -1;
 	if (got < 0)
 		fault = fault_of(reader, true);
-	member_done(job, reader->in, name, start, fault);
+	if (got < 0 || !sos_take(&reader->sos, &job->files->spool, name,
+				 lib.archive_entry_symlink(entry), start))
+		member_done(job, reader->in, name, start, fault);
 	return got == ARCHIVE_FATAL;
 }
 
@@ -167,6 +170,7 @@ int unpack_archive(struct unpacking *job, struct input *in, enum packing packing
 	reader->in = in;
 	status = unpack_entries(job, reader, open_archive(reader, packing));
 	lib.archive_read_free(reader->archive);
+	sos_finish(job, in, &reader->sos);
 
 	/* The checksum of a gzip or zstd stream follows the archive's end. */
 	while (!status && in->unpacker && input_read(in, reader->packed, sizeof(reader->packed)))

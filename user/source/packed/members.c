@@ -89,7 +89,7 @@ static bool examine(struct unpacking *job, const struct source_file *file)
 		return false;
 	}
 	is_capture = input_is_tracedat(&in) || input_is_perfdata(&in) ||
-		     (in.head.len && input_has_event_lines(&in));
+		     (in.head.len && (input_is_task_list(&in) || input_has_event_lines(&in)));
 
 	/* A part that is damaged before its first event may have been a capture. */
 	if (!is_capture)

@@ -46,6 +46,19 @@ int unpack_mail(struct unpacking *job, struct input *in, enum packing packing);
 /* NULL if mail can be unpacked; else why not. */
 const char *mail_library_missing(void);
 
+struct sos_files {
+	struct sos_file *at;
+	size_t count;
+};
+
+/* sos.c: keep an archive's part, or @link, if it belongs to a task list; and add those lists. */
+bool sos_take(struct sos_files *sos, struct source_spool *spool, const char *path, const char *link,
+	      u64 start);
+void sos_finish(struct unpacking *job, const struct input *parent, struct sos_files *sos);
+
+/* False unless @path is an unpacked sos report, or debugfs or its directory sunrpc. */
+bool sos_add_directory(struct unpacking *job, const char *path);
+
 /* repeats.c: of the files from @first on, drop each text that only repeats another's events. */
 void drop_repeated_captures(struct source_files *files, size_t first);
 
