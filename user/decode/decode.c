@@ -376,3 +376,8 @@ const struct step *decode(struct decoder *decoder, struct source *src, const str
 	}
 	return step;
 }
+
+bool source_records_end(const struct source *src, bool of_module)
+{
+	return source_surely_records(src, of_module ? "xprt_op_free" : "rpc_task_end");
+}

@@ -30,6 +30,9 @@ void decoder_clear(struct decoder *decoder);
 /* The step for @ev, valid until the next call; NULL if it has none. */
 const struct step *decode(struct decoder *decoder, struct source *src, const struct event *ev);
 
+/* Whether @src is known to have the event that ends a request: the module's, or the stock one. */
+bool source_records_end(const struct source *src, bool of_module);
+
 /* The bit for a group's name, or 0; and the name of one bit. */
 unsigned int group_by_name(struct span name);
 const char *group_name(unsigned int group);

@@ -4,6 +4,7 @@
  * something only if the trace has shown steps of that kind, so the rules here
  * make a request coarser wherever it has not.
  */
+#include "decode/decode.h"
 #include "timeline/request/task.h"
 
 #define SHOWS_WAKING (STEP_BIT(WAKE) | STEP_BIT(RUN))
@@ -60,9 +61,17 @@ bool trace_shows_restarts(const struct timeline *tl)
 	return stock_shows(tl, STEP_BIT(SLEEP)) && stock_shows(tl, SHOWS_CALL | STEP_BIT(RUN));
 }
 
+static bool trace_records_ends(const struct timeline *tl, const struct task *task)
+{
+	if (task->origins & BIT(ORIGIN_MODULE))
+		return source_records_end(tl->config.source, true);
+	return task->origins && (has_made_call(task) || task->run == RUN_ASLEEP) &&
+	       source_records_end(tl->config.source, false);
+}
+
 bool task_is_surely_open(const struct timeline *tl, const struct task *task)
 {
-	if (tl->config.source->info.live)
+	if (tl->config.source->info.live || trace_records_ends(tl, task))
 		return true;
 	if (task->made_by_nfs)
 		return task->pass.message != MESSAGE_REPLIED &&

@@ -86,10 +86,14 @@ static bool xid_may_change(const struct task *task, const struct step *step)
 	return step->kind == STEP_RESERVE || task->ended || task->pass.message == MESSAGE_REPLIED;
 }
 
+static bool has_other_xid(const struct task *task, const struct step *step)
+{
+	return step->n.xid != NONE && step->n.xid != task->req.xid && task->pass.has_xid;
+}
+
 static bool xid_fits(const struct task *task, const struct step *step)
 {
-	return step->n.xid == NONE || step->n.xid == task->req.xid || !task->pass.has_xid ||
-	       xid_may_change(task, step);
+	return !has_other_xid(task, step) || xid_may_change(task, step);
 }
 
 /* How well @step suits @task, when several tasks have its key. */
@@ -179,6 +183,11 @@ static struct task *find(struct timeline *tl, const struct step *step)
 	tl->recent = NULL;
 	if (step->kind == STEP_BEGIN)
 		return task_begin(tl, step, first);
+
+	/* Where no end is ever shown, a new XID after the reply is all that shows a new task. */
+	if (first && unlikely(!trace_shows_ends(tl)) && first->pass.message == MESSAGE_REPLIED &&
+	    !first->ended && has_other_xid(first, step) && !stock_shows(tl, STEP_BIT(BEGIN)))
+		return task_begin(tl, step, first);
 	if (first && !first->same_key && xid_fits(first, step)) {
 		tl->recent = first;
 		return first;
@@ -195,7 +204,7 @@ struct task *task_for(struct timeline *tl, const struct step *step)
 	struct task *task = tl->recent;
 
 	if (!task || task->key != task_key(step) || step->kind == STEP_BEGIN ||
-	    !xid_fits(task, step))
+	    has_other_xid(task, step))
 		task = find(tl, step);
 	if (task && !is_remark(step))
 		task_regain_sight(tl, task, step->ts);
