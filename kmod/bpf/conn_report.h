@@ -18,6 +18,7 @@
  * @epoch: shared.epoch at that time
  * @sending: the request inside ->send_request()
  * @send_matters: the next transmission tells the reader about other requests too
+ * @unused: so that busy transports do not share a cache line
  */
 struct transport {
 	u64 xprt;
@@ -25,6 +26,7 @@ struct transport {
 	u64 epoch;
 	u64 sending;
 	u64 send_matters;
+	u64 unused[3];
 };
 
 struct {
@@ -61,8 +63,7 @@ static __always_inline void describe(struct xprt_bpf_conn_report *report,
 
 	/* Storing the server's name is the last step of a set-up that can fail. */
 	report->failed_setup = !READ(xprt, rpc_xprt, servername);
-	bpf_probe_read_kernel(report->addr, sizeof(report->addr),
-			      (const void *)xprt + MEMBER(rpc_xprt, addr)->offset);
+	read_address(report->addr, xprt);
 }
 
 /* False if the ring is full. */

@@ -9,8 +9,6 @@
 
 #include "output.h"
 
-#define GOLDEN_RATIO_64 0x61c8864680b583ebULL
-
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(map_flags, BPF_F_MMAPABLE);
@@ -46,13 +44,13 @@ static __noinline int release(const struct run *run, struct xprt_bpf_held *held)
 	state = __sync_fetch_and_or(&held->state, XPRT_BPF_RELEASED);
 	if (state & XPRT_BPF_RELEASED)
 		return 0;
-	output_request(&held->begin.head, sizeof(held->begin));
+	output_record(&held->begin.head, sizeof(held->begin));
 	if (state & BIT(XPRT_BPF_ALLOCATE))
-		output_request(&held->allocate.head, sizeof(held->allocate));
+		output_record(&held->allocate.head, sizeof(held->allocate));
 	if (state & BIT(XPRT_BPF_SEND))
-		output_request(&held->send.head, sizeof(held->send));
+		output_record(&held->send.head, sizeof(held->send));
 	if (state & BIT(XPRT_BPF_REPLY))
-		output_request(&held->reply.head, sizeof(held->reply));
+		output_record(&held->reply.head, sizeof(held->reply));
 	return 0;
 }
 
@@ -68,7 +66,7 @@ static __always_inline void hold_begin(const struct run *run, const struct rpc_t
 	else if (held && !__sync_bool_compare_and_swap(&held->task, 0, address))
 		held = NULL;
 	if (!held) {
-		output_request(&record->head, sizeof(*record));
+		output_record(&record->head, sizeof(*record));
 		return;
 	}
 	held->begin = *record;
@@ -91,7 +89,7 @@ static __always_inline void hold_at(const struct run *run, const struct rpc_task
 		if (!(__sync_fetch_and_or(&held->state, bit) & XPRT_BPF_RELEASED))
 			return;
 	}
-	output_request(record, size);
+	output_record(record, size);
 }
 
 /* Hold @record as @member. If it @matters to other requests, release all instead. */
@@ -126,7 +124,7 @@ static __always_inline void hold_free(const struct run *run, const struct rpc_ta
 	    !discard(run, held, record->xid || record->status < 0)) {
 		if (held)
 			release(run, held);
-		output_request(&record->head, sizeof(*record));
+		output_record(&record->head, sizeof(*record));
 	}
 	if (held && record->final)
 		__sync_lock_test_and_set(&held->task, 0);

@@ -14,6 +14,7 @@
 #include "kmod/shared/bpf_records.h"
 
 #define BIT(n) (1UL << (n))
+#define GOLDEN_RATIO_64 0x61c8864680b583ebULL
 #define READ_ONCE(x) (*(volatile typeof(x) *)&(x))
 #define WRITE_ONCE(x, value) (*(volatile typeof(x) *)&(x) = (value))
 
@@ -134,6 +135,36 @@ static __always_inline void copy_task(struct rpc_task *task, struct rpc_rqst *re
 	task->tk_pid = READ(from, rpc_task, pid);
 }
 
+static __always_inline s32 client_id(const struct rpc_task *task)
+{
+	return task->tk_client ? (s32)READ(task->tk_client, rpc_clnt, id) : XPRT_TRACE_NO_ID;
+}
+
+/* Fills in the names of the program and the procedure, and returns the version. */
+static __always_inline u32 read_names(const struct rpc_task *task, char *program, char *proc)
+{
+	const void *clnt = task->tk_client;
+
+	if (clnt)
+		bpf_probe_read_kernel_str(program, XPRT_BPF_SIZE_program,
+					  READ_POINTER(READ_POINTER(clnt, rpc_clnt, program),
+						       rpc_program, name));
+	if (task->rpc_proc) {
+		const char *name = READ_POINTER(task->rpc_proc, rpc_procinfo, name);
+
+		if (name) {
+			bpf_probe_read_kernel_str(proc, XPRT_BPF_SIZE_proc, name);
+		} else {
+			/* A string constant would need a map of its own. */
+			proc[0] = 'N';
+			proc[1] = 'U';
+			proc[2] = 'L';
+			proc[3] = 'L';
+		}
+	}
+	return READ(clnt, rpc_clnt, version);
+}
+
 /* 0 for a server's RDMA backchannel, which has no class. */
 static __always_inline u32 xprt_ident(const struct rpc_xprt *xprt)
 {
@@ -143,6 +174,12 @@ static __always_inline u32 xprt_ident(const struct rpc_xprt *xprt)
 static __always_inline enum xprt_trace_transport xprt_kind(const struct rpc_xprt *xprt)
 {
 	return xprt_trace_transport_kind(xprt_ident(xprt), READ(xprt, rpc_xprt, prot));
+}
+
+static __always_inline void read_address(u8 *addr, const struct rpc_xprt *xprt)
+{
+	bpf_probe_read_kernel(addr, XPRT_BPF_ADDR_SIZE,
+			      (const void *)xprt + MEMBER(rpc_xprt, addr)->offset);
 }
 
 static __always_inline bool xprt_has_flag(const struct rpc_xprt *xprt, int flag)

@@ -7,10 +7,15 @@
 
 #define MAX_TRIES 4
 
-/* The loader sizes these three. */
+/* The loader sizes these three. It also makes the CPUs' rings. */
 struct {
-	__uint(type, BPF_MAP_TYPE_RINGBUF);
-} requests SEC(".maps");
+	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+	__type(key, u32);
+	__array(values, struct {
+		__uint(type, BPF_MAP_TYPE_RINGBUF);
+		__uint(max_entries, 1 << 16);
+	});
+} cpu_rings SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -30,7 +35,7 @@ struct run {
 };
 
 /* False if nothing is to be recorded. Otherwise run_end() must follow. */
-static __always_inline bool run_begin(struct run *run)
+static __always_inline bool run_begin_unnamed(struct run *run)
 {
 	u32 cpu = bpf_get_smp_processor_id();
 
@@ -44,7 +49,18 @@ static __always_inline bool run_begin(struct run *run)
 	WRITE_ONCE(run->cpu->busy, run->head.ts);
 
 	run->head.type = XPRT_BPF_CONN_REPORT;
+	run->head.id_high = XPRT_BPF_ID_HIGH;
+	run->head.flags = 0;
 	run->head.cpu = cpu;
+	run->head.unused = 0;
+	return true;
+}
+
+/* The same, with the thread's id and name. */
+static __always_inline bool run_begin(struct run *run)
+{
+	if (!run_begin_unnamed(run))
+		return false;
 	run->head.pid = (s32)bpf_get_current_pid_tgid();
 	bpf_get_current_comm(run->head.comm, sizeof(run->head.comm));
 	return true;
@@ -77,10 +93,15 @@ static __noinline int count_drop(struct xprt_bpf_drops *drops, s64 ts)
 }
 
 /* The reader polls, so it is never woken. */
-static __always_inline void output_request(struct xprt_bpf_head *record, u32 size)
+static __always_inline void output_record(struct xprt_bpf_head *record, u32 size)
 {
-	if (shared.types & BIT(record->type) &&
-	    bpf_ringbuf_output(&requests, record, size, BPF_RB_NO_WAKEUP))
+	u32 index = bpf_get_smp_processor_id() % XPRT_BPF_MAX_RINGS;
+	void *ring;
+
+	if (!(shared.types & BIT(record->type)))
+		return;
+	ring = bpf_map_lookup_elem(&cpu_rings, &index);
+	if (!ring || bpf_ringbuf_output(ring, record, size, BPF_RB_NO_WAKEUP))
 		count_drop(&shared.drops[XPRT_BPF_REQUEST_RING], record->ts);
 }
 

@@ -4,6 +4,7 @@
  * linking BPF objects would need bpftool.
  */
 #include "conn.c"
+#include "light.c"
 #include "rdma.c"
 #include "request.c"
 

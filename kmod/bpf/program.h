@@ -15,8 +15,9 @@
  * program to it twice.
  *
  * A program's name tells the loader when it is needed: "request_" for request
- * records, "state_" in their place, "conn_" always, and "rdma_" while rpcrdma is
- * loaded. "_optional" says that some kernels lack the attach point.
+ * records, "light_" or "state_" in their place, and "conn_" always. "rdma_" and
+ * "wc_" are for rpcrdma, while it is loaded; --light does without "wc_".
+ * "_optional" says that some kernels lack the attach point.
  */
 #ifndef XPRT_BPF_PROGRAM_H
 #define XPRT_BPF_PROGRAM_H

@@ -70,7 +70,7 @@ RAW_TRACEPOINT(rdma_removal_optional, "xprtrdma_device_removal")
 #define INVALIDATE_HANDLERS "frwr_wc_localinv,frwr_wc_localinv_wake,frwr_wc_localinv_done"
 
 /* After one completion has failed, all other work is flushed. Only the first is a cause. */
-KPROBE(rdma_completion, TRANSFER_HANDLERS "," INVALIDATE_HANDLERS)
+KPROBE(wc_completion, TRANSFER_HANDLERS "," INVALIDATE_HANDLERS)
 {
 	u32 status = READ(POINTER(1), ib_wc, status);
 

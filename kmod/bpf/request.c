@@ -35,36 +35,6 @@ struct {
 		(record)->xid = (task)->tk_rqstp ? bpf_ntohl((task)->tk_rqstp->rq_xid) : 0; \
 	} while (0)
 
-static __always_inline s32 client_id(const struct rpc_task *task)
-{
-	return task->tk_client ? (s32)READ(task->tk_client, rpc_clnt, id) : XPRT_TRACE_NO_ID;
-}
-
-/* Fills in the names of the program and the procedure, and returns the version. */
-static __always_inline u32 read_names(const struct rpc_task *task, char *program, char *proc)
-{
-	const void *clnt = task->tk_client;
-
-	if (clnt)
-		bpf_probe_read_kernel_str(program, XPRT_BPF_SIZE_program,
-					  READ_POINTER(READ_POINTER(clnt, rpc_clnt, program),
-						       rpc_program, name));
-	if (task->rpc_proc) {
-		const char *name = READ_POINTER(task->rpc_proc, rpc_procinfo, name);
-
-		if (name) {
-			bpf_probe_read_kernel_str(proc, XPRT_BPF_SIZE_proc, name);
-		} else {
-			/* A string constant would need a map of its own. */
-			proc[0] = 'N';
-			proc[1] = 'U';
-			proc[2] = 'L';
-			proc[3] = 'L';
-		}
-	}
-	return READ(clnt, rpc_clnt, version);
-}
-
 TRACEPOINT(request_begin, "rpc_task_begin")
 {
 	struct xprt_bpf_begin record;

@@ -27,6 +27,7 @@
 	value(rpc_task, rqstp, tk_rqstp)				\
 	value(rpc_task, start, tk_start)				\
 	value(rpc_task, flags, tk_flags)				\
+	value(rpc_task, owner, tk_owner)				\
 	value(rpc_task, pid, tk_pid)					\
 	value(rpc_rqst, xprt, rq_xprt)					\
 	value(rpc_rqst, snd_len, rq_snd_buf.len)			\

@@ -20,6 +20,7 @@ enum xprt_bpf_type {
 	XPRT_BPF_SEND,
 	XPRT_BPF_REPLY,
 	XPRT_BPF_FREE,
+	XPRT_BPF_SUM,
 
 	/* The reader makes these from the reports. */
 	XPRT_BPF_CONNECT,
@@ -33,16 +34,25 @@ enum xprt_bpf_type {
 	XPRT_BPF_REINSERT,
 	XPRT_BPF_QP_EVENT,
 	XPRT_BPF_STATE,
+
+	XPRT_BPF_LOSS, /* only within the reader */
 	XPRT_BPF_NR_TYPES
 };
 
-/* The same layout as a trace record's common fields. The reader zeroes @cpu: those are flags. */
+/* A format's id is this number times 256, plus the type. No kernel has so many events. */
+#define XPRT_BPF_ID_HIGH 0xeb
+#define XPRT_BPF_FORMAT_ID(type) (XPRT_BPF_ID_HIGH << 8 | (type))
+
+/* It begins with the common fields of a little-endian trace record. */
 struct xprt_bpf_head {
-	u16 type;
-	u16 cpu;
+	u8 type;
+	u8 id_high;
+	u16 flags; /* always 0 */
 	s32 pid;
 	s64 ts;
 	char comm[XPRT_BPF_COMM_SIZE];
+	u32 cpu;
+	u32 unused;
 };
 
 #define XPRT_BPF_INT(field)		s32 field
@@ -78,6 +88,56 @@ struct xprt_bpf_conn_report {
 	u8 addr[XPRT_BPF_ADDR_SIZE];
 };
 
+#define XPRT_BPF_NR_SUMS 256 /* for each CPU */
+#define XPRT_BPF_SLICE_NS 100000000
+
+/* The first three are addresses. @bucket is 0 for a slow request. */
+struct xprt_bpf_sum_key {
+	u64 xprt;
+	u64 proc;
+	u64 client;
+	s32 owner;
+	s32 status;
+	u64 bucket;
+};
+
+/* As the kernel adds them to the mount's statistics. */
+struct xprt_bpf_amounts {
+	s64 total_ns;
+	s64 queue_ns;
+	s64 rtt_ns;
+	s64 bytes_sent;
+	s64 bytes_received;
+};
+
+/*
+ * Requests that are alike: see kmod/bpf/light.c. @head has the time of the last
+ * one's end, and the process that ended the first. @task_id and @xid are the
+ * first one's. @slice is 0 in an entry that is free.
+ */
+struct xprt_bpf_sum {
+	struct xprt_bpf_head head;
+	s64 slice;
+	struct xprt_bpf_sum_key key;
+	u64 count;
+	struct xprt_bpf_amounts all;
+	struct xprt_bpf_amounts slowest;
+	s32 xprt_id;
+	u32 generation;
+	u32 transport;
+	s32 client_id;
+	u32 task_id;
+	u32 xid;
+	u32 version;
+	u32 unused;
+	char program[XPRT_BPF_SIZE_program];
+	char proc[XPRT_BPF_SIZE_proc];
+	u8 addr[XPRT_BPF_ADDR_SIZE];
+};
+
+/* Further CPUs share the rings, because each takes an RCU grace period to set up. */
+#define XPRT_BPF_MAX_RINGS 32
+
 /* What can be full. Reports have a ring of their own, so that requests cannot crowd them out. */
 enum xprt_bpf_store {
 	XPRT_BPF_REQUEST_RING,
@@ -101,6 +161,8 @@ struct xprt_bpf_drops {
  * @on: they record
  * @types: a bit for each type of request record that is wanted
  * @hold_ns: a request that takes no longer is discarded; 0 for none
+ * @slow_ns: with --light, a request that takes longer is not added to others
+ * @started_at: when the first slice of time began
  * @epoch: the reader raises it to have every transport reported again
  * @blind_until: a pass that started by then may have been counted unseen
  * @reported_at: the time of the last report of a transport
@@ -111,6 +173,8 @@ struct xprt_bpf_shared {
 	u32 on;
 	u32 types;
 	s64 hold_ns;
+	s64 slow_ns;
+	s64 started_at;
 	u64 epoch;
 	s64 blind_until;
 	s64 reported_at;

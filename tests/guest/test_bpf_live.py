@@ -185,7 +185,7 @@ def test_drops_are_counted(run):
     assert sum(loss["count"] for loss in losses) == len(whole) - len(kept)
     assert summary(run, "tiny")["lost"] == len(whole) - len(kept)
     assert run.outcome("tiny")[2][-1].endswith(
-        f" {len(whole) - len(kept)} lost because the ring of requests was full: "
+        f" {len(whole) - len(kept)} lost because a CPU's ring was full: "
         "raise --buffer-size, or use --slower-than")
 
     # What came before the first loss is all there.

@@ -160,7 +160,7 @@ TEST(only_a_full_ring_of_requests_gets_the_advice_to_raise_the_buffer)
 
 	lost = (struct loss_counts){ .no_room[XPRT_BPF_REQUEST_RING] = 7 };
 	losses_explain(&lost, &why);
-	assert_non_null(strstr(why.text, "7 lost because the ring of requests"));
+	assert_non_null(strstr(why.text, "7 lost because a CPU's ring"));
 	assert_non_null(strstr(why.text, "raise --buffer-size"));
 	assert_null(strstr(why.text, "skipped"));
 }

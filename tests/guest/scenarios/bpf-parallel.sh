@@ -21,12 +21,9 @@ in_parallel() {
 	done
 }
 
-# start_bpf NAME ARGUMENT...: under emulation, loading takes longer than await_reader waits.
+# start_bpf NAME ARGUMENT...
 start_bpf() {
 	start_reader "$@" --format json --source bpf
-	until [ -s "$1.err" ]; do
-		busybox sleep 0.2
-	done
 	await_reader "$1"
 }
 

@@ -15,3 +15,13 @@ struct source *source_open_bpf(const struct source_config *config UNUSED, struct
 	source_check_bpf(NULL, err);
 	return NULL;
 }
+
+struct source *source_open_bpf_light(const struct source_config *config, struct error *err)
+{
+	return source_open_bpf(config, err);
+}
+
+bool source_bpf_has_event(const struct event_name *event UNUSED)
+{
+	return false;
+}

@@ -16,7 +16,7 @@ struct conn {
 	struct xprt_fsm fsm;
 };
 
-static void format_peer(char *text, size_t size, const u8 *bytes)
+void format_peer(char *text, size_t size, const u8 *bytes)
 {
 	char host[INET6_ADDRSTRLEN];
 	union {

@@ -18,6 +18,9 @@ struct conns {
 	size_t nr_records;
 };
 
+/* @bytes are those of a socket address. */
+void format_peer(char *text, size_t size, const u8 *bytes);
+
 /* Replace @conns's records with those that follow from @report. */
 void conns_apply_report(struct conns *conns, const struct xprt_bpf_conn_report *report);
 void conns_clear(struct conns *conns);

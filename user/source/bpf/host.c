@@ -71,7 +71,7 @@ static int check_sunrpc(struct error *err)
 				 "built apart from the kernel and its structures are not known; "
 				 "use --source ftrace");
 	return fail(err, "bpf: this kernel has no BTF for modules, so sunrpc's structures are not "
-			 "known; that takes Linux 5.11 or later with "
+			 "known; the programs need Linux 5.14 or later with "
 			 "CONFIG_DEBUG_INFO_BTF_MODULES; " INSTEAD);
 }
 

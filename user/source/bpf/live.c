@@ -1,18 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The BPF programs as a source. Each poll gathers records from the two rings
- * and from the requests that the filter still holds, sorts them, and yields
- * those up to the time before which no further one can turn up.
+ * The BPF programs as a source. Each poll gathers records from the rings and
+ * from the requests that the filter still holds. It yields them in time order,
+ * up to the time before which no further one can turn up.
  */
-#include <bpf/libbpf.h>
-#include <errno.h>
 #include <unistd.h>
 
 #include "source/bpf/bpf.h"
 #include "source/bpf/conns.h"
+#include "source/bpf/light.h"
 #include "source/bpf/losses.h"
 #include "source/bpf/programs.h"
-#include "source/perf/sorter.h"
 #include "source/tracefs.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -29,26 +27,19 @@
 /* All output waits as long as a request is held. Beyond this, the reader does the filtering. */
 #define MAX_HOLD (100 * NS_PER_MS)
 
-/* The CPUs share one ring. */
-#define DEFAULT_KB_PER_CPU (2 << 10)
-#define MIN_DEFAULT_KB (8 << 10)
-#define MAX_DEFAULT_KB (64 << 10)
+/* With --light, a request that takes longer comes alone. */
+#define LIGHT_SLOW (100 * NS_PER_MS)
+
+/* By default the CPUs' rings take this much together, within the limit for one ring. */
+#define DEFAULT_TOTAL_SIZE (64UL << 20)
+#define MAX_DEFAULT_SIZE (4UL << 20)
 #define MAX_RING_SIZE (1UL << 31)
 
 #define LOAD(value) __atomic_load_n(&(value), __ATOMIC_SEQ_CST)
 #define STORE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_SEQ_CST)
 
-/* A key is a time and a kind, so that a transport is known before its request. */
-enum item_kind {
-	ITEM_CONN_REPORT,
-	ITEM_REQUEST,
-	ITEM_LOSS,
-};
-
-#define KIND_BITS 2
-#define KIND_MASK (BIT(KIND_BITS) - 1)
-
 struct gap {
+	struct xprt_bpf_head head;
 	s64 until;
 	s64 count;
 	bool of_conn_reports;
@@ -59,12 +50,11 @@ struct bpf_live {
 	struct format_table formats;
 	u32 types; /* a bit for each that has a format */
 	struct programs programs;
-	struct ring_buffer *rings;
 	struct loss_counts lost; /* so far */
-	struct sorter sorter;
 	struct conns conns;
 	size_t next_record; /* of @conns */
 	struct event event;
+	struct bpf_sum sum;
 	s64 poll_ns;
 	s64 polled_at;
 	s64 limit; /* of the poll under way */
@@ -83,27 +73,20 @@ static struct bpf_live *to_live(struct source *src)
 
 static void queue_record(struct bpf_live *live, const struct xprt_bpf_head *head, size_t size)
 {
-	enum item_kind kind = head->type == XPRT_BPF_CONN_REPORT ? ITEM_CONN_REPORT : ITEM_REQUEST;
-	struct sort_item *item = sorter_add(&live->sorter, (u64)head->ts << KIND_BITS | kind, size);
-
-	item->cpu = (int16_t)head->cpu;
-	memcpy(item->data, head, size);
-	((struct xprt_bpf_head *)item->data)->cpu = 0;
-}
-
-static int on_record(void *context, void *data, size_t size)
-{
-	queue_record(context, data, size);
-	return 0;
+	rings_insert(&live->programs.rings, head, size);
 }
 
 /* The gap lasts until now. Every transport is then reported again, as its state is in doubt. */
 static void queue_loss(struct bpf_live *live, s64 from, u64 count, bool of_conn_reports)
 {
-	struct gap gap = { monotonic_ns(), (s64)count, of_conn_reports };
-	u64 key = (u64)MAX(from, live->limit) << KIND_BITS | ITEM_LOSS;
+	struct gap gap = {
+		.head = { .type = XPRT_BPF_LOSS, .ts = MAX(from, live->limit) },
+		.until = monotonic_ns(),
+		.count = (s64)count,
+		.of_conn_reports = of_conn_reports,
+	};
 
-	memcpy(sorter_add(&live->sorter, key, sizeof(gap))->data, &gap, sizeof(gap));
+	queue_record(live, &gap.head, sizeof(gap));
 	__atomic_add_fetch(&live->programs.shared->epoch, 1, __ATOMIC_SEQ_CST);
 }
 
@@ -185,7 +168,12 @@ static void live_stop(struct source *src)
 	live->stopped = true;
 }
 
-/* Returns the time up to which all records and losses are in the sorter. */
+static bool is_light(const struct bpf_live *live)
+{
+	return live->programs.config.sets & SET_LIGHT;
+}
+
+/* Returns the time up to which all records and losses have been taken in. */
 static s64 gather(struct bpf_live *live)
 {
 	s64 hold_ns = live->programs.shared->hold_ns;
@@ -193,12 +181,17 @@ static s64 gather(struct bpf_live *live)
 	s64 limit = earliest_unfinished(live,
 					live->stopped ? TIME_MAX : now - COMMIT_MARGIN - hold_ns);
 
+	if (is_light(live)) {
+		light_take_sums(&live->programs, MIN(limit, now + XPRT_BPF_SLICE_NS));
+		if (limit != TIME_MAX)
+			limit = light_slices_end(&live->programs, limit);
+	}
 	for (size_t i = 0; hold_ns && i < XPRT_BPF_NR_HELD; i++)
 		release_if_older(live, &live->programs.held[i], limit);
 
-	/* A program may have released a request just ahead of that loop. */
+	/* A program may have passed on such a record just before the reader looked. */
 	limit = earliest_unfinished(live, limit);
-	ring_buffer__consume(live->rings);
+	rings_scan(&live->programs.rings);
 	queue_losses(live);
 	live->last_poll = limit == TIME_MAX;
 	return live->last_poll ? monotonic_ns() : limit;
@@ -230,9 +223,9 @@ static const struct event *yield_record(struct bpf_live *live, const struct xprt
 	live->events++;
 	*ev = (struct event){
 		.kind = EVENT_RECORD,
-		.cpu = ev->cpu,
+		.cpu = (s32)head->cpu,
 		.ts = head->ts,
-		.type = format_table_get(&live->formats, head->type),
+		.type = format_table_get(&live->formats, XPRT_BPF_FORMAT_ID(head->type)),
 		.data = (const u8 *)head,
 		.size = size,
 		.pid = head->pid,
@@ -240,38 +233,54 @@ static const struct event *yield_record(struct bpf_live *live, const struct xprt
 	return ev->type->binding ? ev : NULL;
 }
 
-static const struct event *yield_loss(struct bpf_live *live, s64 from, struct gap gap)
+static const struct event *yield_loss(struct bpf_live *live, const struct gap *gap)
 {
-	live->conns.lost_until = MAX(live->conns.lost_until, gap.until);
-	if (gap.of_conn_reports)
-		live->conns.blind_until = MAX(live->conns.blind_until, gap.until);
-	live->event = (struct event){
-		.kind = EVENT_LOSS, .cpu = -1, .ts = from, .until = gap.until, .lost = gap.count
-	};
+	live->conns.lost_until = MAX(live->conns.lost_until, gap->until);
+	if (gap->of_conn_reports)
+		live->conns.blind_until = MAX(live->conns.blind_until, gap->until);
+	live->event = (struct event){ .kind = EVENT_LOSS,
+				      .cpu = -1,
+				      .ts = gap->head.ts,
+				      .until = gap->until,
+				      .lost = gap->count };
 	return &live->event;
 }
 
-static const struct event *take_item(struct bpf_live *live, const struct sort_item *item)
+static const struct event *yield_sum(struct bpf_live *live, const struct xprt_bpf_sum *sum)
 {
-	const void *data = item->data;
+	live->events++;
+	live->sum.sum = sum;
+	*live->sum.peer = '\0';
+	format_peer(live->sum.peer, sizeof(live->sum.peer), sum->addr);
+	live->event = (struct event){ .kind = EVENT_RECORD,
+				      .cpu = (s32)sum->head.cpu,
+				      .ts = sum->head.ts,
+				      .data = (const u8 *)&live->sum };
+	return &live->event;
+}
 
-	live->event.cpu = item->cpu;
-	switch (item->key & KIND_MASK) {
-	case ITEM_REQUEST:
-		return yield_record(live, data, item->size);
-	case ITEM_CONN_REPORT:
-		conns_apply_report(&live->conns, data);
+static const struct event *take_record(struct bpf_live *live, const struct xprt_bpf_head *head,
+				       u32 size)
+{
+	switch (head->type) {
+	case XPRT_BPF_CONN_REPORT:
+		conns_apply_report(&live->conns, (const void *)head);
 		live->next_record = 0;
 		return NULL;
+	case XPRT_BPF_SUM:
+		return yield_sum(live, (const void *)head);
+	case XPRT_BPF_LOSS:
+		return yield_loss(live, (const void *)head);
 	default:
-		return yield_loss(live, (s64)(item->key >> KIND_BITS), *(const struct gap *)data);
+		return yield_record(live, head, size);
 	}
 }
 
 static const struct event *next_in_poll(struct bpf_live *live)
 {
+	const struct xprt_bpf_head *head;
 	const struct event *ev = NULL;
-	const struct sort_item *item;
+	u32 size;
 
 	while (!ev) {
 		if (live->next_record < live->conns.nr_records) {
@@ -279,23 +288,12 @@ static const struct event *next_in_poll(struct bpf_live *live)
 					  sizeof(struct conn_record));
 			continue;
 		}
-		item = sorter_next(&live->sorter, (u64)live->limit << KIND_BITS | KIND_MASK);
-		if (!item)
+		head = rings_next(&live->programs.rings, live->limit, &size);
+		if (!head)
 			break;
-		ev = take_item(live, item);
+		ev = take_record(live, head, size);
 	}
 	return ev;
-}
-
-static const struct event *give_up(struct bpf_live *live)
-{
-	error_set(&live->source.damage,
-		  "bpf: cannot sort the events in a temporary file: %s; set TMPDIR",
-		  strerror(live->sorter.error));
-	live_stop(&live->source);
-	live->last_poll = true;
-	live->limit = live->event.ts;
-	return yield_loss(live, live->limit, (struct gap){ TIME_MAX, NONE, true });
 }
 
 static const struct event *live_next(struct source *src)
@@ -310,8 +308,6 @@ static const struct event *live_next(struct source *src)
 	ev = next_in_poll(live);
 	if (ev)
 		return ev;
-	if (live->sorter.error && !error_is_set(&src->damage))
-		return give_up(live);
 	count_discarded(live);
 	live->polling = false;
 	live->event = (struct event){ .kind = EVENT_QUIET, .cpu = -1, .ts = live->limit };
@@ -328,7 +324,9 @@ static void live_discard_faster(struct source *src, s64 ns)
 {
 	struct bpf_live *live = to_live(src);
 
-	if ((live->types & REQUEST_TYPES) == REQUEST_TYPES)
+	if (is_light(live))
+		STORE(live->programs.shared->slow_ns, MIN(ns, LIGHT_SLOW));
+	else if ((live->types & REQUEST_TYPES) == REQUEST_TYPES)
 		STORE(live->programs.shared->hold_ns, MIN(ns, MAX_HOLD));
 }
 
@@ -336,9 +334,7 @@ static void live_close(struct source *src)
 {
 	struct bpf_live *live = to_live(src);
 
-	ring_buffer__free(live->rings);
 	programs_remove(&live->programs);
-	sorter_clear(&live->sorter);
 	conns_clear(&live->conns);
 	format_table_clear(&live->formats);
 	free(live);
@@ -352,40 +348,42 @@ static const struct source_ops live_ops = {
 	.close = live_close,
 };
 
-static size_t ring_size(size_t kb_per_cpu, u32 nr_cpus)
+/* A power of two: at least what was asked for, or else at most the default. */
+static size_t ring_size(size_t kb_per_cpu, const struct programs_config *config)
 {
-	size_t kb = MIN(MAX((size_t)DEFAULT_KB_PER_CPU * nr_cpus, MIN_DEFAULT_KB), MAX_DEFAULT_KB);
-	size_t size = sysconf(_SC_PAGESIZE);
+	size_t kb = MIN(kb_per_cpu, MAX_RING_SIZE >> 10) * config->nr_cpus / config->nr_rings;
+	size_t size = kb ? (size_t)sysconf(_SC_PAGESIZE) : MAX_DEFAULT_SIZE;
 
-	if (kb_per_cpu)
-		kb = MIN(kb_per_cpu, MAX_RING_SIZE >> 10) * nr_cpus;
 	while (size >> 10 < kb && size < MAX_RING_SIZE)
 		size *= 2;
+	while (!kb && size * config->nr_rings > DEFAULT_TOTAL_SIZE)
+		size /= 2;
 	return size;
 }
 
-static int start(struct bpf_live *live, struct error *err)
+static void start(struct bpf_live *live)
 {
 	struct xprt_bpf_shared *shared = live->programs.shared;
-	const int *fds = live->programs.ring_fds;
-
-	live->rings = ring_buffer__new(fds[XPRT_BPF_REQUEST_RING], on_record, live, NULL);
-	if (!live->rings ||
-	    ring_buffer__add(live->rings, fds[XPRT_BPF_REPORT_RING], on_record, live))
-		return fail(err, "bpf: cannot map the rings: %s; lower --buffer-size",
-			    strerror(errno));
 
 	/* Switched on last, so that no request is seen through only some of its events. */
 	programs_new_misses(&live->programs);
 	live->source.info.base_ns = monotonic_ns();
 	live->limit = live->source.info.base_ns;
-	shared->types = live->types;
+	shared->types = live->types | BIT(XPRT_BPF_SUM);
+	shared->slow_ns = LIGHT_SLOW;
+	shared->started_at = live->limit;
 	shared->blind_until = live->limit;
 	STORE(shared->on, true);
-	return 0;
 }
 
-struct source *source_open_bpf(const struct source_config *config, struct error *err)
+static unsigned int sets_for(u32 types, bool light)
+{
+	if (light)
+		return SET_CONN | SET_RDMA | SET_LIGHT;
+	return SET_CONN | SET_RDMA | SET_WC | (types & REQUEST_TYPES ? SET_REQUEST : SET_STATE);
+}
+
+static struct source *open_source(const struct source_config *config, bool light, struct error *err)
 {
 	struct bpf_live *live = xcalloc(1, sizeof(*live));
 	struct programs_config wanted = { .nr_cpus = live_possible_cpus() };
@@ -393,24 +391,36 @@ struct source *source_open_bpf(const struct source_config *config, struct error 
 	live->source.ops = &live_ops;
 	live->source.name = "bpf";
 	live->source.formats = &live->formats;
-	live->poll_ns = MAX(config->poll_ns, POLL_PERIOD);
+	live->poll_ns = MAX(config->poll_ns, light ? XPRT_BPF_SLICE_NS : POLL_PERIOD);
 	live->formats.binder = config->binder;
 	live->formats.long_size = sizeof(long);
 	live->types = records_add_formats(&live->formats, config);
 	live_describe(&live->source.info);
-	wanted.requests = live->types & REQUEST_TYPES;
-	wanted.ring_size = ring_size(config->buffer_kb, wanted.nr_cpus);
-	if (programs_attach(&live->programs, &wanted, &live->source.notice, err) ||
-	    start(live, err)) {
+	wanted.sets = sets_for(live->types, light);
+	wanted.nr_rings = MIN(wanted.nr_cpus, XPRT_BPF_MAX_RINGS);
+	wanted.ring_size = ring_size(config->buffer_kb, &wanted);
+	if (programs_attach(&live->programs, &wanted, &live->source.notice, err)) {
 		live_close(&live->source);
 		return NULL;
 	}
+	start(live);
 	return &live->source;
+}
+
+struct source *source_open_bpf(const struct source_config *config, struct error *err)
+{
+	return open_source(config, false, err);
+}
+
+struct source *source_open_bpf_light(const struct source_config *config, struct error *err)
+{
+	return open_source(config, true, err);
 }
 
 int source_check_bpf(struct error *notice, struct error *err)
 {
-	struct programs_config wanted = { true, 1, sysconf(_SC_PAGESIZE) };
+	struct programs_config wanted = { sets_for(REQUEST_TYPES, false), 1, 1,
+					  sysconf(_SC_PAGESIZE) };
 	struct programs programs = { 0 };
 	int result = programs_attach(&programs, &wanted, notice, err);
 

@@ -20,7 +20,7 @@ void losses_explain(const struct loss_counts *lost, struct error *why)
 {
 	*why->text = '\0';
 	add_cause(why, lost->no_room[XPRT_BPF_REQUEST_RING],
-		  "the ring of requests was full: raise --buffer-size, or use --slower-than");
+		  "a CPU's ring was full: raise --buffer-size, or use --slower-than");
 	add_cause(why, lost->no_room[XPRT_BPF_REPORT_RING],
 		  "the ring of connection events was full, and its size is fixed: "
 		  "let trace-reader run without pauses, for example with its output in a file");

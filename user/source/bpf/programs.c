@@ -21,13 +21,12 @@
 #define NAME_SIZE 128
 #define LOG_VARIABLE "LIBBPF_LOG_LEVEL"
 
-/* The sets of programs, each named by a prefix. */
-#define SET_REQUEST BIT(0)
-#define SET_STATE BIT(1)
-#define SET_CONN BIT(2)
-#define SET_RDMA BIT(3)
+#define IN_RPCRDMA (SET_RDMA | SET_WC)
+#define ESSENTIAL (SET_REQUEST | SET_LIGHT)
 
-static const char *const set_prefixes[] = { "request_", "state_", "conn_", "rdma_" };
+static const char *const set_prefixes[] = {
+	"request_", "state_", "conn_", "rdma_", "wc_", "light_"
+};
 
 /* libbpf's callback gets no context, so this is global. */
 static char first_warning[256];
@@ -100,8 +99,6 @@ static int load(struct programs *programs, unsigned int sets, struct error *err)
 								   suits_kernel(programs, program));
 	if (!bpf_object__load(programs->object))
 		return 0;
-	if (errno == ENOMEM)
-		return fail(err, "bpf: the kernel has no memory for the ring; lower --buffer-size");
 	return refused(err, "load", "the programs");
 }
 
@@ -144,8 +141,8 @@ static bool activate_iterator(struct programs *programs, const char *tracepoint)
 static bool attach_to(struct programs *programs, const struct bpf_program *program,
 		      const char *point)
 {
-	struct links *links = set_of(program) == SET_RDMA ? &programs->rdma_links :
-							    &programs->sunrpc_links;
+	struct links *links = set_of(program) & IN_RPCRDMA ? &programs->rdma_links :
+							     &programs->sunrpc_links;
 
 	*first_warning = '\0';
 	if (is_kind(program, "raw_tp/"))
@@ -160,11 +157,11 @@ static bool attach_to(struct programs *programs, const struct bpf_program *progr
 static void report_unattached(const struct bpf_program *program, const char *point,
 			      struct error *err)
 {
-	const char *module = set_of(program) == SET_RDMA ? "rpcrdma" : "sunrpc";
+	const char *module = set_of(program) & IN_RPCRDMA ? "rpcrdma" : "sunrpc";
 
 	if (errno != ENOENT)
 		refused(err, "attach to", point);
-	else if (set_of(program) == SET_REQUEST)
+	else if (set_of(program) & ESSENTIAL)
 		error_set(err, "bpf: this %s has no %s; use --source ftrace", module, point);
 	else if (!span_has(span_of(bpf_program__name(program)), OPTIONAL_SUFFIX))
 		error_set(err, "bpf: this %s has no %s, so its connections lack events", module,
@@ -179,7 +176,7 @@ static int attach(struct programs *programs, unsigned int sets, struct error *no
 	char point[NAME_SIZE];
 
 	bpf_object__for_each_program(program, programs->object) {
-		bool needed = set_of(program) == SET_REQUEST;
+		bool needed = set_of(program) & ESSENTIAL;
 
 		if (!(sets & set_of(program)) || !bpf_program__autoload(program))
 			continue;
@@ -220,16 +217,44 @@ static void unmap_memory(const struct programs *programs, const char *name, void
 		munmap(memory, map_size(map_named(programs, name)));
 }
 
+/* The map and the mapping keep the ring, so its descriptor is not needed afterwards. */
+static int add_cpu_ring(struct programs *programs, u32 index)
+{
+	size_t size = programs->config.ring_size;
+	int fd = bpf_map_create(BPF_MAP_TYPE_RINGBUF, "xprt_cpu_ring", 0, 0, size, NULL);
+	int result;
+
+	if (fd < 0)
+		return -1;
+	result = bpf_map_update_elem(bpf_map__fd(map_named(programs, "cpu_rings")), &index, &fd,
+				     0) ||
+		 rings_add(&programs->rings, fd, size);
+	close(fd);
+	return result;
+}
+
+static int add_rings(struct programs *programs, struct error *err)
+{
+	int result = rings_add(&programs->rings, bpf_map__fd(map_named(programs, "conn_reports")),
+			       CONN_RING_SIZE);
+
+	for (u32 i = 0; !result && i < programs->config.nr_rings; i++)
+		result = add_cpu_ring(programs, i);
+	if (result)
+		return fail(err, "bpf: cannot make the rings: %s; lower --buffer-size",
+			    strerror(errno));
+	return 0;
+}
+
 static int share_memory(struct programs *programs, struct error *err)
 {
-	programs->ring_fds[XPRT_BPF_REQUEST_RING] = bpf_map__fd(map_named(programs, "requests"));
-	programs->ring_fds[XPRT_BPF_REPORT_RING] = bpf_map__fd(map_named(programs, "conn_reports"));
 	programs->shared = map_memory(programs, ".bss");
 	programs->cpus = map_memory(programs, "cpus");
 	programs->held = map_memory(programs, "held_requests");
-	if (!programs->shared || !programs->cpus || !programs->held)
+	programs->sums = map_memory(programs, "sums");
+	if (!programs->shared || !programs->cpus || !programs->held || !programs->sums)
 		return refused(err, "map", "the programs' memory");
-	return 0;
+	return add_rings(programs, err);
 }
 
 static void attach_rdma(struct programs *programs, struct btf *kernel, struct error *notice)
@@ -237,7 +262,7 @@ static void attach_rdma(struct programs *programs, struct btf *kernel, struct er
 	struct btf *module = host_module_btf("rpcrdma", kernel);
 
 	if (!members_find_rdma(programs->shared->members, module, notice))
-		attach(programs, SET_RDMA, notice, notice);
+		attach(programs, IN_RPCRDMA, notice, notice);
 	btf__free(module);
 }
 
@@ -258,19 +283,22 @@ static int find_sunrpc_members(struct xprt_bpf_member *members, struct btf *kern
 static int attach_with_btf(struct programs *programs, struct btf *kernel, struct error *notice,
 			   struct error *err)
 {
-	unsigned int sets = SET_CONN | (programs->config.requests ? SET_REQUEST : SET_STATE);
+	unsigned int sets = programs->config.sets;
 	struct xprt_bpf_member members[XPRT_BPF_NR_MEMBERS] = { 0 };
 
 	if (find_sunrpc_members(members, kernel, err) || open_object(programs, err))
 		return -1;
 	programs->tracepoints_preempted = host_preempts_tracepoints(kernel);
-	bpf_map__set_max_entries(map_named(programs, "requests"), programs->config.ring_size);
+	bpf_map__set_max_entries(map_named(programs, "cpu_rings"), programs->config.nr_rings);
 	bpf_map__set_max_entries(map_named(programs, "conn_reports"), CONN_RING_SIZE);
 	bpf_map__set_max_entries(map_named(programs, "cpus"), programs->config.nr_cpus);
-	if (load(programs, sets | SET_RDMA, err) || share_memory(programs, err))
+	bpf_map__set_max_entries(map_named(programs, "sums"),
+				 sets & SET_LIGHT ? programs->config.nr_cpus * XPRT_BPF_NR_SUMS :
+						    1);
+	if (load(programs, sets, err) || share_memory(programs, err))
 		return -1;
 	memcpy(programs->shared->members, members, sizeof(members));
-	if (attach(programs, sets, notice, err))
+	if (attach(programs, sets & ~IN_RPCRDMA, notice, err))
 		return -1;
 	programs->rdma_instance = host_module_instance("rpcrdma");
 	if (programs->rdma_instance)
@@ -339,9 +367,11 @@ void programs_remove(struct programs *programs)
 {
 	detach(&programs->rdma_links);
 	detach(&programs->sunrpc_links);
+	rings_clear(&programs->rings);
 	unmap_memory(programs, ".bss", programs->shared);
 	unmap_memory(programs, "cpus", programs->cpus);
 	unmap_memory(programs, "held_requests", programs->held);
+	unmap_memory(programs, "sums", programs->sums);
 	bpf_object__close(programs->object);
 	*programs = (struct programs){ 0 };
 }

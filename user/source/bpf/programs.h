@@ -4,12 +4,22 @@
 #define SOURCE_BPF_PROGRAMS_H
 
 #include "kmod/shared/bpf_records.h"
+#include "source/bpf/rings.h"
 #include "util/error.h"
 
+/* The sets of programs: see kmod/bpf/program.h. */
+#define SET_REQUEST BIT(0)
+#define SET_STATE BIT(1)
+#define SET_CONN BIT(2)
+#define SET_RDMA BIT(3)
+#define SET_WC BIT(4)
+#define SET_LIGHT BIT(5)
+
 struct programs_config {
-	bool requests; /* attach those for request records */
+	unsigned int sets; /* SET_* */
 	u32 nr_cpus;
-	size_t ring_size; /* for requests: a power of two pages */
+	u32 nr_rings;
+	size_t ring_size; /* of each: a power of two pages */
 };
 
 struct links {
@@ -26,10 +36,11 @@ struct programs {
 	u64 rdma_instance; /* the rpcrdma that @rdma_links are in; see host_module_instance() */
 	bool tracepoints_preempted; /* see kmod/bpf/program.h */
 	u64 misses; /* that have been reported */
-	int ring_fds[XPRT_BPF_NR_STORES];
+	struct rings rings;
 	struct xprt_bpf_shared *shared;
 	struct xprt_bpf_cpu *cpus;
 	struct xprt_bpf_held *held;
+	struct xprt_bpf_sum *sums;
 };
 
 /* The compiled object. */

@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 
+#include "source/bpf/bpf.h"
+
 #define MAX_FIELDS 20
 #define FORMAT_SIZE 4096
 
@@ -129,7 +131,7 @@ static bool add_format(struct format_table *table, u32 id)
 
 	if (!file)
 		return false;
-	fprintf(file, "name: %s\nID: %u\nformat:\n", types[id].name, id);
+	fprintf(file, "name: %s\nID: %u\nformat:\n", types[id].name, XPRT_BPF_FORMAT_ID(id));
 	write_fields(file, common_fields);
 	write_fields(file, types[id].fields);
 	write_print_format(file, types[id].fields);
@@ -138,14 +140,29 @@ static bool add_format(struct format_table *table, u32 id)
 	       format_table_add(table, types[id].system, (struct span){ text, len });
 }
 
+/* 0 if there is none. */
+static u32 type_of(const struct event_name *event)
+{
+	for (u32 id = 0; id < XPRT_BPF_NR_TYPES; id++)
+		if (types[id].name && !strcmp(types[id].name, event->name))
+			return id;
+	return 0;
+}
+
+bool source_bpf_has_event(const struct event_name *event)
+{
+	return type_of(event);
+}
+
 u32 records_add_formats(struct format_table *table, const struct source_config *config)
 {
 	u32 added = 0;
 
-	for (size_t i = 0; i < config->nr_events; i++)
-		for (u32 id = XPRT_BPF_BEGIN; id < XPRT_BPF_NR_TYPES; id++)
-			if (!strcmp(types[id].name, config->events[i].name) &&
-			    add_format(table, id))
-				added |= BIT(id);
+	for (size_t i = 0; i < config->nr_events; i++) {
+		u32 id = type_of(&config->events[i]);
+
+		if (id && add_format(table, id))
+			added |= BIT(id);
+	}
 	return added;
 }
