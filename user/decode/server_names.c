@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "decode/server_names.h"
 
-#include <errno.h>
 #include <string.h>
 #include <strings.h>
 
@@ -60,25 +59,6 @@ const char *callback_name(s64 opcode)
 	return NAME_AT(names, opcode);
 }
 
-/* NFS took its small numbers from BSD's errno, which differs from Linux's in these. */
-s64 status_from_nfs(s64 nfs_status)
-{
-	switch (nfs_status) {
-	case 63:
-		return -ENAMETOOLONG;
-	case 66:
-		return -ENOTEMPTY;
-	case 69:
-		return -EDQUOT;
-	case 70:
-		return -ESTALE;
-	case 71:
-		return -EREMOTE;
-	default:
-		return nfs_status > 0 ? -nfs_status : nfs_status;
-	}
-}
-
 int nfs4_op_weight(const char *op)
 {
 	if (is_one_of(op, NAMES("SEQUENCE", "PUTFH", "PUTROOTFH", "PUTPUBFH", "SAVEFH", "RESTOREFH",
@@ -108,5 +88,6 @@ bool is_sent_by_servers(const char *program, const char *proc)
 bool procs_agree(const char *on_client, const char *on_server)
 {
 	return !on_client || !on_server || on_client == on_server ||
-	       is_one_of(on_server, NAMES("COMPOUND", "unknown", on_client));
+	       is_one_of(on_server, NAMES("COMPOUND", "unknown", on_client)) ||
+	       (!strcmp(on_client, "READ_PLUS") && !strcmp(on_server, "READ"));
 }

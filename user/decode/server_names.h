@@ -24,9 +24,6 @@
 const char *service_proc_name(const char *service, s64 version, s64 proc);
 const char *callback_name(s64 opcode);
 
-/* An NFS status, or a negative errno, as a client reports it: 0, -EACCES, -NFS4ERR_DELAY. */
-s64 status_from_nfs(s64 nfs_status);
-
 /* How much an NFSv4 operation says about what its COMPOUND is for. 0 is nothing. */
 int nfs4_op_weight(const char *op);
 

@@ -21,6 +21,7 @@
 	NFSD(name "_start", NFSD_IO_START, FILE_HANDLE, SET(svc.proc, number), \
 	     NUM(offset, "offset"), NUM(count, "len")), \
 	EXTRA(name "_done", NFSD_IO_DONE, FILE_HANDLE, SET(svc.proc, number))
+#define IN_IO(name, number)	EXTRA(name, SVC_WORKING, FILE_HANDLE, SET(svc.proc, number))
 #define CB_DONE(name, opcode) \
 	NFSD("cb_" name "_done", CB_DONE, CLIENT_ID, STATEID, STATUS, SET(svc.proc, opcode))
 
@@ -34,9 +35,11 @@ static const struct rule rules[] = {
 	IO("write", NFS3_WRITE),
 	IO("commit", NFS3_COMMIT),
 	EXTRA("fh_verify",		SVC_WORKING,	FILE_HANDLE),
-	EXTRA("read_io_done",		SVC_WORKING,	FILE_HANDLE),
-	EXTRA("write_opened",		SVC_WORKING,	FILE_HANDLE),
-	EXTRA("write_io_done",		SVC_WORKING,	FILE_HANDLE),
+	IN_IO("read_vector", NFS3_READ),
+	IN_IO("read_splice", NFS3_READ),
+	IN_IO("read_io_done", NFS3_READ),
+	IN_IO("write_opened", NFS3_WRITE),
+	IN_IO("write_io_done", NFS3_WRITE),
 	NFSD("fh_verify_err",		NFSD_ERROR,	FILE_HANDLE, MAP(S32, status, "error")),
 	NFSD("read_err",		NFSD_ERROR,	FILE_HANDLE, STATUS),
 	NFSD("write_err",		NFSD_ERROR,	FILE_HANDLE, STATUS),
@@ -100,6 +103,8 @@ static const struct text_pattern patterns[] = {
 	FORM("compound",		XID_TEXT " opcnt={opcnt:u}"),
 	FORM("compound_status",		"op={resp_opcnt:u}/{args_opcnt:u} {name} " STATUS_TEXT),
 	IO_FORM("read_start"),
+	IO_FORM("read_vector"),
+	IO_FORM("read_splice"),
 	IO_FORM("read_io_done"),
 	IO_FORM("read_done"),
 	IO_FORM("write_start"),

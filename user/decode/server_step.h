@@ -24,9 +24,10 @@ enum server_step_kind {
 
 	/* Steps of the request that the thread is working on. Most give its XID. */
 	STEP_SVC_RECEIVE, /* the thread has the whole message */
+	STEP_SVC_XID, /* the same, from kernels whose STEP_SVC_RECEIVE has a stale XID */
 	STEP_SVC_PROCESS,
 	STEP_NFSD_COMPOUND,
-	STEP_SVC_WORKING, /* says no more than the XID, and perhaps the file handle */
+	STEP_SVC_WORKING, /* nfsd names the file handle, and perhaps the kind of I/O */
 	STEP_NFSD_OP_DONE, /* one operation of a COMPOUND */
 	STEP_NFSD_IO_START,
 	STEP_NFSD_IO_DONE,

@@ -16,7 +16,7 @@ static const struct rule rules[] = {
 							NUM(svc.proc, "proc"), PEER(PEER, "addr")),
 	SVC("svc_xprt_dequeue",		TAKE,		CLIENT),
 	SVC("svc_xdr_recvfrom",		RECEIVE,	RQST_XID, NUM(bytes_received, "msg_len")),
-	SVC("svc_recv",			WORKING,	RQST_XID, CLIENT, NEED(S32, status, "len")),
+	SVC("svc_recv",			XID,		RQST_XID, CLIENT, NEED(S32, status, "len")),
 	SVC("svc_xdr_sendto",		ENCODE,		RQST_XID, NUM(bytes_sent, "msg_len")),
 	SVC("svc_stats_latency",	FINISH,		RQST_XID, CLIENT, TEXT(proc, "procedure"),
 							MAP(MICROSECONDS, total_ns, "execute")),

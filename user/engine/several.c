@@ -1,14 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "engine/several.h"
 
+#include <sys/resource.h>
+
 #include "util/alloc.h"
 #include "util/heap.h"
-
-/* Servers are read this far ahead of their clients. */
-#define SERVER_LEAD (20 * NS_PER_MS)
+#include "util/units.h"
 
 /* An input keeps its turn this long after another's is due. */
-#define TURN_LENGTH (SERVER_LEAD / 4)
+#define TURN_LENGTH (JOIN_LEAD / 2)
+
+/* A client is read further behind where its clock is uncertain, but no more than this. */
+#define MAX_EXTRA_LAG (2 * NS_PER_S)
+
+/* File descriptors that are kept for the output, and for the files that a capture opens briefly. */
+#define SPARE_FILES 16
 
 struct capture {
 	struct source_file *file;
@@ -27,13 +33,13 @@ static bool capture_open(struct engine *engine, struct capture *capture, unsigne
 }
 
 static bool survey_capture(struct engine *engine, struct capture *capture, struct survey *survey,
-			   const struct map *wanted)
+			   size_t size, const struct map *wanted)
 {
 	struct reading *reading = &capture->reading;
 
 	if (!capture_open(engine, capture, GROUP_ALL))
 		return false;
-	survey_start(survey, wanted);
+	survey_start(survey, size, wanted);
 	server_destroy(capture->surveyed);
 	capture->surveyed = stages_survey(reading, survey);
 	survey_finish(survey, reading->source);
@@ -53,15 +59,13 @@ static void survey_all(struct engine *engine, struct join *join, struct capture 
 			engine_fail(engine, &err);
 		else
 			input->is_usable = survey_capture(engine, &captures[i], &input->survey,
-							  NULL);
+							  join_sample_size(join), NULL);
 	}
-	for (size_t i = 0; i < join->nr_inputs; i++) {
-		struct map wanted = join_wanted(&join->inputs[i]);
-
-		if (wanted.count)
-			survey_capture(engine, &captures[i], &join->inputs[i].resurvey, &wanted);
-		map_clear(&wanted, NULL);
-	}
+	join_pair_up(join);
+	for (size_t i = 0; i < join->nr_inputs; i++)
+		if (join->inputs[i].needs_resurvey)
+			survey_capture(engine, &captures[i], &join->inputs[i].resurvey,
+				       SAMPLE_MAX_SIZE, join->wanted);
 }
 
 static bool is_due_before(const struct capture *a, const struct capture *b)
@@ -74,12 +78,15 @@ DEFINE_HEAP(turns, struct capture *, is_due_before)
 /* Put @capture among the @waiting ones, unless it has been read to its end. */
 static void schedule(struct capture **waiting, size_t *count, struct capture *capture)
 {
-	const struct join_input *input = capture->input;
+	struct join_input *input = capture->input;
 	const struct event *next = capture->reading.next;
-	s64 lead = (input->is_server - input->is_client) * SERVER_LEAD;
+	s64 lead = (input->is_server - input->is_client) * JOIN_LEAD;
 
+	input->read_until = next ? next->ts : INT64_MAX;
 	if (!next)
 		return;
+	if (!input->is_server)
+		lead -= MIN(join_uncertainty(input, next->ts), MAX_EXTRA_LAG);
 	capture->due = time_add(time_add(next->ts, join_shift(input, next->ts)), -lead);
 	turns_push(waiting, count, capture);
 }
@@ -109,15 +116,10 @@ static void merge(struct engine *engine, struct reading **readings, size_t nr_re
 	free(waiting);
 }
 
-/* Where the clients are the subject, a server's callbacks are not. */
-static bool is_subject(const struct join_input *input)
-{
-	return input->is_client || !input->join->has_clients;
-}
-
 static bool start(struct engine *engine, struct capture *capture)
 {
-	if (!capture_open(engine, capture, is_subject(capture->input) ? GROUP_ALL : GROUP_SERVER))
+	if (!capture_open(engine, capture,
+			  join_is_subject(capture->input) ? GROUP_ALL : GROUP_SERVER))
 		return false;
 	stages_open(&capture->reading, capture->input);
 	server_inherit(capture->reading.stages.server, capture->surveyed);
@@ -141,41 +143,91 @@ static void read_group(struct engine *engine, const struct join_input *root,
 
 	for (size_t i = 0; i < count; i++) {
 		readings[i]->showed_nothing = passed == engine->passed &&
-					      is_subject(readings[i]->stages.joined);
+					      join_is_subject(readings[i]->stages.joined);
 		reading_report(readings[i]);
 		reading_close(readings[i]);
 	}
 	free(readings);
 }
 
-static void refuse_other_clocks(struct engine *engine, const struct join *join)
+static void report_overlap(struct engine *engine, const struct join_input *input)
 {
-	for (const struct join_input *input = join->inputs; input < join->end; input++) {
-		struct error err = { 0 };
+	struct error notice = { 0 };
 
+	if (input->is_usable)
+		error_set(&notice, "%s: it overlaps %s; the requests in both are counted once",
+			  input->name, input->overlaps->name);
+	else
+		error_set(&notice, "%s: left out, because %s has the same requests", input->name,
+			  input->overlaps->name);
+	engine_notify(engine, &notice);
+}
+
+static void report_left_out(struct engine *engine, const struct join *join, size_t max_open)
+{
+	struct error err = { 0 };
+	size_t nr_cut_off = 0;
+
+	for (const struct join_input *input = join->inputs; input < join->end; input++) {
+		struct error refusal = { 0 };
+
+		nr_cut_off += input->is_cut_off;
+		if (input->overlaps)
+			report_overlap(engine, input);
 		if (!input->is_usable || input->root)
 			continue;
-		error_set(&err,
+		error_set(&refusal,
 			  "%s: left out, because only one of it and %s has a clock that counts "
 			  "nanoseconds; record with: trace-cmd record -C mono",
 			  input->name, join->reference->name);
-		engine_fail(engine, &err);
+		engine_fail(engine, &refusal);
 	}
+	if (!nr_cut_off)
+		return;
+	error_set(&err,
+		  "%s of the captures were read but not joined, because only %s can be open "
+		  "at once; raise the limit with: ulimit -n %zu",
+		  COUNT(nr_cut_off), COUNT(max_open), join->nr_inputs + SPARE_FILES);
+	engine_fail(engine, &err);
+}
+
+/* An input that is on another clock would be shown with a wrong time of day. */
+static void send_header(struct engine *engine, const struct join *join)
+{
+	struct trace_info info = join->reference->survey.info;
+
+	for (const struct join_input *input = join->inputs; input < join->end; input++)
+		if (input->root && input->root != join->reference)
+			info.has_wall = false;
+	sink_call(engine->sink, header, &info);
+}
+
+/* Each capture of a group keeps a file open. Returns how many may. */
+static size_t raise_file_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return SIZE_MAX;
+	if (!setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max }))
+		limit.rlim_cur = limit.rlim_max;
+	return MAX(limit.rlim_cur, SPARE_FILES + 2) - SPARE_FILES;
 }
 
 void read_several(struct engine *engine)
 {
 	struct join *join = join_create(engine->files.count);
 	struct capture *captures = xcalloc(join->nr_inputs, sizeof(*captures));
+	size_t max_open = raise_file_limit();
 
 	/* The header is for the input whose clock the output is on, which the survey decides. */
 	engine->has_header = true;
 	survey_all(engine, join, captures);
-	join_plan(join);
+	join_plan(join, max_open);
 	if (join->reference) {
-		refuse_other_clocks(engine, join);
+		report_left_out(engine, join, max_open);
 		join->config = stages_join_config(engine);
-		sink_call(engine->sink, header, &join->reference->survey.info);
+		send_header(engine, join);
 		for (const struct join_input *input = join->inputs; input < join->end; input++)
 			if (input->root == input)
 				read_group(engine, input, captures);

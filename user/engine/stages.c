@@ -27,6 +27,9 @@ static void create_timelines(struct reading *reading, struct timeline_config con
 		.callback_sink = config.sink,
 		.source = config.source,
 		.last_id = config.last_id,
+		.has_all_events = source_surely_records(config.source, "svc_xprt_dequeue") &&
+				  source_surely_records(config.source, "svc_process") &&
+				  source_surely_records(config.source, "svc_send"),
 		.has_rpc_tasks = &reading->stages.has_rpc_tasks,
 		.input = config.input,
 		.keep_events = config.keep_events,
@@ -42,10 +45,9 @@ void stages_open(struct reading *reading, struct join_input *input)
 		.keep_events = reading->engine->keep_events,
 	};
 
-	join_open(input);
+	join_open(input, reading->source);
 	create_timelines(reading, config, &input->server_sink);
 	reading->stages.joined = input;
-	input->source = reading->source;
 	input->timeline = reading->stages.timeline;
 	input->server = reading->stages.server;
 }

@@ -5,6 +5,9 @@
 
 #include "util/base.h"
 
+/* The most requests of one server that wait for their clients at once. */
+#define JOIN_MAX_HELD (1U << 20)
+
 /* The client's capture and the server's can be the same input. */
 struct join_report {
 	u32 client_input;
@@ -16,6 +19,7 @@ struct join_report {
 	u64 ambiguous; /* the server had the XID, but not as one certain request */
 	u64 server_requests;
 	u64 server_unmatched; /* by any client */
+	u64 given_up; /* of those, because JOIN_MAX_HELD was reached */
 	s64 offset_ns; /* the server's clock less the client's; NONE if it cannot be told */
 	s64 uncertainty_ns; /* either way */
 	s64 offset_at; /* when that held, on the output's clock */

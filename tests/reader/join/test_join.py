@@ -278,6 +278,40 @@ def test_an_arrival_that_was_not_seen_is_not_called_wire(join):
     assert phases["rtt"] == pytest.approx(S, abs=MS) and phases["server"] == MS
 
 
+@pytest.mark.parametrize("size, segments", [(4300, 1), (4300, 3), (60000, 7), (100, 0.5)])
+def test_a_backlog_in_a_socket_is_not_called_wire(join, size, segments):
+    """One thread serves 60 messages half as fast as they come. Half a segment: two share one."""
+    server = Server(offset=S)
+    client = Client(server, tcp=True)
+    traffic(client, pid=NFSD)
+    queued = 0
+    for i in range(60):
+        sent = S + (i if segments >= 1 else i - i % 2) * 5 * MS
+        taken, call = S + MS + i * 10 * MS, server.call(0x900 + i, tcp=True, size=size)
+        for part in range(int(segments) or 1 - i % 2):
+            call.arrive(sent + 20 * US + part)
+        call.take(taken).process(taken).reply(taken + 9990 * US)
+        client.send(sent, call.xid).reply(taken + 9990 * US + 20 * US - sent).end()
+        queued += taken - sent - 20 * US
+    requests = join(client, server).requests[40:]
+    assert max(request["phases"]["wire"] for request in requests) < 200 * US
+    assert sum(r["phases"]["server_queue"] for r in requests) == pytest.approx(queued, rel=0.01)
+
+
+def test_a_message_from_before_the_servers_capture_is_not_called_wire(join):
+    server = Server(offset=S)
+    client = Client(server, tcp=True)
+    client.send(0, 7).reply(2 * S + MS + 20 * US).end()
+    client.send(S, 8).reply(S + 3 * MS + 20 * US).end()
+    server.call(7, tcp=True).take(2 * S).process(2 * S).reply(2 * S + MS)
+    server.call(8, tcp=True).arrive(S + 20 * US).take(2 * S + 2 * MS).process(2 * S + 2 * MS) \
+        .reply(2 * S + 3 * MS)
+    traffic(client, start=3 * S)
+    first, second = join(client, server).requests[:2]
+    assert first["phases"]["rtt"] == pytest.approx(S, abs=MS)
+    assert max(request["phases"].get("wire", 0) for request in (first, second)) < 200 * US
+
+
 def test_a_loss_on_the_server_is_shown_on_the_clients_clock(join):
     server = Server(offset=50 * S)
     client = Client(server)

@@ -138,6 +138,28 @@ void emit_server_request(struct join_input *input, struct server_request *rqst, 
 		sink_call(join->config.sink, operation, &copy.op, OP_UNMATCHED);
 }
 
+void emit_call(struct join_input *input, const struct call *call, unsigned int flags)
+{
+	struct call copy = *call;
+	struct sink *sink;
+
+	move_operation(input->join, &copy.op, shift_of(input, &call->op));
+	input->found += !flags;
+	sink = sink_for(input, &copy.op);
+	sink_call(sink, operation, &copy.op, flags);
+}
+
+void emit_callback(struct join_input *input, const struct request *req)
+{
+	struct join *join = input->join;
+	struct request copy = *req;
+
+	copy.op.nr_logged = 0;
+	move_operation(join, &copy.op, shift_of(input, &req->op));
+	if (input->root == join->reference)
+		sink_call(join->config.sink, operation, &copy.op, OP_UNMATCHED);
+}
+
 static struct join_input *to_input(struct sink *sink)
 {
 	return container_of(sink, struct join_input, sink);

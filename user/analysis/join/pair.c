@@ -21,7 +21,8 @@
 
 /* The requests that one of the server's clients shares with this one. */
 struct candidate {
-	const char *host;
+	const struct sampled_peer *peer;
+	u64 sent_total; /* of the client's peer that the first of them went to */
 	struct clock_point *points;
 	size_t count;
 	struct clock_map clock;
@@ -38,14 +39,15 @@ struct candidates {
 static void add_point(struct candidates *candidates, const struct xid_times *sent,
 		      const struct xid_times *served)
 {
-	struct candidate *candidate = map_get(&candidates->by_host, (uintptr_t)served->host);
+	struct candidate *candidate = map_get(&candidates->by_host, (uintptr_t)served->peer);
 	struct bounds bounds = { time_add(served->until, -sent->until),
 				 time_add(served->from, -sent->from) };
 
 	if (!candidate) {
 		candidate = xcalloc(1, sizeof(*candidate));
-		candidate->host = served->host;
-		map_put(&candidates->by_host, (uintptr_t)served->host, candidate);
+		candidate->peer = served->peer;
+		candidate->sent_total = sent->peer->total;
+		map_put(&candidates->by_host, (uintptr_t)served->peer, candidate);
 		candidates->at = array_grow(candidates->at, candidates->count,
 					    sizeof(struct candidate *));
 		candidates->at[candidates->count++] = candidate;
@@ -53,12 +55,14 @@ static void add_point(struct candidates *candidates, const struct xid_times *sen
 	*APPEND(candidate->points, candidate->count) = clock_point(sent->from, sent->until, bounds);
 }
 
-static bool is_repeated(const struct xid_sample *sample, size_t i)
+/* A client's XID is in doubt if it used it twice; a server's, if one client used it twice. */
+static bool is_repeated(const struct xid_sample *sample, size_t i, bool by_peer)
 {
 	const struct xid_times *at = &sample->at[i];
 
-	return (i && at[-1].xid == at->xid && at[-1].host == at->host) ||
-	       (i + 1 < sample->count && at[1].xid == at->xid && at[1].host == at->host);
+	return (i && at[-1].xid == at->xid && (!by_peer || at[-1].peer == at->peer)) ||
+	       (i + 1 < sample->count && at[1].xid == at->xid &&
+		(!by_peer || at[1].peer == at->peer));
 }
 
 static void gather(struct candidates *candidates, const struct xid_sample *sent,
@@ -66,17 +70,16 @@ static void gather(struct candidates *candidates, const struct xid_sample *sent,
 {
 	size_t first = 0;
 
-	for (size_t i = 0; i < sent->count; i++) {
+	for (size_t i = 0; i < sent->count && first < served->count; i++) {
 		const struct xid_times *request = &sent->at[i];
 
-		while (first < served->count && served->at[first].xid < request->xid)
-			first++;
+		first = sample_find(served, first, request->xid);
 		candidates->shared += first < served->count &&
 				      served->at[first].xid == request->xid;
-		if (is_repeated(sent, i))
+		if (is_repeated(sent, i, false))
 			continue;
 		for (size_t j = first; j < served->count && served->at[j].xid == request->xid; j++)
-			if (!is_repeated(served, j) &&
+			if (!is_repeated(served, j, true) &&
 			    procs_agree(request->proc, served->at[j].proc))
 				add_point(candidates, request, &served->at[j]);
 	}
@@ -103,7 +106,18 @@ static bool is_better(const struct candidate *a, const struct candidate *b)
 	return a->clock.breaks < b->clock.breaks;
 }
 
-static struct candidate *choose(const struct candidates *candidates, size_t min_points)
+/* A quiet peer is judged among those that are as quiet, whatever else the server does. */
+static bool is_beyond_chance(const struct candidate *candidate, const struct xid_sample *sent,
+			     const struct xid_sample *served)
+{
+	return candidate->count >= MIN_POINTS_OF_MANY ||
+	       (double)sample_total_up_to(sent, candidate->sent_total) *
+			       (double)sample_total_up_to(served, candidate->peer->total) <
+		       CHANCE_PRODUCT;
+}
+
+static struct candidate *choose(const struct candidates *candidates, const struct xid_sample *sent,
+				const struct xid_sample *served)
 {
 	struct candidate *best = NULL;
 
@@ -113,8 +127,8 @@ static struct candidate *choose(const struct candidates *candidates, size_t min_
 		qsort(candidate->points, candidate->count, sizeof(*candidate->points), by_time);
 		candidate->is_consistent = clock_map_build(&candidate->clock, candidate->points,
 							   candidate->count);
-		if (candidate->is_consistent && candidate->count >= min_points &&
-		    (!best || is_better(candidate, best)))
+		if (candidate->is_consistent && (!best || is_better(candidate, best)) &&
+		    is_beyond_chance(candidate, sent, served))
 			best = candidate;
 	}
 	return best;
@@ -136,32 +150,45 @@ static bool rule_out_others(struct pair *pair, const struct candidates *candidat
 	for (size_t i = 0; i < candidates->count; i++) {
 		const struct candidate *other = candidates->at[i];
 
-		if (other == best || has_same_clock(other, best))
+		if (other == best || has_same_clock(other, best)) {
+			*APPEND(pair->hosts, pair->nr_hosts) = other->peer->host;
 			continue;
+		}
 		if (other->is_consistent && other->clock.breaks <= best->clock.breaks &&
 		    2 * other->clock.count >= best->clock.count)
 			return false;
-		map_put(&pair->other_hosts, (uintptr_t)other->host, pair);
+		map_put(&pair->other_hosts, (uintptr_t)other->peer->host, pair);
 	}
 	return true;
+}
+
+static void forget_estimate(struct pair *pair)
+{
+	clock_map_free(&pair->clock);
+	pair->clock.drift_ppb = NONE;
+	map_clear(&pair->other_hosts, NULL);
+	free(pair->hosts);
+	pair->hosts = NULL;
+	pair->nr_hosts = 0;
 }
 
 void pair_estimate(struct pair *pair, const struct xid_sample *sent,
 		   const struct xid_sample *served)
 {
-	bool are_small = (double)sent->total * (double)served->total < CHANCE_PRODUCT;
 	struct candidates candidates = { 0 };
 	struct candidate *best;
 
 	gather(&candidates, sent, served);
-	best = choose(&candidates, are_small ? 1 : MIN_POINTS_OF_MANY);
-	pair->related = best && rule_out_others(pair, &candidates, best);
-	if (pair->related) {
-		pair->clock = best->clock;
-		best->points = NULL;
-	} else {
-		pair->ambiguous = candidates.shared;
+	best = choose(&candidates, sent, served);
+	if (best && best->clock.count > pair->clock.count) {
+		forget_estimate(pair);
+		pair->related = rule_out_others(pair, &candidates, best);
+		if (pair->related) {
+			pair->clock = best->clock;
+			best->points = NULL;
+		}
 	}
+	pair->ambiguous = pair->related ? 0 : MAX(pair->ambiguous, candidates.shared);
 	for (size_t i = 0; i < candidates.count; i++)
 		free(candidates.at[i]->points);
 	map_clear(&candidates.by_host, free);
@@ -183,7 +210,6 @@ bool pair_allows(const struct pair *pair, const struct request *req, const struc
 
 void pair_free(struct pair *pair)
 {
-	clock_map_free(&pair->clock);
-	map_clear(&pair->other_hosts, NULL);
+	forget_estimate(pair);
 	free(pair);
 }

@@ -11,12 +11,17 @@ struct pair {
 	struct join_input *server;
 	bool related; /* the clock is known */
 	struct clock_map clock;
+	const char **hosts; /* the addresses that the server knows the client by */
+	size_t nr_hosts;
 	struct map other_hosts; /* hosts that used this client's XIDs, but at other times */
 	u64 matched;
 	u64 ambiguous;
 };
 
-/* Find which of the server's clients this is, and how the clocks relate. Sets @pair->related. */
+/*
+ * Find which of the server's clients this is, and how the clocks relate. Sets
+ * @pair->related. An earlier estimate stays if it rests on more requests.
+ */
 void pair_estimate(struct pair *pair, const struct xid_sample *sent,
 		   const struct xid_sample *served);
 

@@ -3,136 +3,117 @@
 
 #include "analysis/join/round_trip.h"
 #include "decode/server_names.h"
-#include "util/alloc.h"
 
-#define SAMPLE_SIZE (1U << 14)
-#define MAX_LEVEL 32
-
-/* A sample with this many levels more than another misses seven in eight of its requests. */
-#define LEVELS_APART 3
-
-static bool is_chosen(u32 xid, unsigned int level)
+static void note_operation(struct survey *survey, enum side side, const struct operation *op,
+			   s64 xid)
 {
-	u64 hash = xid * 0x9e3779b97f4a7c15ULL;
+	struct period *span = &survey->spans[side];
 
-	hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15ULL;
-	return !level || !(hash >> (64 - level));
+	span->from = MIN(span->from, path_begin(&op->path));
+	span->until = MAX(span->until, op->path.end);
+	survey->digest += ((u64)xid ^ (uintptr_t)op->peer) * 0x9e3779b97f4a7c15ULL | 1;
 }
 
-static void thin(struct xid_sample *sample)
+static void add(struct survey *survey, enum side side, struct xid_times times)
 {
-	size_t kept = 0;
-
-	sample->level++;
-	for (size_t i = 0; i < sample->count; i++)
-		if (is_chosen(sample->at[i].xid, sample->level))
-			sample->at[kept++] = sample->at[i];
-	sample->count = kept;
+	if (!survey->wanted || map_get(&survey->wanted[side], times.xid))
+		sample_add(&survey->samples[side], times);
 }
 
-static void add(const struct survey *survey, struct xid_sample *sample, struct xid_times times)
+static void note_role(struct survey *survey, const struct request *req)
 {
-	sample->total++;
-	if (!is_chosen(times.xid, sample->level) ||
-	    (survey->wanted && !map_get(survey->wanted, times.xid)))
+	if (!req->program || req->side != SIDE_CLIENT)
 		return;
-	if (!sample->at)
-		sample->at = xrealloc(NULL, SAMPLE_SIZE, sizeof(times));
-	if (sample->count < SAMPLE_SIZE)
-		sample->at[sample->count++] = times;
-	while (sample->count == SAMPLE_SIZE && sample->level < MAX_LEVEL)
-		thin(sample);
+	if (!is_sent_by_servers(req->program, req->proc))
+		survey->is_client = true;
+	else if (!strcmp(req->program, CALLBACK_PROGRAM))
+		survey->sends_callbacks = true;
 }
 
-static void survey_request(struct sink *sink, const struct request *req)
+/* Without an address, the number of its transport or RPC client tells a request's server. */
+static struct sampled_peer *count_sent(struct survey *survey, const struct request *req)
 {
-	struct survey *survey = container_of(sink, struct survey, sink);
+	struct xid_sample *sample = &survey->samples[SIDE_CLIENT];
+	const char *peer = req->op.peer;
+	u64 key = peer ? (uintptr_t)peer : (u8)(req->op.xprt != NONE ? req->op.xprt : req->client);
+
+	return sample_count(sample, key, peer);
+}
+
+static void survey_sent(struct survey *survey, const struct request *req)
+{
 	struct round_trip trip;
 
 	survey->has_requests = true;
 	if (!survey->is_client)
-		survey->is_client = req->program && !is_sent_by_servers(req->program, req->proc);
+		note_role(survey, req);
 	if (!round_trip_of(req, &trip) || request_was_resent(req) ||
 	    req->op.missing & MISSING_EVENTS || !trip.replied)
 		return;
-	add(survey, &survey->sent,
-	    (struct xid_times){ req->xid, req->proc, NULL, trip.earliest, trip.until });
+	add(survey, SIDE_CLIENT,
+	    (struct xid_times){ req->xid, req->proc, count_sent(survey, req), trip.earliest,
+				trip.until });
 }
 
 static void survey_operation(struct sink *sink, const struct operation *op, unsigned int flags)
 {
-	if (shown_request(op, flags))
-		survey_request(sink, as_request(op));
+	struct survey *survey = container_of(sink, struct survey, sink);
+	const struct request *req = as_request(op);
+
+	if (flags)
+		return;
+	note_operation(survey, SIDE_CLIENT, op, req ? req->xid : NONE);
+	if (req)
+		survey_sent(survey, req);
 }
 
-static void survey_served(struct server_sink *sink, struct server_request *rqst)
+static void survey_served(struct survey *survey, const struct server_request *rqst)
 {
-	struct survey *survey = container_of(sink, struct survey, server_sink);
 	const struct request *req = &rqst->req;
+	struct sampled_peer *peer;
 
-	survey->is_server |= rqst->is_request && !is_lock_callback(req->program, req->proc);
-	if (rqst->is_request && req->xid != NONE && rqst->view.finished != NONE &&
-	    !(req->op.missing & MISSING_EVENTS))
-		add(survey, &survey->served,
-		    (struct xid_times){ req->xid, req->proc, rqst->host, rqst->whole_at,
-					unanswered_until(rqst) });
+	note_operation(survey, SIDE_SERVER, &req->op, req->xid);
+	if (!survey->is_server)
+		survey->is_server = !is_lock_callback(req->program, req->proc);
+	if (req->xid == NONE || rqst->view.finished == NONE || req->op.missing & MISSING_EVENTS)
+		return;
+	peer = sample_count(&survey->samples[SIDE_SERVER], (uintptr_t)rqst->host, rqst->host);
+	add(survey, SIDE_SERVER,
+	    (struct xid_times){ req->xid, req->proc, peer, rqst->whole_at,
+				unanswered_until(rqst) });
+}
+
+static void survey_closed(struct server_sink *sink, struct server_request *rqst)
+{
+	if (rqst->is_request)
+		survey_served(container_of(sink, struct survey, server_sink), rqst);
 	server_release(rqst);
 }
 
-void survey_start(struct survey *survey, const struct map *wanted)
+void survey_start(struct survey *survey, size_t size, const struct map wanted[NR_SIDES])
 {
 	survey->sink.operation = survey_operation;
+	survey->server_sink.closed = survey_closed;
 	survey->wanted = wanted;
-	survey->server_sink.closed = survey_served;
-}
-
-static int by_xid(const void *a, const void *b)
-{
-	const struct xid_times *left = a;
-	const struct xid_times *right = b;
-
-	if (left->xid != right->xid)
-		return left->xid < right->xid ? -1 : 1;
-	return strcmp(left->host ? left->host : "", right->host ? right->host : "");
-}
-
-static void sort(struct xid_sample *sample)
-{
-	if (sample->count)
-		qsort(sample->at, sample->count, sizeof(*sample->at), by_xid);
+	for (enum side side = 0; side < NR_SIDES; side++) {
+		survey->samples[side].size = size;
+		survey->spans[side] = (struct period){ TIME_MAX, -TIME_MAX };
+	}
 }
 
 void survey_finish(struct survey *survey, const struct source *src)
 {
 	survey->wanted = NULL;
 	survey->info = src->info;
+	survey->events = src->events;
+	survey->is_server |= survey->sends_callbacks && !survey->is_client;
 	survey->is_client |= !survey->is_server;
-	sort(&survey->sent);
-	sort(&survey->served);
+	for (enum side side = 0; side < NR_SIDES; side++)
+		sample_sort(&survey->samples[side]);
 }
 
 void survey_free(struct survey *survey)
 {
-	free(survey->sent.at);
-	free(survey->served.at);
-}
-
-bool sample_is_too_thin(const struct xid_sample *large, const struct xid_sample *small)
-{
-	return small->count && large->level >= small->level + LEVELS_APART;
-}
-
-static void add_wanted(const struct xid_sample *large, const struct xid_sample *small,
-		       struct map *wanted)
-{
-	for (size_t i = 0; sample_is_too_thin(large, small) && i < small->count; i++)
-		map_put(wanted, small->at[i].xid, &small->at[i]);
-}
-
-void survey_add_wanted(const struct survey *survey, const struct survey *other, struct map *wanted)
-{
-	if (survey->is_client)
-		add_wanted(&survey->sent, &other->served, wanted);
-	if (other->is_client)
-		add_wanted(&survey->served, &other->sent, wanted);
+	for (enum side side = 0; side < NR_SIDES; side++)
+		sample_free(&survey->samples[side]);
 }

@@ -18,6 +18,9 @@
 /* Past this many open callbacks to one client, the oldest is given up as partial. */
 #define MAX_CALLBACKS 1024
 
+/* A try times out sooner. Without STEP_CB_FREE, an older callback may have ended unseen. */
+#define MAX_TRY_TIME (30 * NS_PER_S)
+
 struct callback {
 	struct request req;
 	s64 address; /* in the kernel; if it is known, STEP_CB_FREE may follow the result */
@@ -91,6 +94,14 @@ static void delist(struct callback_client *client, struct callback *cb)
 	client->nr_open--;
 }
 
+static bool end_would_show(const struct callback_client *client, const struct callback *cb)
+{
+	if (cb->address != NONE && has_seen(client->server, STEP_CB_FREE))
+		return true;
+	return client->shows_results && !client->is_down &&
+	       client->server->now - cb->last_ts < MAX_TRY_TIME;
+}
+
 /* Pass @cb on, unless its RPC task stands for it, and free it. */
 static void callback_end(struct callback_client *client, struct callback *cb, bool was_task)
 {
@@ -101,7 +112,7 @@ static void callback_end(struct callback_client *client, struct callback *cb, bo
 		op->missing &= ~MISSING_END;
 	if (cb->losses != server->losses)
 		op->missing |= MISSING_EVENTS;
-	if (op->missing & MISSING_END && !client->shows_results)
+	if (op->missing & MISSING_END && !end_would_show(client, cb))
 		op->missing |= MISSING_END_EVENTS;
 	op->peer = client->peer;
 	path_finish(&op->path, operation_state(op) == STATE_UNFINISHED ? server->now : cb->last_ts);
@@ -229,6 +240,20 @@ static void take_result(struct callback_client *client, const struct step *step)
 		settle(client);
 }
 
+/* The kernel has one callback of a kind for each state id, so an earlier one has ended. */
+static void start(struct callback_client *client, const struct step *step)
+{
+	struct callback *cb = callback_open(client, step);
+	struct callback *earlier = find_by_result(client, cb);
+	bool is_single = cb->stateid != NONE || step->n.svc.proc == CB_RECALL_ANY;
+
+	if (is_single && earlier != cb && earlier->address == NONE) {
+		earlier->req.op.missing |= MISSING_END_EVENTS;
+		callback_close(client, earlier, true);
+	}
+	callback_log(client, cb, step);
+}
+
 static void queue(struct callback_client *client, const struct step *step)
 {
 	const char *proc = callback_name(step->n.svc.proc);
@@ -279,6 +304,20 @@ static void fail_probe(struct callback_client *client, const struct step *step, 
 	callback_end(client, cb, was_task);
 }
 
+/* Kernels without STEP_CB_FREE show a callback that got no reply only by this. */
+static void fail_unanswered(struct callback_client *client, const struct step *step)
+{
+	for (struct callback *cb, *next = TAILQ_FIRST(&client->open); (cb = next);) {
+		next = TAILQ_NEXT(cb, link);
+		if (cb->address != NONE || step->ts - cb->last_ts >= MAX_TRY_TIME)
+			continue;
+		cb->req.status = -ENOTCONN;
+		cb->req.failure = FAILURE_NOT_CONNECTED;
+		callback_log(client, cb, step);
+		callback_close(client, cb, true);
+	}
+}
+
 /* A path also goes down at every unmount, so that alone is no fault. */
 static void change_path(struct callback_client *client, const struct step *step)
 {
@@ -291,6 +330,8 @@ static void change_path(struct callback_client *client, const struct step *step)
 		return;
 	}
 	client->is_down = state == CALLBACK_PATH_DOWN || state == CALLBACK_PATH_FAULT;
+	if (client->is_down)
+		fail_unanswered(client, step);
 	if (client->is_down && client->is_being_probed)
 		fail_probe(client, step, -ENOTCONN, true);
 	client->is_being_probed = false;
@@ -323,7 +364,7 @@ void callback_step(struct server *server, const struct step *step)
 	if (step->kind == STEP_CB_FREE)
 		settle(client);
 	if (step->kind == STEP_CB_START)
-		callback_log(client, callback_open(client, step), step);
+		start(client, step);
 	else if (step->kind == STEP_CB_QUEUE)
 		queue(client, step);
 	else if (step->kind == STEP_CB_FREE)

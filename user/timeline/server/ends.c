@@ -7,9 +7,7 @@
 
 #define REPLY_STEPS \
 	(STEP_BIT(STEP_SVC_ENCODE) | STEP_BIT(STEP_SVC_FINISH) | STEP_BIT(STEP_SVC_SENT))
-#define XID_STEPS (STEP_BIT(STEP_SVC_RECEIVE) | STEP_BIT(STEP_SVC_PROCESS) | REPLY_STEPS)
-#define THREAD_STEPS (STEP_BIT(STEP_SVC_DROP_DEFERRED) - STEP_BIT(STEP_SVC_RECEIVE))
-#define OPENING_STEPS \
+#define STEPS_BEFORE_WORK \
 	(STEP_BIT(STEP_SVC_TAKE) | STEP_BIT(STEP_SVC_RECEIVE) | STEP_BIT(STEP_SVC_PROCESS))
 #define ARRIVAL_STEPS (STEP_BIT(STEP_SVC_ARRIVE) | STEP_BIT(STEP_SVC_DATA))
 
@@ -18,7 +16,8 @@
 
 bool server_has_rpc_events(const struct server *server)
 {
-	return server->seen & (XID_STEPS | STEP_BIT(STEP_SVC_TAKE) | STEP_BIT(STEP_SVC_HEADER));
+	return server->seen &
+	       (OPENING_STEPS | REPLY_STEPS | STEP_BIT(STEP_SVC_TAKE) | STEP_BIT(STEP_SVC_HEADER));
 }
 
 /*
@@ -29,7 +28,8 @@ static bool has_all_events(const struct server *server)
 {
 	return server->config.has_all_events ||
 	       (!server->ends_are_missing && server->seen & ARRIVAL_STEPS &&
-		(server->seen & OPENING_STEPS) == OPENING_STEPS && !(server->seen & REPLY_STEPS));
+		(server->seen & STEPS_BEFORE_WORK) == STEPS_BEFORE_WORK &&
+		!(server->seen & REPLY_STEPS));
 }
 
 /* The kinds of step of which one would come next. */
@@ -43,9 +43,9 @@ static u64 next_steps(const struct server_request *rqst)
 	if (waits_in == &server->reads)
 		return STEP_BIT(STEP_SVC_PULLED);
 	if (waits_in == &server->pulled)
-		return XID_STEPS | STEP_BIT(STEP_SVC_RESUME);
+		return STEP_BITS(STEP_SVC_XID, STEP_SVC_PROCESS) | STEP_BIT(STEP_SVC_RESUME);
 	if (rqst->maps[KEY_XID] == &server->parked)
-		return XID_STEPS & ~STEP_BIT(STEP_SVC_RECEIVE);
+		return STEP_BITS(STEP_SVC_XID, STEP_SVC_PROCESS);
 	if (rqst->view.finished != NONE)
 		return STEP_BIT(STEP_SVC_SENT);
 	return REPLY_STEPS | (rqst->receive_key != NONE ? STEP_BIT(STEP_SVC_POST) : 0) |

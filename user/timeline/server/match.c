@@ -14,17 +14,22 @@ static bool begins_another(const struct server_request *rqst, const struct step 
 	switch (step->kind) {
 	case STEP_SVC_RECEIVE:
 		return rqst->received;
+	case STEP_SVC_XID:
 	case STEP_SVC_PROCESS:
 	case STEP_NFSD_COMPOUND:
 		return is_finished || rqst->last_opener >= step->kind;
 	case STEP_NFSD_IO_START:
 		return is_finished;
+	case STEP_SVC_WORKING:
+	case STEP_NFSD_IO_DONE:
+	case STEP_NFSD_ERROR:
+		return is_finished && rqst->req.xid == NONE;
 	case STEP_NFSD_OP_DONE:
 		if (step->n.svc.position != 1)
 			return step->n.svc.position <= rqst->nr_ops_done;
 		/* No event of nfsd's comes before SEQUENCE, except the COMPOUND's start. */
 		return is_finished || rqst->nr_ops_done ||
-		       (rqst->first_step > STEP_NFSD_COMPOUND &&
+		       (rqst->first_step > STEP_NFSD_COMPOUND && !rqst->is_compound &&
 			span_has(step->svc.op, "SEQUENCE"));
 	default:
 		return false;
@@ -69,10 +74,34 @@ static struct server_request *confirm_xid(struct server *server, struct worker *
 	struct server_request *rqst = worker->rqst;
 	struct server_request *parked = rqst_find_parked(server, xid, worker->conn);
 
-	server->has_stale_xids |= rqst->unconfirmed_xid != NONE && rqst->unconfirmed_xid != xid;
 	if (parked && rqst->view.arrived == NONE)
 		merge_into(parked, worker);
 	return worker->rqst;
+}
+
+/* Compare the XID of the STEP_SVC_RECEIVE that came just before with that of a later step. */
+static void check_received_xid(struct server_request *rqst, s64 xid)
+{
+	rqst->server->has_fresh_xids = rqst->unconfirmed_xid == xid;
+	rqst->unconfirmed_xid = NONE;
+
+	/* It was another request that the thread received. This one went to fetch its payload. */
+	if (rqst->req.xid != NONE && rqst->req.xid != xid && rqst->last_opener == STEP_SVC_RECEIVE)
+		rqst->is_request = rqst->req.op.missing & MISSING_EVENTS;
+}
+
+/* Without the step that takes it, the wait for a thread cannot be told from the work. */
+static void resume(struct worker *worker, struct server_request *rqst, const struct step *step)
+{
+	bool is_unseen = worker->took_at == NONE && step->kind > STEP_NFSD_COMPOUND;
+	s64 since = rqst->last_ts;
+
+	worker_take_rqst(worker, rqst, step->ts);
+	if (is_unseen) {
+		rqst_repaint(rqst, since, PHASE_UNKNOWN);
+		rqst_enter(rqst, PHASE_SERVER, step->ts);
+		rqst->began_unseen = true;
+	}
 }
 
 static struct server_request *rqst_of_thread(struct server *server, struct worker *worker,
@@ -81,6 +110,8 @@ static struct server_request *rqst_of_thread(struct server *server, struct worke
 	struct server_request *rqst = worker->rqst;
 	bool has_sure_xid = step->n.xid != NONE && step->kind != STEP_SVC_RECEIVE;
 
+	if (has_sure_xid && rqst && rqst->unconfirmed_xid != NONE && !begins_another(rqst, step))
+		check_received_xid(rqst, step->n.xid);
 	if (is_own(worker, step))
 		return has_sure_xid && rqst->req.xid == NONE ?
 			       confirm_xid(server, worker, step->n.xid) :
@@ -90,7 +121,7 @@ static struct server_request *rqst_of_thread(struct server *server, struct worke
 
 	/* A stale XID can be that of a deferred request, but not of one that was never received. */
 	if (rqst && (has_sure_xid || !rqst->received)) {
-		worker_take_rqst(worker, rqst, step->ts);
+		resume(worker, rqst, step);
 		return rqst;
 	}
 	rqst = worker_start_rqst(server, worker, step->ts);
@@ -121,10 +152,31 @@ static struct server_request *rqst_without_thread(struct server *server, const s
 	return rqst;
 }
 
-/* These say nothing unless the thread has a request. A drop also follows each deferral. */
-static bool needs_rqst(const struct step *step)
+/* Whether the trace would show it if the thread had gone on from @rqst to another. */
+static bool is_surely_current(const struct server_request *rqst)
 {
-	return step->kind == STEP_SVC_POST || step->kind == STEP_SVC_DROP;
+	const struct server *server = rqst->server;
+	u64 signs_of_reads = (THREAD_STEPS & ~STEP_BIT(STEP_SVC_POST)) | STEP_BIT(STEP_SVC_PULLED);
+
+	if (server->seen & (OPENING_STEPS | STEP_BIT(STEP_SVC_TAKE)))
+		return true;
+	return rqst->receive_key != NONE && !rqst->maps[KEY_XID] &&
+	       (has_seen(server, STEP_SVC_PULL) || !(server->seen & signs_of_reads));
+}
+
+/* A posted Send, which has no XID, can also be a callback. A drop also follows each deferral. */
+static bool says_nothing(struct server *server, const struct step *step)
+{
+	const struct worker *worker;
+	const struct server_request *rqst;
+
+	if (step->kind != STEP_SVC_POST && step->kind != STEP_SVC_DROP)
+		return false;
+	worker = map_get(&server->workers, (u32)step->event->pid);
+	rqst = worker ? worker->rqst : NULL;
+	if (!rqst || step->kind == STEP_SVC_DROP)
+		return !rqst;
+	return rqst->is_posted || (rqst->view.finished == NONE && !is_surely_current(rqst));
 }
 
 struct server_request *rqst_for_step(struct server *server, const struct step *step)
@@ -134,15 +186,16 @@ struct server_request *rqst_for_step(struct server *server, const struct step *s
 
 	if (unlikely(step->event->pid < 0))
 		return rqst_without_thread(server, step);
-	worker = needs_rqst(step) && !map_get(&server->workers, (u32)step->event->pid) ?
-			 NULL :
-			 worker_of(server, step);
-	if (!worker || (needs_rqst(step) && !worker->rqst))
+	worker = says_nothing(server, step) ? NULL : worker_of(server, step);
+	if (!worker)
 		return NULL;
 
 	/* After a loss, a step without an XID may belong to a later request. */
 	if (step->n.xid == NONE && worker->rqst && worker->rqst->req.op.missing & MISSING_EVENTS)
 		return NULL;
+	if (step->n.xid == NONE && worker->rqst && !worker->rqst->received &&
+	    !is_surely_current(worker->rqst))
+		worker_drop_rqst(worker);
 	rqst = rqst_of_thread(server, worker, step);
 	if (step->kind == STEP_SVC_RECEIVE)
 		rqst->unconfirmed_xid = step->n.xid;

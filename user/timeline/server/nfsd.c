@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What nfsd's own events add to a request: its operations, its file and its NFS status. */
+#include "decode/codes.h"
 #include "decode/server_names.h"
 #include "timeline/server/state.h"
 #include "util/intern.h"
@@ -28,9 +29,11 @@ static void set_compound(struct server_request *rqst)
 	rqst->req.version = 4;
 }
 
+/* Some events give an NFS status, and others a negative errno. */
 static void set_error(struct server_request *rqst, s64 nfs_status)
 {
-	rqst->req.status = status_from_nfs(nfs_status);
+	rqst->req.status = nfs_status < 0 ? nfs_status :
+					    nfs_status_to_error(-nfs_status, rqst->req.version);
 	rqst->req.nfs_status = rqst->req.status;
 }
 
@@ -111,6 +114,10 @@ void rqst_nfsd_step(struct server_request *rqst, const struct step *step)
 	switch (step->kind) {
 	case STEP_NFSD_COMPOUND:
 		set_compound(rqst);
+		break;
+	case STEP_SVC_WORKING:
+		if (step->n.svc.proc != NONE)
+			name_io(rqst, step);
 		break;
 	case STEP_NFSD_OP_DONE:
 		op_done(rqst, step);

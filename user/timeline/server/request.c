@@ -170,7 +170,7 @@ void rqst_close(struct server_request *rqst, s64 ts)
 {
 	struct server *server = rqst->server;
 
-	if (rqst->is_request && !server->has_stale_xids)
+	if (rqst->is_request && server->has_fresh_xids)
 		rqst_identify(rqst, rqst->unconfirmed_xid);
 	/* Where nfsd's own events are all there is, a request is what they show of it. */
 	if ((rqst->first_step == STEP_NFSD_COMPOUND || rqst->first_step == STEP_NFSD_IO_START) &&

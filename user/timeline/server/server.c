@@ -37,23 +37,24 @@ static bool may_hide_read(const struct server_request *rqst, const struct step *
 	const struct server *server = rqst->server;
 	s64 size = step->kind == STEP_SVC_RECEIVE ? step->n.bytes_received : NONE;
 
-	if (has_seen(server, STEP_SVC_PULL) && rqst->receive_key != NONE)
+	if ((has_seen(server, STEP_SVC_PULL) && rqst->receive_key != NONE) ||
+	    rqst->req.op.transport == XPRT_TRACE_TRANSPORT_TCP ||
+	    (rqst->worker && rqst->worker->conn && rqst->worker->conn->has_port))
 		return false;
-	return step->kind <= STEP_NFSD_COMPOUND && step->ts - rqst->last_ts > MAX_RECEIVE_TIME &&
-	       rqst->req.op.transport != XPRT_TRACE_TRANSPORT_TCP &&
+	return step->ts - rqst->last_ts > MAX_RECEIVE_TIME &&
 	       (size == NONE || size >= MIN_INLINE_SIZE);
 }
 
 /* The first step that shows the thread at work on the whole message. */
 static void receive(struct server_request *rqst, const struct step *step)
 {
-	if (rqst->pulled_at != NONE)
+	if (rqst->pulled_at != NONE) {
 		/* This thread waited for the RDMA Read, so the request was not queued again. */
 		rqst_repaint(rqst, rqst->pulled_at, PHASE_SERVER);
-	else if (rqst->pull_at != NONE)
-		rqst_repaint(rqst, rqst->pull_at, PHASE_UNKNOWN);
-	else if (may_hide_read(rqst, step))
+	} else if (rqst->pull_at != NONE || may_hide_read(rqst, step)) {
 		rqst_repaint(rqst, rqst->last_ts, PHASE_UNKNOWN);
+		rqst->began_unseen = true;
+	}
 	if (rqst->worker) {
 		rqst_clear_key(rqst, KEY_WORK);
 		rqst_clear_key(rqst, KEY_XID);
@@ -106,6 +107,8 @@ static void finish(struct server_request *rqst, const struct step *step)
 		path_extend(&op->path, PHASE_SERVER, step->ts - step->n.total_ns);
 		rqst->whole_at = MIN(rqst->whole_at, step->ts - step->n.total_ns);
 	}
+	if (rqst->began_unseen && step->n.total_ns != NONE)
+		rqst_repaint(rqst, step->ts - step->n.total_ns, PHASE_SERVER);
 	set_finished(rqst, step->ts);
 }
 
@@ -165,7 +168,7 @@ static void rqst_step(struct server_request *rqst, const struct step *step)
 	case STEP_SVC_PROCESS:
 		name(rqst, step);
 		break;
-	case STEP_SVC_WORKING:
+	case STEP_SVC_XID:
 		break;
 	case STEP_SVC_DEFER:
 		defer(rqst);
@@ -182,6 +185,7 @@ static void rqst_step(struct server_request *rqst, const struct step *step)
 		finish(rqst, step);
 		break;
 	case STEP_SVC_POST:
+		rqst->is_posted = true;
 		rqst->req.op.transport = XPRT_TRACE_TRANSPORT_RDMA;
 		set_finished(rqst, step->ts);
 		break;
@@ -201,7 +205,7 @@ static void thread_step(struct server *server, const struct step *step)
 	if (step->kind == STEP_SVC_PROCESS && !step->peer)
 		return;
 	/* Old kernels also report the attempts to receive that gave no message. */
-	if (step->kind == STEP_SVC_WORKING && step->n.status != NONE && step->n.status <= 0)
+	if (step->kind == STEP_SVC_XID && step->n.status <= 0)
 		return;
 	rqst = rqst_for_step(server, step);
 	if (rqst)

@@ -32,8 +32,10 @@ struct server_request {
 	bool received;
 	bool lost; /* it was open when events were lost */
 	bool is_compound;
+	bool began_unseen; /* the trace does not show when its thread began to process it */
 	u8 io_proc; /* the NFSv3 number of the file I/O that it has begun and not ended, or 0 */
-	u8 last_opener; /* the last of STEP_SVC_RECEIVE, _PROCESS and STEP_NFSD_COMPOUND, or 0 */
+	bool is_posted;
+	u8 last_opener; /* its last step from STEP_SVC_RECEIVE to STEP_NFSD_COMPOUND, or 0 */
 	u8 first_step;
 	u32 nr_ops_done;
 	struct server *server;
@@ -52,7 +54,7 @@ struct server_request {
 	/* For the sink's use. Zero in a new request. */
 	struct server_request *next_same_xid;
 	struct server_request *prev_same_xid;
-	s64 due;
+	s64 held_at;
 	unsigned int marks;
 };
 

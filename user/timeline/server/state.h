@@ -37,6 +37,7 @@ struct worker {
 struct server_conn {
 	const char *peer;
 	const char *host;
+	bool has_port; /* so it is no RDMA connection */
 
 	/* The rest is for TCP. */
 	struct server_request *partial; /* read in part */
@@ -61,7 +62,8 @@ struct server {
 	u64 seen; /* STEP_BIT() of each kind of step that has come */
 	u32 io_ends_seen; /* a bit for each io_proc that STEP_NFSD_IO_DONE has come for */
 	bool ends_are_missing; /* a thread left a request, and no event showed that it had ended */
-	bool has_stale_xids; /* in STEP_SVC_RECEIVE */
+	bool has_fresh_xids; /* the last XID of a STEP_SVC_RECEIVE that could be checked was right
+			      */
 	bool overflowed;
 	s64 flushed_cq;
 	struct server_request_list open; /* those that lost events come first */
@@ -80,6 +82,13 @@ struct server {
 };
 
 #define STEP_BIT(kind) (1ULL << ((kind)-FIRST_SERVER_STEP))
+
+/* The steps from @first to @last. */
+#define STEP_BITS(first, last) (STEP_BIT(last) * 2 - STEP_BIT(first))
+
+/* One of these comes whenever a thread begins to process a request. */
+#define OPENING_STEPS STEP_BITS(STEP_SVC_RECEIVE, STEP_SVC_PROCESS)
+#define THREAD_STEPS STEP_BITS(STEP_SVC_RECEIVE, STEP_SVC_SENT)
 
 _Static_assert(END_OF_SERVER_STEPS - FIRST_SERVER_STEP <= 64, "a server's steps must fit a u64");
 

@@ -16,6 +16,7 @@ struct server_conn *conn_of(struct server *server, const char *peer)
 	conn = xcalloc(1, sizeof(*conn));
 	conn->peer = peer;
 	conn->host = peer_host(peer);
+	conn->has_port = conn->host != peer && strcmp(strrchr(peer, ':'), ":0") != 0;
 	conn->last_segment = NONE;
 	conn->last_read = NONE;
 	conn->backlog_since = NONE;
@@ -92,7 +93,7 @@ void server_inherit(struct server *server, const struct server *earlier)
 	server->seen = earlier->seen;
 	server->io_ends_seen = earlier->io_ends_seen;
 	server->ends_are_missing = earlier->ends_are_missing;
-	server->has_stale_xids = earlier->has_stale_xids;
+	server->has_fresh_xids = earlier->has_fresh_xids;
 	for (size_t pos = 0; (worker = map_next(&earlier->workers, &pos));)
 		worker_create(server, worker->pid, worker->comm);
 }
