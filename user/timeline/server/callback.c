@@ -49,6 +49,7 @@ static struct callback *callback_create(struct callback_client *client, const st
 	struct request *req = &cb->req;
 
 	attributes_init(req);
+	req->owner = OWNER_UNKNOWN;
 	req->op.input = server->config.input;
 	req->op.missing = MISSING_END | (step->ts < server->gap_until ? MISSING_EVENTS : 0);
 	req->op.xprt = NONE;

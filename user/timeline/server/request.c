@@ -22,6 +22,8 @@ static void rqst_init(struct server_request *rqst, u32 input)
 		.pulled_at = NONE,
 	};
 	attributes_init(&rqst->req);
+	rqst->req.owner = OWNER_UNKNOWN;
+	rqst->view.culprit_pid = NONE;
 	rqst->req.op.path = path;
 	rqst->req.op.input = input;
 	rqst->req.server = &rqst->view;
