@@ -7,7 +7,8 @@ static void *bind(void *context, const struct event_type *type)
 	const struct options *options = context;
 
 	if (options->groups & event_groups(type->name) ||
-	    (!options->groups && !options->nr_event_globs))
+	    (!options->groups && !options->nr_event_globs) ||
+	    (options->all_groups && event_groups(type->name)))
 		return context;
 	for (size_t i = 0; i < options->nr_event_globs; i++)
 		if (event_matches(options->event_globs[i], type->system, type->name))

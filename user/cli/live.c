@@ -3,192 +3,63 @@
 
 #include <stdio.h>
 
-#include "cli/kernel_modules.h"
 #include "cli/signals.h"
+#include "decode/decode.h"
 #include "source/bpf/bpf.h"
-#include "source/tracefs.h"
+#include "source/listing/listing.h"
+#include "source/merged.h"
 #include "util/alloc.h"
 #include "util/clock.h"
-#include "util/intern.h"
-#include "util/span.h"
 #include "util/units.h"
 
-#define STOCK_GROUPS (GROUP_RPC | GROUP_RDMA | GROUP_NFS)
-#define BPF_HINT "; where no module may be loaded, use --source bpf"
-
-bool live_has_group(unsigned int group)
+/* BPF gives our own events, and ftrace the stock ones, if any are wanted. */
+static struct source *open_with_bpf(struct source_config config, struct error *err)
 {
-	size_t count;
-	struct event_name *events = group_events(group, &count);
+	struct source_config stock = config;
+	struct source *bpf = source_open_bpf(&config, err);
+	struct event_name *events = NULL;
+	struct source *ftrace;
 
-	/* A group's first event is in every kernel that has its module loaded. */
-	bool found = count && live_event_exists(&events[0]);
-
+	stock.nr_events = 0;
+	for (size_t i = 0; bpf && i < config.nr_events; i++)
+		if (!event_is_own(&config.events[i]))
+			*APPEND(events, stock.nr_events) = config.events[i];
+	if (!events)
+		return bpf;
+	stock.events = events;
+	ftrace = source_open_ftrace(&stock, err);
 	free(events);
-	return found;
+	if (ftrace)
+		return source_merge(ftrace, bpf, err);
+	source_close(bpf);
+	return NULL;
 }
 
-int live_no_match(const char *glob, struct error *err)
+struct source *live_open(const struct options *options, const struct live_events *events,
+			 struct source_config config, struct error *err)
 {
-	if ((event_matches(glob, "xprt_op", "xprt_op_free") || !strncmp(glob, "xprt_op", 7) ||
-	     !strncmp(glob, "xprt_conn_", 10) || !strcmp(glob, "xprt_conn")) &&
-	    !live_has_group(GROUP_OP))
-		return fail(err,
-			    "no event matches '%s': the xprt_trace module is not loaded; run: %s",
-			    glob, LOAD_MODULE_COMMAND);
-	return fail(err, "no event matches '%s'; list them with: sudo cat %s/available_events",
-		    glob, live_tracing_dir(err));
+	config.events = events->at;
+	config.nr_events = events->count;
+	if (!config.buffer_kb)
+		config.buffer_kb = options->buffer_kb;
+	if (events->probes == PROBES_BPF)
+		return open_with_bpf(config, err);
+	return (options->source == LIVE_PERF ? source_open_perf : source_open_ftrace)(&config, err);
 }
 
-static void add_event(void *context, const struct event_name *event)
+void live_list_open(const struct live_events *events, struct source *src)
 {
-	struct live_events *events = context;
-	struct event_name copy = {
-		.system = intern_string(event->system),
-		.name = intern_string(event->name),
-		.reports_state = event->reports_state,
-	};
+	unsigned int what = events->groups & GROUP_SERVER ? LIST_CALLS : 0;
+	bool has_probe = false;
 
 	for (size_t i = 0; i < events->count; i++)
-		if (events->at[i].name == copy.name && events->at[i].system == copy.system)
-			return;
-	*APPEND(events->at, events->count) = copy;
-}
+		has_probe |= !strcmp(events->at[i].name, "xprt_app_open");
 
-/* Those of @groups whose events the kernel has. */
-static unsigned int present_groups(unsigned int groups)
-{
-	for (unsigned int left = groups; left; left &= left - 1)
-		if (!live_has_group(left & -left))
-			groups &= ~(left & -left);
-	return groups;
-}
-
-static unsigned int default_groups(void)
-{
-	struct error why = { 0 };
-	bool has_module = live_has_group(GROUP_OP) && !live_module_cannot_probe(&why);
-
-	if (has_module || !live_has_group(GROUP_RPC))
-		return GROUPS_OF_MODULE;
-	if (error_is_set(&why))
-		message("%s; so this uses the kernel's stock events", why.text);
-	else
-		message("the xprt_trace module is not loaded, so this uses the kernel's stock "
-			"events; to load it: " LOAD_MODULE_COMMAND "%s",
-			source_has_bpf ? BPF_HINT : "");
-	return present_groups(STOCK_GROUPS);
-}
-
-static int add_groups(struct live_events *events, struct error *err)
-{
-	unsigned int absent = events->groups & ~present_groups(events->groups);
-	unsigned int group = absent & -absent;
-	struct event_name *wanted;
-	size_t count;
-
-	if (absent)
-		return fail(err, "no %s events: %s%s", group_name(group),
-			    why_group_is_absent(group),
-			    group & GROUPS_OF_MODULE && source_has_bpf ? BPF_HINT : "");
-	wanted = group_events(events->groups, &count);
-	for (size_t i = 0; i < count; i++)
-		if (live_event_exists(&wanted[i]))
-			add_event(events, &wanted[i]);
-	free(wanted);
-	return 0;
-}
-
-static int add_globs(const struct options *options, struct live_events *events, struct error *err)
-{
-	static const struct event_name probe_loss = { .system = "xprt_probe",
-						      .name = "xprt_probe_loss" };
-
-	for (size_t i = 0; i < options->nr_event_globs; i++)
-		if (!live_events_matching(options->event_globs[i], add_event, events))
-			return live_no_match(options->event_globs[i], err);
-
-	/* Whichever of the module's events were chosen, a missed probe must show. */
-	for (size_t i = 0; i < events->count; i++)
-		if (span_starts(span_of(events->at[i].system), "xprt_") &&
-		    live_event_exists(&probe_loss))
-			add_event(events, &probe_loss);
-	return 0;
-}
-
-/* Add the BPF source's events that match @glob, or else are in @events->groups. */
-static bool add_bpf_events(struct live_events *events, const char *glob)
-{
-	size_t count;
-	struct event_name *all = group_events(GROUPS_OF_MODULE, &count);
-	bool matched = false;
-
-	for (size_t i = 0; i < count; i++) {
-		if (glob ? event_matches(glob, all[i].system, all[i].name) :
-			   event_groups(all[i].name) & events->groups) {
-			add_event(events, &all[i]);
-			matched = true;
-		}
-	}
-	free(all);
-	return matched;
-}
-
-/* The BPF source stands in for the module, and needs no tracefs. */
-static int choose_for_bpf(const struct options *options, struct live_events *events,
-			  struct error *err)
-{
-	if ((events->groups | options_needed_groups(options)) & ~GROUPS_OF_MODULE)
-		return fail(err, "--source bpf has only the op and conn groups; "
-				 "for the others, and for --file, use --source ftrace");
-	add_bpf_events(events, NULL);
-	for (size_t i = 0; i < options->nr_event_globs; i++)
-		if (!add_bpf_events(events, options->event_globs[i]))
-			return fail(
-				err,
-				"no event matches '%s'; --source bpf has xprt_op_* and xprt_conn_*",
-				options->event_globs[i]);
-	return 0;
-}
-
-int live_choose_events(const struct options *options, bool globs_add, struct live_events *events,
-		       struct error *err)
-{
-	bool uses_defaults = !options->groups && (globs_add || !options->nr_event_globs);
-
-	*events = (struct live_events){ .groups = options->groups };
-	if (options->source == LIVE_BPF) {
-		if (uses_defaults)
-			events->groups = GROUPS_OF_MODULE;
-		return choose_for_bpf(options, events, err);
-	}
-	if (!live_tracing_dir(err))
-		return -1;
-	if (uses_defaults)
-		events->groups = default_groups();
-	events->groups |= present_groups(options_needed_groups(options));
-	return add_groups(events, err) || add_globs(options, events, err) ? -1 : 0;
-}
-
-source_opener *live_source_opener(enum live_source kind)
-{
-	static source_opener *const openers[NR_LIVE_SOURCES] = {
-		[LIVE_FTRACE] = source_open_ftrace,
-		[LIVE_PERF] = source_open_perf,
-		[LIVE_BPF] = source_open_bpf,
-	};
-
-	return openers[kind];
-}
-
-struct source_config live_source_config(const struct options *options,
-					const struct live_events *events)
-{
-	return (struct source_config){
-		.events = events->at,
-		.nr_events = events->count,
-		.buffer_kb = options->buffer_kb,
-	};
+	/* Without the events that end a request, a listed one would stay open for ever. */
+	if (events->groups & (GROUP_OP | GROUP_RPC))
+		what |= LIST_THREADS | (has_probe ? LIST_TASKS_TO_PROBE : LIST_TASKS);
+	if (what)
+		source_list_open(src, what);
 }
 
 void live_announce(const struct options *options, const struct live_events *events, const char *job)

@@ -18,6 +18,16 @@ struct recording {
 	bool has_failed;
 };
 
+static struct source *open_source(void *context, struct source_config config, struct error *err)
+{
+	struct recording *rec = context;
+	struct source *src = live_open(rec->options, &rec->events, config, err);
+
+	if (src)
+		live_list_open(&rec->events, src);
+	return src;
+}
+
 static bool started(void *context)
 {
 	struct recording *rec = context;
@@ -72,16 +82,21 @@ static int set_up(struct recording *rec, struct error *err)
 static void record(struct recording *rec, struct record_result *result)
 {
 	static const struct record_ops ops = {
-		started,     wants_stop, wants_snapshot, report_snapshot,
-		report_loss, log_failed, failed,
+		.open_source = open_source,
+		.started = started,
+		.wants_stop = wants_stop,
+		.wants_snapshot = wants_snapshot,
+		.snapshot_taken = report_snapshot,
+		.lost_events = report_loss,
+		.log_failed = log_failed,
+		.failed = failed,
 	};
 	const struct options *options = rec->options;
 	const struct record_options *given = &options->record;
 	struct record_config config = {
 		.ops = &ops,
 		.context = rec,
-		.open_source = live_source_opener(options->source),
-		.source = live_source_config(options, &rec->events),
+		.buffer_kb = options->buffer_kb,
 		.groups = rec->events.groups,
 		.path = options->output_path,
 		.replace = options->force,

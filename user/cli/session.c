@@ -45,6 +45,7 @@ static struct sink *make_sink(struct engine *engine, struct error *err)
 
 	if (destination_open(&session->output, session->options, err))
 		return NULL;
+	session->output.bare = session->lists_events;
 	session->output.nr_inputs = (int)engine->files.count;
 	session->output.inputs = xcalloc(engine->files.count, sizeof(char *));
 	for (size_t i = 0; i < engine->files.count; i++)
@@ -141,7 +142,7 @@ static void session_begin(struct session *session, const struct options *options
 	*session = (struct session){
 		.engine.ops = &ops,
 		.engine.filter = &options->filter,
-		.engine.groups = options->groups,
+		.engine.groups = options->all_groups ? 0 : options->groups,
 		.engine.keep_events = options->verbose,
 		.engine.formats = options->formats_path,
 		.options = options,
@@ -170,22 +171,21 @@ static void read_live(struct session *session, struct reading *reading, struct b
 	struct source *src = NULL;
 
 	if (!live_choose_events(options, false, &events, &err)) {
-		struct source_config config = live_source_config(options, &events);
-
-		config.binder = binder;
 		reading->decoder.groups |= events.groups;
 		signals_catch(0, false);
-		src = live_source_opener(options->source)(&config, &err);
+		src = live_open(options, &events, (struct source_config){ .binder = binder }, &err);
 	}
 	if (!src) {
 		reading_close(reading);
 		session_fail(session, &err);
 	} else if (reading_use(reading, src)) {
 		live_announce(options, &events, NULL);
-		if (session->lists_events)
+		if (session->lists_events) {
 			reading_run_events(reading);
-		else
+		} else {
+			live_list_open(&events, src);
 			reading_run_timelines(reading, events.groups);
+		}
 	}
 	free(events.at);
 }

@@ -73,20 +73,6 @@ bool event_bounds_send_span(const char *name)
 	return kind == STEP_ALLOCATE || kind == STEP_SEND_DONE;
 }
 
-/* Stock events of a request depend on one another, so none of them is mere detail. */
-enum event_role event_role(const char *name)
-{
-	const struct rule *rule = rule_by_name(name);
-
-	if (!rule->name)
-		return ROLE_NONE;
-	if (rule->kind >= STEP_SEEN && rule->kind <= STEP_DESTROY)
-		return ROLE_CONNECTION;
-	if (rule->flags & RULE_MODULE && rule->kind != STEP_BEGIN && rule->kind != STEP_FREE)
-		return ROLE_DETAIL;
-	return ROLE_OUTLINE;
-}
-
 struct event_name *group_events(unsigned int groups, size_t *count)
 {
 	struct event_name *events = NULL;
@@ -102,6 +88,8 @@ struct event_name *group_events(unsigned int groups, size_t *count)
 			.system = rule->system,
 			.name = rule->name,
 			.reports_state = rule->flags & RULE_REPORTS_STATE,
+			.is_stand_in = rule->flags & RULE_WITHOUT_MODULE,
+			.filter = rule_filter(rule),
 		};
 	}
 	return events;

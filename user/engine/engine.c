@@ -41,8 +41,10 @@ static int make_sink(struct engine *engine, struct source *src, struct error *er
 
 	if (!sink)
 		return -1;
+
+	/* A slow call keeps its requests, however fast they are. */
 	if (filter && filter->slower_than != NONE && src->ops->discard_faster &&
-	    !sink->needs_hidden)
+	    !sink->needs_hidden && !(engine->groups & GROUP_APP))
 		src->ops->discard_faster(src, filter->slower_than);
 	engine->sink = filter ? filter_stage(filter, &engine->passed, sink) : sink;
 	return 0;
@@ -112,9 +114,10 @@ static bool check(struct reading *reading)
 		return false;
 	}
 	if (!src->info.has_wall && engine->filter && filter_needs_wall(engine->filter)) {
-		error_set(&src->damage,
-			  "%s: it does not say the time of day, so give --since and --until in seconds",
-			  src->name);
+		error_set(
+			&src->damage,
+			"%s: it does not say the time of day, so give --since and --until in seconds",
+			src->name);
 		return false;
 	}
 	engine_send_header(engine, &src->info);

@@ -12,9 +12,6 @@
 
 struct engine;
 
-/* The type of source_open_ftrace(), and of the other live sources' openers. */
-typedef struct source *source_opener(const struct source_config *config, struct error *err);
-
 /* One source while it is being read. */
 struct reading {
 	struct engine *engine; /* NULL if its events only go to @tap */

@@ -23,6 +23,9 @@ struct snapshot {
 
 /* All are required, and get record_config.context. */
 struct record_ops {
+	/* @config has all but the events. */
+	struct source *(*open_source)(void *context, struct source_config config,
+				      struct error *err);
 	/* Tracing has begun. False cancels the recording, and deletes its capture. */
 	bool (*started)(void *context);
 	bool (*wants_stop)(void *context, const struct source *src);
@@ -38,9 +41,8 @@ struct record_config {
 	const struct record_ops *ops;
 	void *context;
 
-	source_opener *open_source;
-	struct source_config source; /* the recorder adds the binder */
-	unsigned int groups; /* of @source's events */
+	unsigned int groups; /* of the source's events */
+	size_t buffer_kb; /* the kernel's for each CPU, if the user chose it; or 0 */
 
 	const char *path;
 	bool replace; /* files that exist */

@@ -360,7 +360,7 @@ struct flight_recorder *flight_open(const struct record_config *config, struct r
 				    struct logs *logs, struct record_result *result)
 {
 	struct flight_recorder *flight = xcalloc(1, sizeof(*flight));
-	s64 kernel_bytes = config->source.buffer_kb ? 0 : config->ring_bytes / KERNEL_SHARE * 2;
+	s64 kernel_bytes = config->buffer_kb ? 0 : config->ring_bytes / KERNEL_SHARE * 2;
 
 	snapshot_names_open(&flight->names, config->path, config->max_bytes, config->replace);
 	if (!config->rotates && flight->names.bytes_left < OUT_BUFFER_SIZE) {

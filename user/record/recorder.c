@@ -43,14 +43,14 @@ static void *bind_all(void *context, const struct event_type *type)
 static int set_up(struct recorder *rec, struct error *err)
 {
 	const struct record_config *config = rec->config;
-	struct source_config source = config->source;
+	struct source_config source = { .buffer_kb = config->buffer_kb };
 	struct source *src;
 
 	source.binder = (struct binder){ bind_all, &rec->reading.decoder };
 	source.poll_ns = POLL_PERIOD;
 	if (config->ring_bytes)
 		flight_size_buffers(config, &source);
-	src = rec->reading.source = config->open_source(&source, err);
+	src = rec->reading.source = config->ops->open_source(config->context, source, err);
 	if (src && config->ring_bytes)
 		rec->flight = flight_open(config, &rec->reading, &rec->logs, rec->result);
 	else if (src)

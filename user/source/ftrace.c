@@ -210,6 +210,7 @@ static void ftrace_close(struct source *src)
 		free(live->cpus[i].page);
 	}
 	private_instance_destroy(&live->instance);
+	free((void *)live->config.events);
 	free(live->cpus);
 	free(live->merge.heap);
 	comms_clear(&live->comms);
@@ -297,6 +298,15 @@ static int switch_on(struct ftrace *live, struct error *err)
 	return renew_events(live, err);
 }
 
+/* An event whose filter this kernel refuses is traced whole. That costs more, and loses nothing. */
+static int enable(struct ftrace *live, const struct event_name *event, struct error *err)
+{
+	if (event->filter)
+		tracefs_event_file_write(live->instance.handle, event->system, event->name,
+					 "filter", event->filter);
+	return live_event_switch(live->instance.handle, event, true, err);
+}
+
 static int configure(struct ftrace *live, struct error *err)
 {
 	struct tracefs_instance *handle = live->instance.handle;
@@ -321,7 +331,7 @@ static int configure(struct ftrace *live, struct error *err)
 
 	/* Switched on last, so that no request is seen through only some of its events. */
 	for (size_t i = 0; i < live->config.nr_events; i++)
-		if (live_event_switch(handle, &live->config.events[i], true, err))
+		if (enable(live, &live->config.events[i], err))
 			return -1;
 	return switch_on(live, err);
 }
@@ -337,6 +347,8 @@ struct source *source_open_ftrace(const struct source_config *config, struct err
 	live->source.name = "ftrace";
 	live->source.formats = &live->formats;
 	live->config = *config;
+	live->config.events = (void *)xmemdup0(config->events,
+					       config->nr_events * sizeof(*config->events));
 	live->config.poll_ns = MAX(config->poll_ns, POLL_PERIOD);
 	live->formats.binder = config->binder;
 	live_describe(&live->source.info);

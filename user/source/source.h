@@ -28,6 +28,8 @@ struct event_name {
 	const char *system;
 	const char *name;
 	bool reports_state; /* it fires for what exists when it is enabled */
+	bool is_stand_in; /* a stock event that the module's events make needless */
+	const char *filter; /* for the kernel to apply; may be NULL */
 };
 
 /* How to read an event's fields back from its printed form. */

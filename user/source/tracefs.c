@@ -74,25 +74,26 @@ size_t live_events_matching(const char *glob,
 	return count;
 }
 
+bool live_module_refuses(const char *target, struct error *why)
+{
+	char line[512];
+	FILE *file;
+
+	snprintf(line, sizeof(line), "/sys/module/xprt_trace/status/%s", target);
+	file = fopen(line, "re");
+	if (!file)
+		return false;
+	if (fgets(line, sizeof(line), file) &&
+	    (span_starts(span_of(line), "refused") || span_starts(span_of(line), "failed")))
+		error_set(why, "the xprt_trace module cannot probe %s: %.*s", target,
+			  (int)strcspn(line, "\n"), line);
+	fclose(file);
+	return error_is_set(why);
+}
+
 bool live_module_cannot_probe(struct error *why)
 {
-	static const char *const targets[] = { "sunrpc", "rpcrdma" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(targets); i++) {
-		char line[512];
-		FILE *file;
-
-		snprintf(line, sizeof(line), "/sys/module/xprt_trace/status/%s", targets[i]);
-		file = fopen(line, "re");
-		if (!file)
-			continue;
-		if (fgets(line, sizeof(line), file) &&
-		    (span_starts(span_of(line), "refused") || span_starts(span_of(line), "failed")))
-			error_set(why, "the xprt_trace module cannot probe %s: %.*s", targets[i],
-				  (int)strcspn(line, "\n"), line);
-		fclose(file);
-	}
-	return error_is_set(why);
+	return live_module_refuses("sunrpc", why) || live_module_refuses("rpcrdma", why);
 }
 
 int live_event_switch(struct tracefs_instance *instance, const struct event_name *event, bool on,

@@ -23,7 +23,10 @@ size_t live_events_matching(const char *glob,
 			    void (*found)(void *context, const struct event_name *event),
 			    void *context);
 
-/* Whether the module has refused, or failed, to probe sunrpc or rpcrdma. @why is its reason. */
+/* Whether the module has refused, or failed, to probe @target. @why is its reason. */
+bool live_module_refuses(const char *target, struct error *why);
+
+/* The same for sunrpc and rpcrdma, which all its events need. */
 bool live_module_cannot_probe(struct error *why);
 
 /* A NULL @instance is the top level. */
