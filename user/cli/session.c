@@ -10,6 +10,8 @@
 #include "cli/live.h"
 #include "cli/no_output.h"
 #include "cli/signals.h"
+#include "engine/light.h"
+#include "source/bpf/bpf.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
@@ -163,6 +165,30 @@ static int session_end(struct session *session)
 	return session->status;
 }
 
+/* NULL if the kernel cannot count, and all events must be read after all. */
+static struct source *open_light(const struct options *options, struct reading *reading,
+				 struct binder binder, struct live_events *events)
+{
+	struct options connections = { .groups = GROUP_CONN, .source = LIVE_BPF };
+	struct source_config config = { .binder = binder, .buffer_kb = options->buffer_kb };
+	struct error err = { 0 };
+	struct source *src = NULL;
+
+	if (!live_choose_events(&connections, false, events, &err)) {
+		config.events = events->at;
+		config.nr_events = events->count;
+		src = source_open_bpf_light(&config, &err);
+	}
+	if (!src) {
+		message("--light needs BPF, so this counts from the full events: %s", err.text);
+		free(events->at);
+		return NULL;
+	}
+	events->groups = GROUPS_OF_MODULE;
+	reading->tap = light_tap;
+	return src;
+}
+
 static void read_live(struct session *session, struct reading *reading, struct binder binder)
 {
 	const struct options *options = session->options;
@@ -170,9 +196,11 @@ static void read_live(struct session *session, struct reading *reading, struct b
 	struct error err = { 0 };
 	struct source *src = NULL;
 
-	if (!live_choose_events(options, false, &events, &err)) {
+	signals_catch(0, false);
+	if (options->light)
+		src = open_light(options, reading, binder, &events);
+	if (!src && !live_choose_events(options, false, &events, &err)) {
 		reading->decoder.groups |= events.groups;
-		signals_catch(0, false);
 		src = live_open(options, &events, (struct source_config){ .binder = binder }, &err);
 	}
 	if (!src) {
