@@ -63,7 +63,7 @@ are installed. Nothing loads it automatically.
 
 %install
 %make_install BPF=1 %{paths}
-# Other distributions' rpmbuild does this by itself.
+# Debian's rpmbuild leaves the pages uncompressed and the symbols in.
 %if "%{_vendor}" == "debian"
 gzip -9n %{buildroot}%{_mandir}/man1/*.1
 strip %{buildroot}%{_bindir}/trace-reader
