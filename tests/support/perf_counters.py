@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 
 from perf_synth import ATTR, READ, READ_GROUP, SAMPLE, USUAL, Perf
 
-HARDWARE, SOFTWARE = 0, 1
+HARDWARE, SOFTWARE, RAW = 0, 1, 4
 SPAN_EVENTS = ("xprt_op_allocate", "xprt_op_send", "rpc_buf_alloc", "xprt_transmit")
 PINNED, EXCLUDE_KERNEL = 2, 5
 
@@ -20,10 +20,18 @@ COUNTERS = {
     "cache_references": (HARDWARE, 2, 70),
     "cache_misses": (HARDWARE, 3, 2),
 }
+TOPDOWN = {
+    "slots": (RAW, 0x0400, 9000),
+    "retiring": (RAW, 0x8000, 100),
+    "bad_speculation": (RAW, 0x8100, 200),
+    "front_end": (RAW, 0x8200, 300),
+    "back_end": (RAW, 0x8300, 400),
+}
+EVENTS = {**COUNTERS, **TOPDOWN}
 
 
 def counted_in(name, ns):
-    return COUNTERS[name][2] * ns // 1000
+    return EVENTS[name][2] * ns // 1000
 
 
 def add_switch(trace, ts, pid, cpu=0):
@@ -45,12 +53,12 @@ class CountedPerf(Perf):
         self.flags, self.timed = flags or {}, timed
         super().__init__(trace, pipe=True, **options)
         self.records[:0] = [
-            self.record(ATTR, self.member_attr(name, *COUNTERS[name][:2]) +
+            self.record(ATTR, self.member_attr(name, *EVENTS[name][:2]) +
                         self.words(*(self.counter_id(name, cpu) for cpu in self.cpus)))
             for name in counters]
 
     def counter_id(self, name, cpu):
-        return (90000 + list(COUNTERS).index(name)) * 10000 + cpu
+        return (90000 + list(EVENTS).index(name)) * 10000 + cpu
 
     def member_attr(self, name, kind, config):
         bits = [18, 25] + ([self.flags[name]] if name in self.flags else [])
@@ -67,6 +75,9 @@ class CountedPerf(Perf):
             return self.member_attr(name, 2, self.dat.ids[name])
         return super().attr(name)
 
+    def counted(self, name, ns):
+        return counted_in(name, ns)
+
     def is_off(self, ts):
         return any(start <= ts < end for start, end in self.off)
 
@@ -77,7 +88,7 @@ class CountedPerf(Perf):
                         other.ts <= event.ts and not self.is_off(other.ts))
         values = [(fired[name], self.id_of(name, event.cpu))
                   for name in dict.fromkeys(("switch", *self.members)) if name in self.dat.ids]
-        values += [(0 if name in self.stuck else counted_in(name, running),
+        values += [(0 if name in self.stuck else self.counted(name, running),
                     self.counter_id(name, event.cpu)) for name in self.counters]
         return self.words(len(values), *[event.ts, running] * self.timed,
                           *(word for value in values for word in (*value, 0)))

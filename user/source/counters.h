@@ -13,6 +13,12 @@ enum counter {
 	COUNTER_INSTRUCTIONS,
 	COUNTER_CACHE_REFERENCES,
 	COUNTER_CACHE_MISSES,
+	/* The pipeline's slots, and the four parts that top-down analysis divides them into. */
+	COUNTER_SLOTS,
+	COUNTER_RETIRING,
+	COUNTER_BAD_SPECULATION,
+	COUNTER_FRONT_END,
+	COUNTER_BACK_END,
 	NR_COUNTERS,
 };
 

@@ -20,8 +20,11 @@ HAS_IPC = """\
 0,,cache-references,610000,100.00,0.000,/sec
 <not supported>,,cache-misses,0,100.00,,
 """
+TOPDOWN = "".join(f"1200,,{name},610000,100.00,,\n" for name in (
+    "slots", "topdown-retiring", "topdown-bad-spec", "topdown-fe-bound", "topdown-be-bound"))
 PERF = f"""#!/bin/bash
 case $1,$2 in
+stat,*) [[ $4 != *slots* ]] || {{ printf %s "${{TOPDOWN:?}}" >&2; exit; }} ;;&
 stat,*) printf %s '{HAS_IPC}' >&2; exit ;;
 record,-h) exit 129 ;;
 esac
@@ -64,7 +67,9 @@ def events_of(folder):
 def test_list_names_what_is_missing(capture):
     assert [line.split()[0] + ":" + line.split("  ")[-1].strip()
             for line in capture("--list").stdout.splitlines()] == [
-        "sw:available", "ipc:available", "cache:missing: cache-references cache-misses"]
+        "sw:available", "ipc:available", "cache:missing: cache-references cache-misses",
+        "topdown:missing: slots topdown-retiring topdown-bad-spec topdown-fe-bound"
+        " topdown-be-bound"]
 
 
 def test_it_records_the_readers_events_and_prints_timelines(capture, tmp_path):
@@ -84,6 +89,13 @@ def test_bundles_make_one_pinned_group_with_the_send_spans_events(capture, tmp_p
     assert "send span: counted" in printed and " READ nfsv3 " not in printed
 
 
+def test_the_slots_lead_a_group_with_the_top_down_events(capture, tmp_path):
+    capture("--bundle", "ipc,topdown", "true", TOPDOWN=TOPDOWN)
+    assert events_of(tmp_path)[-1].startswith(
+        "{slots,context-switches/period=1/,cycles,instructions,topdown-retiring,"
+        "topdown-bad-spec,topdown-fe-bound,topdown-be-bound,tracepoint/")
+
+
 def test_the_command_keeps_its_words_input_and_status(capture):
     done = capture("--", "sh", "-c", 'cat; echo "$0"; exit 7', "--list *", status=7, stdin="in ")
     assert done.stdout.startswith("in --list *\n") and " READ " in done.stdout
@@ -100,6 +112,7 @@ def test_a_file_is_overwritten_only_by_force(capture, tmp_path):
 
 @pytest.mark.parametrize("arguments, status, cause", [
     ("--bundle cache true", 1, "lacks cache-references cache-misses"),
+    ("--bundle topdown true", 1, "lacks slots topdown-retiring"),
     ("no-such-program", 1, "no-such-program: command not found"),
     ("--bundle tlb", 2, "there are: sw ipc cache"),
     ("--bundle=", 2, "--bundle cannot be ''"),

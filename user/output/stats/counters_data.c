@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Counters in JSON and CSV, which share their names. */
+#include "analysis/stats/topdown.h"
 #include "output/csv_writer.h"
 #include "output/json_writer.h"
 #include "output/stats/counters_output.h"
@@ -33,6 +34,24 @@ static void name_member(struct out *out, enum counter counter, u32 set)
 	out_printf(out, "%s\"%s\":", set & (BIT(counter) - 1) ? "," : "", counter_names[counter]);
 }
 
+static void write_topdown(struct out *out, const struct counts *counts, u32 recorded)
+{
+	static const char *const names[] = { "retiring", "bad_speculation", "front_end",
+					     "back_end" };
+	double shares[NR_TOPDOWN_SHARES];
+
+	if (!topdown_is_recorded(recorded))
+		return;
+	if (!topdown_shares(counts, shares)) {
+		json_literal(out, ",\"topdown\":null");
+		return;
+	}
+	json_literal(out, ",\"topdown\":");
+	for (int i = 0; i < NR_TOPDOWN_SHARES; i++)
+		out_printf(out, "%c\"%s\":%.4f", i ? ',' : '{', names[i], shares[i]);
+	out_char(out, '}');
+}
+
 void json_send_span(struct out *out, const struct span_totals *spans)
 {
 	u32 shown = spans->recorded & SPAN_COUNTERS;
@@ -51,7 +70,9 @@ void json_send_span(struct out *out, const struct span_totals *spans)
 		json_number(out, "sum", value_of(&spans->sums, counter));
 		out_char(out, '}');
 	}
-	json_literal(out, "}}");
+	out_char(out, '}');
+	write_topdown(out, &spans->sums, spans->recorded);
+	out_char(out, '}');
 }
 
 static void write_coverage(struct out *out, const struct thread_table *table)
@@ -91,6 +112,7 @@ static void write_thread(struct out *out, const struct thread_row *row, u32 reco
 		put_number(out, value_of(&row->counts, counter));
 	}
 	out_char(out, '}');
+	write_topdown(out, &row->counts, recorded);
 	json_close(out);
 }
 

@@ -7,10 +7,11 @@
 #include "output/output.h"
 
 /* Spans with a context switch are not counted, so that counter would always be 0. */
-#define SPAN_COUNTERS (~BIT(COUNTER_SWITCHES))
+#define SPAN_COUNTERS ((BIT(COUNTER_SLOTS) - 1) & ~BIT(COUNTER_SWITCHES))
 
-#define for_each_counter(counter, set)                                       \
-	for (enum counter counter = 0; (counter) < NR_COUNTERS; (counter)++) \
+/* The top-down counters are shown only as shares. */
+#define for_each_counter(counter, set)                                         \
+	for (enum counter counter = 0; (counter) < COUNTER_SLOTS; (counter)++) \
 		if ((set)&BIT(counter))
 
 /* counters_text.c */

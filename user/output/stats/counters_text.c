@@ -2,6 +2,7 @@
 /* Counters for people, under the names that perf gives them. */
 #include <stdio.h>
 
+#include "analysis/stats/topdown.h"
 #include "output/escape.h"
 #include "output/stats/counters_output.h"
 #include "output/style.h"
@@ -25,6 +26,9 @@ static const char *const reasons[NR_COUNT_STATES] = {
 	[COUNT_MULTIPLEXED] = "multiplexed",
 	[COUNT_SHARED] = "shared with another request",
 };
+
+static const char *const share_names[NR_TOPDOWN_SHARES] = { "retiring", "bad speculation",
+							    "front end", "back end" };
 
 #define IPC_COUNTERS (BIT(COUNTER_CYCLES) | BIT(COUNTER_INSTRUCTIONS))
 
@@ -55,18 +59,11 @@ static void write_mean(struct out *out, enum counter counter, s64 sum, s64 count
 		out_printf(out, "%.3g", (double)sum / (double)count);
 }
 
-void text_send_span(struct out *out, const struct span_totals *spans)
+static void write_span_means(struct out *out, const struct span_totals *spans)
 {
 	u64 charged = spans->by_state[COUNT_CHARGED];
 	const char *before = "  mean of those: ";
 
-	out_printf(out, "  send span: counted for %s of %s", COUNT(charged), COUNT(spans->count));
-	for (enum count_state state = 0; state < NR_COUNT_STATES; state++)
-		if (reasons[state] && spans->by_state[state])
-			out_printf(out, "; %s %s", COUNT(spans->by_state[state]), reasons[state]);
-	out_char(out, '\n');
-	if (!charged || !(spans->recorded & SPAN_COUNTERS))
-		return;
 	for_each_counter(counter, spans->recorded & SPAN_COUNTERS) {
 		u64 counted = spans->counted[counter];
 
@@ -80,6 +77,50 @@ void text_send_span(struct out *out, const struct span_totals *spans)
 	    spans->counted[COUNTER_CYCLES] == spans->counted[COUNTER_INSTRUCTIONS])
 		out_printf(out, ", IPC %s", format_ipc(&spans->sums).text);
 	out_char(out, '\n');
+}
+
+static void write_span_shares(struct out *out, const struct counts *sums)
+{
+	double shares[NR_TOPDOWN_SHARES];
+
+	out_string(out, "  top-down of those:");
+	if (!topdown_shares(sums, shares)) {
+		out_string(out, " missing\n");
+		return;
+	}
+	for (int i = 0; i < NR_TOPDOWN_SHARES; i++)
+		out_printf(out, "%s %s %.1f%%", i ? "," : "", share_names[i], 100 * shares[i]);
+	out_char(out, '\n');
+}
+
+void text_send_span(struct out *out, const struct span_totals *spans)
+{
+	u64 charged = spans->by_state[COUNT_CHARGED];
+
+	out_printf(out, "  send span: counted for %s of %s", COUNT(charged), COUNT(spans->count));
+	for (enum count_state state = 0; state < NR_COUNT_STATES; state++)
+		if (reasons[state] && spans->by_state[state])
+			out_printf(out, "; %s %s", COUNT(spans->by_state[state]), reasons[state]);
+	out_char(out, '\n');
+	if (charged && spans->recorded & SPAN_COUNTERS)
+		write_span_means(out, spans);
+	if (charged && topdown_is_recorded(spans->recorded))
+		write_span_shares(out, &spans->sums);
+}
+
+static void write_share_cells(struct out *out, const struct counts *counts)
+{
+	double shares[NR_TOPDOWN_SHARES];
+	bool is_known = topdown_shares(counts, shares);
+
+	for (int i = 0; i < NR_TOPDOWN_SHARES; i++) {
+		int width = (int)strlen(share_names[i]);
+
+		if (is_known)
+			out_printf(out, "  %*.1f%%", width - 1, 100 * shares[i]);
+		else
+			out_printf(out, "  %*s", width, "missing");
+	}
 }
 
 static void write_cell(struct out *out, enum counter counter, const char *text)
@@ -102,6 +143,8 @@ static void write_counts(struct out *out, const struct thread_table *table,
 	}
 	if (shows_ipc(table))
 		out_printf(out, "  %5s", format_ipc(counts).text);
+	if (topdown_is_recorded(table->recorded))
+		write_share_cells(out, counts);
 	out_char(out, '\n');
 }
 
@@ -127,6 +170,8 @@ static void write_threads(const struct output_config *config, const struct threa
 	for_each_counter(counter, table->recorded)
 		write_cell(out, counter, counter_names[counter]);
 	out_string(out, shows_ipc(table) ? "    IPC" : "");
+	for (int i = 0; topdown_is_recorded(table->recorded) && i < NR_TOPDOWN_SHARES; i++)
+		out_printf(out, "  %s", share_names[i]);
 	style_set(config, STYLE_PLAIN);
 	out_char(out, '\n');
 	for (size_t i = 0; i < table->nr_rows; i++) {

@@ -84,6 +84,12 @@ static enum counter counter_of(struct cursor raw)
 		[COUNTER_INSTRUCTIONS] = { PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS },
 		[COUNTER_CACHE_REFERENCES] = { PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_REFERENCES },
 		[COUNTER_CACHE_MISSES] = { PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES },
+		/* Intel's, since Ice Lake: see tools/perf/Documentation/topdown.txt. */
+		[COUNTER_SLOTS] = { PERF_TYPE_RAW, 0x0400 },
+		[COUNTER_RETIRING] = { PERF_TYPE_RAW, 0x8000 },
+		[COUNTER_BAD_SPECULATION] = { PERF_TYPE_RAW, 0x8100 },
+		[COUNTER_FRONT_END] = { PERF_TYPE_RAW, 0x8200 },
+		[COUNTER_BACK_END] = { PERF_TYPE_RAW, 0x8300 },
 	};
 	/* The upper half chooses among the kinds of core of a hybrid CPU. */
 	u32 config = ATTR_FIELD(raw, config);
