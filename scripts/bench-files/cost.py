@@ -5,33 +5,103 @@ import json
 import re
 import subprocess
 import sys
-from dataclasses import dataclass, field
+from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
 
-PEER = "trace-cmd"
-CLIENT_PEER = "trace-cmd-client"
-ROWS = {
-    "off": "tracing off",
-    "idle": "module loaded and idle",
-    "op": "`record --group op`",
-    "bpf": "`record --source bpf`",
-    "live-op": "live timelines as JSON, `--group op`",
-    "live-bpf-slow": "the same, `--source bpf --slower-than 10ms`",
-    PEER: "`trace-cmd record -e sunrpc -e rpcrdma`",
-    CLIENT_PEER: "the same without the server's events",
+# How fast the guests exchange requests depends on the host's load.  So what a tracer
+# costs at rest is taken out of a run, and put back as it would be at this rate.
+REQUESTS_A_SECOND = 5000
+
+PEER = "`trace-cmd record -e sunrpc -e rpcrdma`"
+
+# Each tracer's label, and the share of the peer's instructions that it may add.
+CLIENT = {
+    "off": ("tracing off", None),
+    "idle": ("module loaded and idle", None),
+    "light": ("`stats --light`", 0.10),
+    "flight": ("flight recorder, `--trigger stall=30s,disconnect`", 0.25),
+    "op": ("`record --group op`", 0.35),
+    "all": ("`record --group all`", 0.75),
+    "live-op": ("live timelines as JSON, `--group op`", None),
+    "bpf-light": ("`stats --light --source bpf`", None),
+    "bpf": ("`record --source bpf`", None),
+    "bpf-all": ("`record --source bpf --group all`", None),
+    "live-bpf-slow": ("live timelines, `--source bpf --slower-than 10ms`", None),
+    "trace-cmd": (PEER, None),
 }
-LONG_RUNS = {"long-op": ROWS["op"], "long-bpf": ROWS["bpf"]}
+SERVER = {
+    "server-off": ("tracing off", None),
+    "server-group": ("`record --group server`", None),
+    "server-all": ("`record --group all`", None),
+    "server-trace-cmd": (PEER, None),
+}
+MOST_FOR_A_CACHED_READ = 150
+MEASURABLE = 10
+
+Target = tuple[str, str, bool]
 
 
 @dataclass
-class Tracer:
-    requests: int = 0  # in each run, by mountstats
-    rate: float = 0
-    costs: list[float] = field(default_factory=list)  # busy nanoseconds a request, by run
-    size: float | None = None  # bytes a request
-    lost: int | None = 0
-    seen: int | None = None
+class Run:
+    count: int
+    busy: int  # instructions
+    elapsed: int  # nanoseconds
+
+
+class Results:
+    def __init__(self, reader: Path, work: Path) -> None:
+        self.reader, self.work = reader, work
+        self.runs: dict[str, dict[str, list[Run]]] = defaultdict(lambda: defaultdict(list))
+        for line in (work / "runs").read_text().splitlines():
+            name, kind, *numbers = line.split()
+            self.runs[name][kind].append(Run(*map(int, numbers)))
+
+    def has(self, *names: str) -> bool:
+        return all(name in self.runs for name in names)
+
+    def at_rest(self, name: str) -> float:
+        """Instructions a second, with no request."""
+        runs = self.runs[name]
+        return max(0, mean((rest.busy - nothing.busy) / (rest.elapsed - nothing.elapsed) * 1e9
+                           for nothing, rest in zip(runs["nothing"], runs["rest"])))
+
+    def costs(self, name: str, kind: str = "requests") -> list[float]:
+        """Instructions for each request or read, by run."""
+        runs, rest = self.runs[name], self.at_rest(name)
+        paced = rest / REQUESTS_A_SECOND if kind == "requests" else 0
+        return [(run.busy - nothing.busy - rest * (run.elapsed - nothing.elapsed) / 1e9)
+                / run.count + paced for nothing, run in zip(runs["nothing"], runs[kind])]
+
+    def added(self, name: str, kind: str = "requests") -> float:
+        return mean(self.costs(name, kind)) - mean(self.costs(same_host(name, "off"), kind))
+
+    def share(self, name: str) -> float:
+        return self.added(name) / self.added(same_host(name, "trace-cmd"))
+
+    def complete_reads(self, name: str) -> tuple[int, int | None]:
+        """The READs that a capture holds whole, and the events that it lost."""
+        text = output(self.reader, "--format", "json", "--proc", "READ", self.work / f"{name}.dat")
+        records = [json.loads(line) for line in text.splitlines()]
+        return (sum(record["type"] == "request" and record["state"] == "complete"
+                    for record in records), records[-1]["lost"])
+
+    def size(self, name: str) -> float | None:
+        """Bytes for each request, if the tracer wrote a capture."""
+        capture, lines = self.work / f"{name}.dat", self.work / f"{name}.json"
+        if lines.exists() and not json.loads(lines.read_text().splitlines()[-1])["requests"]:
+            sys.exit(f"{lines} has no request")
+        if not capture.exists():
+            return None
+        reads, _ = self.complete_reads(name)
+        if not reads:
+            sys.exit(f"{capture} has no request")
+        return event_bytes(capture) / reads
+
+
+def same_host(name: str, other: str) -> str:
+    return f"server-{other}" if name.startswith("server-") else other
 
 
 def output(*command: str | Path) -> str:
@@ -45,87 +115,71 @@ def event_bytes(capture: Path) -> int:
     sizes = re.findall(r"(\d+)\s+\[id, data offset and size\]",
                        output("trace-cmd", "dump", "--flyrecord", plain))
     plain.unlink()
-    if not sizes:
-        sys.exit(f"{capture} has no events")
     return sum(map(int, sizes))
 
 
-def read_results(tracer: Tracer, reader: Path, stem: Path) -> None:
-    capture, lines = stem.with_suffix(".dat"), stem.with_suffix(".json")
-    if capture.exists():
-        tracer.size = event_bytes(capture) / tracer.requests
-        text = output(reader, "--format", "json", "--proc", "READ", capture)
-    elif lines.exists():
-        text = lines.read_text()
-    else:
-        return
-    records = [json.loads(line) for line in text.splitlines()]
-    tracer.lost = records[-1]["lost"]
-    tracer.seen = sum(record.get("proc") == "READ" and record["state"] == "complete"
-                      and record["side"] == "client" for record in records)
-    if not records[-1]["requests"]:
-        sys.exit(f"{stem.name} saw no request")
+def print_table(*rows: tuple[str, ...]) -> None:
+    print()
+    for row in rows[0], ("---",) * len(rows[0]), *rows[1:]:
+        print("| " + " | ".join(row) + " |")
 
 
-def read_runs(reader: Path, work: Path) -> dict[str, Tracer]:
-    tracers: dict[str, Tracer] = {}
-    for line in (work / "runs").read_text().splitlines():
-        name, *numbers = line.split()
-        requests, busy_ns, elapsed_ns = map(int, numbers)
-        tracer = tracers.setdefault(name, Tracer(requests, requests / elapsed_ns * 1e9))
-        tracer.costs.append(busy_ns / requests)
-    for name, tracer in tracers.items():
-        read_results(tracer, reader, work / name)
-    return tracers
+def cost_row(results: Results, name: str, label: str) -> tuple[str, ...]:
+    size, is_off = results.size(name), name == same_host(name, "off")
+    return (label, "" if size is None else f"{size:,.0f}", f"{mean(results.costs(name)):,.0f}",
+            "" if is_off else f"{results.added(name):+,.0f}",
+            "" if is_off else f"{results.share(name):.0%}", f"{results.at_rest(name):,.0f}")
 
 
-def added(tracers: dict[str, Tracer], name: str) -> float:
-    return mean(tracers[name].costs) - mean(tracers["off"].costs)
+def cost_targets(results: Results) -> list[Target]:
+    rows = [(f"{label} adds at most {most:.0%} of what trace-cmd adds",
+             f"{results.share(name):.1%}", results.share(name) <= most)
+            for name, (label, most) in CLIENT.items() if most and results.has(name)]
+    if results.has("idle"):
+        rows.append(("The idle module adds less than 1% of what trace-cmd adds",
+                     f"{results.share('idle'):.1%}", results.share("idle") < 0.01))
+    if results.has("op"):
+        ratio = (results.size("op") or 0) / (results.size("trace-cmd") or 1)
+        rows.append(("`record --group op` writes at most a sixth of trace-cmd's bytes",
+                     f"{ratio:.1%}", ratio <= 1 / 6))
+    return rows
 
 
-def print_costs(tracers: dict[str, Tracer]) -> None:
-    base = mean(tracers["off"].costs)
-    print("| Tracer | Bytes | Instructions | Added | Events lost |\n" + "|---" * 5 + "|")
-    for name, label in ROWS.items():
-        tracer, extra = tracers[name], added(tracers, name)
-        size = "" if tracer.size is None else f"{tracer.size:,.0f}"
-        more = "" if name == "off" else f"{extra:+,.0f} ({extra / base:+.1%})"
-        lost = "" if tracer.seen is None else "some" if tracer.lost is None else f"{tracer.lost:,}"
-        print(f"| {label} | {size} | {mean(tracer.costs):,.0f} | {more} | {lost} |")
+def cached_read_targets(results: Results) -> list[Target]:
+    reads = [("cached", "a cached NFS read", MOST_FOR_A_CACHED_READ),
+             ("local", "a read on another filesystem", MEASURABLE)]
+    return [(f"{CLIENT[name][0]} adds at most {most} instructions to {what}",
+             f"{results.added(name, kind):+,.0f}", results.added(name, kind) <= most)
+            for name in ("all", "bpf-all") if results.has(name) for kind, what, most in reads]
 
 
-def targets(tracers: dict[str, Tracer]) -> list[tuple[str, str, bool]]:
-    """Each target, what was measured, and whether that meets it."""
-    spread = max(max(costs) - min(costs) for costs in (tracers["off"].costs, tracers["idle"].costs))
-    idle = added(tracers, "idle")
-    rows = [("Idle adds no more than its runs, or those without it, differ",
-             f"{idle:+,.0f}; they differ by {spread:,.0f}", idle <= spread)]
-
-    sizes = [(tracers["op"].size or 0) / (tracers[peer].size or 1) for peer in (PEER, CLIENT_PEER)]
-    costs = [added(tracers, "op") / added(tracers, peer) for peer in (PEER, CLIENT_PEER)]
-    for what, ratios, most in (("a sixth of trace-cmd's bytes", sizes, 1 / 6),
-                               ("half of its added CPU", costs, 1 / 2)):
-        rows.append((f"`--group op` takes at most {what}",
-                     f"{ratios[0]:.1%}; {ratios[1]:.1%} without the server's events",
-                     ratios[0] <= most))
-
-    for name, label in LONG_RUNS.items():
-        run = tracers[name]
-        rows.append((f"{label} loses nothing at the full rate",
-                     f"{run.seen:,} of {run.requests:,} requests complete, at {run.rate:,.0f} a"
-                     " second", run.lost == 0 and run.seen == run.requests))
+def loss_targets(results: Results) -> list[Target]:
+    rows = []
+    for name in filter(results.has, ("long-op", "long-bpf")):
+        (run,) = results.runs[name]["requests"]
+        seen, lost = results.complete_reads(name)
+        rows.append((f"{CLIENT[name.removeprefix('long-')][0]} loses nothing in a long run",
+                     f"{seen:,} complete; {run.count:,} were timed",
+                     lost == 0 and seen >= run.count))
     return rows
 
 
 def main() -> int:
-    tracers = read_runs(*map(Path, sys.argv[1:]))
-    print("For each request, in an emulated guest that runs one instruction a nanosecond:\n")
-    print_costs(tracers)
-    print("\n| Target | Measured | Met |\n" + "|---" * 3 + "|")
-    rows = targets(tracers)
-    for target, measured, met in rows:
-        print(f"| {target} | {measured} | {'yes' if met else 'MISSED'} |")
-    return int(not all(met for _, _, met in rows))
+    results = Results(*map(Path, sys.argv[1:]))
+    print(f"Instructions and bytes for each request, at {REQUESTS_A_SECOND:,} requests a second:")
+    for host, tracers in ("client", CLIENT), ("server", SERVER):
+        rows = [cost_row(results, name, label)
+                for name, (label, _) in tracers.items() if results.has(name)]
+        if rows:
+            print_table((f"On the {host}", "Bytes", "Instructions", "Added", "Of trace-cmd's",
+                         "At rest, a second"), *rows)
+    print("\nThe client's runs without a tracer took",
+          " and ".join(f"{cost:,.0f}" for cost in results.costs("off")), "instructions.")
+
+    targets = cost_targets(results) + cached_read_targets(results) + loss_targets(results)
+    print_table(("Target", "Measured", "Met"), *(
+        (target, measured, "yes" if met else "MISSED") for target, measured, met in targets))
+    return int(not all(met for _, _, met in targets))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Prints the table of scripts/bench: measure.py READER WORK DAT PERF SMALL."""
+"""Prints the table of scripts/bench: measure.py READER WORK DAT PERF SMALL CLIENT SERVER [OLD]."""
 
 import json
 import os
@@ -86,10 +86,29 @@ def bench_containers(bench: Bench, dat: Path, perf: Path, small: Path) -> None:
     against("small trace.dat", small, "trace-cmd report", ["trace-cmd", "report"], 5)
 
 
+def bench_printing(bench: Bench, dat: Path) -> None:
+    events, verbose, theirs = bench.race([bench.reader, "events", dat], [bench.reader, "-v", dat],
+                                         ["trace-cmd", "report", dat])
+    for job, ours in ("`events`", events), ("`-v`", verbose):
+        bench.row(job, dat, ours, 64, ("`trace-cmd report`", theirs, 10))
+
+
 def bench_analyses(bench: Bench, dat: Path) -> None:
     for command in ("explain", "stats"):
         ours, timelines = bench.race([bench.reader, command, dat], bench.timelines(dat))
         bench.row(f"`{command}`", dat, ours, 64, ("timelines", timelines, 0.5))
+
+
+def bench_join(bench: Bench, client: Path, server: Path) -> None:
+    ours, *apart = bench.race([*bench.timelines(client), server], bench.timelines(client),
+                              bench.timelines(server))
+    both = Cost(sum(cost.seconds for cost in apart), max(cost.megabytes for cost in apart))
+    bench.row("a join", client, ours, 64, ("its inputs read apart", both, 0.5))
+
+
+def bench_old_reader(bench: Bench, dat: Path, old: Path) -> None:
+    ours, theirs = bench.race(bench.timelines(dat), [old, *bench.timelines(dat)[1:]])
+    bench.row("trace.dat", dat, ours, 32, ("the older reader", theirs, 1))
 
 
 def bench_scale(bench: Bench, dat: Path) -> None:
@@ -107,10 +126,14 @@ def bench_scale(bench: Bench, dat: Path) -> None:
 
 
 def main() -> int:
-    reader, work, dat, perf, small = map(Path, sys.argv[1:])
+    reader, work, dat, perf, small, client, server, *old = map(Path, sys.argv[1:])
     bench = Bench(reader, work)
     bench_containers(bench, dat, perf, small)
+    if old:
+        bench_old_reader(bench, dat, *old)
+    bench_printing(bench, dat)
     bench_analyses(bench, dat)
+    bench_join(bench, client, server)
     bench_scale(bench, dat)
     return int(bench.missed)
 
