@@ -25,6 +25,7 @@ BuildRequires:  pkgconfig(libbpf) >= 1.1
 BuildRequires:  pkgconfig(libtraceevent) >= 1.5
 BuildRequires:  pkgconfig(libtracefs) >= 1.6
 BuildRequires:  pkgconfig(libzstd) >= 1.4
+BuildRequires:  pkgconfig(ncursesw)
 BuildRequires:  pkgconfig(zlib)
 # The reader loads these only when it meets an archive or a mail.
 Recommends:     gmime30

@@ -126,7 +126,7 @@ add_program() {
 	local library
 
 	install -m 755 "$3" "$2/bin"
-	[ "$(head -c 4 "$3" | tr -d '\0')" = $'\177ELF' ] || return 0
+	is_elf "$3" || return 0
 	use_libraries /opt/lib "$2/bin/${3##*/}"
 	for library in $(ldd "$3" 2>/dev/null | sed -En 's|^(.*=>)?\s*(/.*) \(0x.*|\2|p'); do
 		if grep -qxF "$(find -L "$library" -printf "$LIBRARY_ID")" "$1/libraries"; then

@@ -87,14 +87,26 @@ relocate_headers() {
 	rm -f "$headers/vmlinux" "lib/modules/$1/source"
 }
 
+# wrap_in_loader DIR PROGRAM: replace it by a script that runs it with the libraries
+# in DIR.  use_libraries will not do here, since patchelf 0.18 breaks cc1.
+wrap_in_loader() {
+	mv "$2" "$2.real"
+	printf '#!/bin/sh\nexec %s --library-path %s %s "$@"\n' \
+		"${1@Q}/ld-linux-x86-64.so.2" "${1@Q}" "${2@Q}.real" >"$2"
+	chmod +x "$2"
+}
+
 # relocate_compiler RELEASE: make the headers use the compiler unpacked here,
 # and make that and kbuild's own programs run on any host.
 relocate_compiler() {
-	local prefix=$PWD/usr/bin/x86_64-linux-gnu- programs cc1
+	local prefix=$PWD/usr/bin/x86_64-linux-gnu- program cc1
 
-	mapfile -t programs < <(find "$prefix"* usr/lib*/gcc usr/lib/linux-kbuild-* \
-		-type f -executable; echo usr/bin/pahole)
-	use_libraries "$PWD/usr/lib/x86_64-linux-gnu" "${programs[@]}"
+	find "$prefix"* "$PWD"/usr/{bin/pahole,lib*/gcc,lib/linux-kbuild-*} \
+		-type f -executable ! -name '*.so*' >programs 2>/dev/null || true
+	while read -r program; do
+		! is_elf "$program" || wrap_in_loader "$PWD/usr/lib/x86_64-linux-gnu" "$program"
+	done <programs
+	rm programs
 	# gcc looks for the assembler beside cc1 first, and then on the PATH.
 	cc1=$(find usr/lib*/gcc -name cc1)
 	ln -s "${prefix}as" "${cc1%/*}/as"

@@ -123,6 +123,10 @@ merge_usr() {
 	done
 }
 
+is_elf() {
+	[ "$(head -c 4 "$1" | tr -d '\0')" = $'\177ELF' ]
+}
+
 # use_libraries DIR PROGRAM...: make them run with the loader and the libraries
 # in DIR, and so on a system whose own C library is too old for them.  Scripts
 # and static programs are left as they are.
