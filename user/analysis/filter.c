@@ -7,18 +7,9 @@
 #include "decode/codes.h"
 #include "util/span.h"
 
-/* A set of attributes is a u64. */
-_Static_assert(NR_ATTRIBUTES <= 64, "too many attributes for a mask");
-#define ONLY(id) (1ULL << (id))
-
-/* What fails a condition on these is dropped. What fails another is passed on as hidden. */
-#define SCOPE (ONLY(ATTR_PEER) | ONLY(ATTR_HOST))
-
 struct filter_stage {
 	struct stage stage;
 	struct filter filter;
-	u64 tested; /* the attributes that have conditions */
-	u64 of_connections; /* those of them that connections have */
 	u64 *passed;
 };
 
@@ -75,16 +66,20 @@ static bool attribute_passes(const struct filter *filter, enum attribute_id id,
 	return false;
 }
 
-/* Whether @op passes the conditions on the attributes in @set. */
-static bool attributes_pass(const struct filter_stage *stage, const struct operation *op, u64 set)
+/* What fails a condition on its peer is dropped. What fails another is passed on as hidden. */
+static bool is_scope(enum attribute_id id)
 {
-	for (set &= stage->tested; set; set &= set - 1) {
-		enum attribute_id id = __builtin_ctzll(set);
-		struct attribute_value value =
-			as_request(op) ? attribute_get(as_request(op), id) :
-					 attribute_get(&(struct request){ .op = *op }, id);
+	return id == ATTR_PEER || id == ATTR_HOST;
+}
 
-		if (!attribute_passes(&stage->filter, id, value))
+/* An operation fails a condition on an attribute that its kind does not have. */
+static bool attributes_pass(const struct filter *filter, const struct operation *op, bool scope)
+{
+	for (size_t i = 0; i < filter->nr_conditions; i++) {
+		enum attribute_id id = filter->conditions[i].attribute;
+
+		if (is_scope(id) == scope && (!attribute_flags(id, op->kind) ||
+					      !attribute_passes(filter, id, operation_attribute(op, id))))
 			return false;
 	}
 	return true;
@@ -92,8 +87,10 @@ static bool attributes_pass(const struct filter_stage *stage, const struct opera
 
 static bool comm_passes(const struct filter_stage *stage, const char *comm)
 {
-	return !(stage->tested & ONLY(ATTR_COMM)) ||
-	       attribute_passes(&stage->filter, ATTR_COMM, text_value(comm));
+	for (size_t i = 0; i < stage->filter.nr_conditions; i++)
+		if (stage->filter.conditions[i].attribute == ATTR_COMM)
+			return attribute_passes(&stage->filter, ATTR_COMM, text_value(comm));
+	return true;
 }
 
 static bool in_window(const struct filter *filter, s64 from, s64 to)
@@ -102,39 +99,39 @@ static bool in_window(const struct filter *filter, s64 from, s64 to)
 }
 
 /* Where the events give no device, the file id decides alone. */
-static bool file_passes(const struct filter *filter, const struct request *req)
+static bool file_passes(const struct filter *filter, s64 dev, s64 fileid)
 {
 	for (const struct file_id *file = filter->files; file < filter->files + filter->nr_files;
 	     file++)
-		if (file->fileid == req->fileid &&
-		    (file->dev == NONE || req->dev == NONE || file->dev == req->dev))
+		if (file->fileid == fileid &&
+		    (file->dev == NONE || dev == NONE || file->dev == dev))
 			return true;
 	return !filter->nr_files;
 }
 
-static bool request_is_chosen(const struct filter *filter, const struct request *req)
-{
-	return path_length(&req->op.path) > filter->slower_than &&
-	       (!filter->errors || request_failed(req)) && file_passes(filter, req);
-}
-
 /* Someone who looks for slow or failed requests wants the faults behind them too. */
-static bool connection_is_chosen(const struct filter_stage *stage, const struct connection *conn)
+static bool connection_is_chosen(const struct filter *filter, const struct connection *conn)
 {
-	const struct filter *filter = &stage->filter;
 	bool wants_trouble = filter->errors || filter->slower_than != NONE;
 
-	if (filter->nr_files || stage->tested & ~stage->of_connections)
-		return false;
-	return !wants_trouble || connection_failed(conn);
+	return !filter->nr_files && (!wants_trouble || connection_failed(conn));
 }
 
-static bool is_chosen(const struct filter_stage *stage, const struct operation *op)
+static bool is_chosen(const struct filter *filter, const struct operation *op)
 {
-	bool chosen = as_request(op) ? request_is_chosen(&stage->filter, as_request(op)) :
-				       connection_is_chosen(stage, as_connection(op));
+	const struct request *req = as_request(op);
+	const struct call *call = as_call(op);
 
-	return chosen && attributes_pass(stage, op, ~SCOPE);
+	if (!attributes_pass(filter, op, false))
+		return false;
+	if (!req && !call)
+		return connection_is_chosen(filter, as_connection(op));
+	if (path_length(&op->path) <= filter->slower_than)
+		return false;
+	if (req)
+		return (!filter->errors || request_failed(req)) &&
+		       file_passes(filter, req->dev, req->fileid);
+	return (!filter->errors || call_failed(call)) && file_passes(filter, call->dev, call->fileid);
 }
 
 static void filter_operation(struct sink *sink, const struct operation *op, unsigned int flags)
@@ -143,9 +140,9 @@ static void filter_operation(struct sink *sink, const struct operation *op, unsi
 
 	if (!(flags & OP_UNMATCHED)) {
 		if (!in_window(&stage->filter, path_begin(&op->path), op->path.end) ||
-		    !attributes_pass(stage, op, SCOPE))
+		    !attributes_pass(&stage->filter, op, true))
 			return;
-		if (!is_chosen(stage, op))
+		if (!is_chosen(&stage->filter, op))
 			flags |= OP_HIDDEN;
 	}
 	*stage->passed += !flags;
@@ -192,23 +189,9 @@ static void filter_header(struct sink *sink, const struct trace_info *info)
 	sink_call(to_filter(sink)->stage.next, header, info);
 }
 
-static void set_filter(struct filter_stage *stage, const struct filter *filter)
-{
-	stage->filter = *filter;
-	for (size_t i = 0; i < filter->nr_conditions; i++) {
-		enum attribute_id id = filter->conditions[i].attribute;
-
-		stage->tested |= ONLY(id);
-		stage->of_connections |= attributes[id].flags & OF_CONNECTIONS ? ONLY(id) : 0;
-	}
-}
-
 bool filter_accepts(const struct filter *filter, const struct operation *op)
 {
-	struct filter_stage stage = { 0 };
-
-	set_filter(&stage, filter);
-	return attributes_pass(&stage, op, SCOPE) && is_chosen(&stage, op);
+	return attributes_pass(filter, op, true) && is_chosen(filter, op);
 }
 
 struct sink *filter_stage(const struct filter *filter, u64 *passed, struct sink *next)
@@ -219,7 +202,7 @@ struct sink *filter_stage(const struct filter *filter, u64 *passed, struct sink 
 	stage->stage.sink.event = filter_event;
 	stage->stage.sink.slice = filter_slice;
 	stage->stage.sink.header = filter_header;
-	set_filter(stage, filter);
+	stage->filter = *filter;
 	stage->passed = passed;
 	return &stage->stage.sink;
 }

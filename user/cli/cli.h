@@ -45,6 +45,8 @@ enum live_source {
 #define TAKES_TOP BIT(10)
 #define TAKES_CUT BIT(11)
 #define TAKES_WINDOW BIT(12) /* --since and --until, without the other filters */
+#define TAKES_OF BIT(13)
+#define TAKES_DIFF BIT(14)
 #define TAKES_TRACE (TAKES_LIVE | TAKES_FILES)
 #define TAKES_OUTPUT (TAKES_FORMAT | TAKES_OUTPUT_FILE)
 

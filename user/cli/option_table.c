@@ -45,6 +45,13 @@ static const char *group_choice(size_t i)
 	return BIT(i - 1) & GROUP_ALL ? "all" : NULL;
 }
 
+static const char *of_choice(size_t i)
+{
+	static const char *const names[] = { "requests", "calls", NULL };
+
+	return names[i];
+}
+
 static const char *key_choice(size_t i)
 {
 	if (i == NR_ATTRIBUTES)
@@ -135,6 +142,12 @@ static bool parse_format(struct options *options, const char *text)
 
 	options->format = MAX(choice, 0);
 	return choice != NONE;
+}
+
+static bool parse_of(struct options *options, const char *text)
+{
+	options->stats.of_calls = !strcmp(text, "calls");
+	return parse_choice(span_of(text), of_choice) != NONE;
 }
 
 static bool is_key(enum attribute_id id)
@@ -339,7 +352,9 @@ const struct option_row option_rows[] = {
 	{ "verbose", 'v', TAKES_VERBOSE, FLAG(verbose),
 	  .help = "every phase and every event under its operation" },
 
-	{ "by", 0, TAKES_STATS, PARSED("LIST", parse_by),
+	{ "of", 0, TAKES_STATS | TAKES_OF, PARSED("WHAT", parse_of),
+	  .help = "what statistics and CSV count", .choice = of_choice },
+	{ "by", 0, TAKES_STATS | TAKES_DIFF, PARSED("LIST", parse_by),
 	  .help = "the keys of a row", .choice = key_choice },
 	{ "interval", 'i', TAKES_STATS | TAKES_TOP, PARSED("DURATION", parse_interval),
 	  .help = "a table for each interval, such as 1s" },

@@ -110,6 +110,7 @@ unsigned int options_needed_groups(const struct options *options)
 
 	for (size_t i = 0; i < filter->nr_conditions; i++)
 		groups |= attributes[filter->conditions[i].attribute].groups;
+	groups |= options->stats.of_calls ? GROUP_APP : 0;
 	for (size_t i = 0; i < options->stats.by.count; i++)
 		groups |= attributes[options->stats.by.fields[i]].groups;
 	return groups;
@@ -139,6 +140,8 @@ bool options_suit(const struct options *options, const struct command *command)
 	if (!command_has_format(command, options->format))
 		return !usage_error("--format %s does not apply to %s",
 				    format_name(options->format), name);
+	if (options->stats.of_calls && !command->name && options->format != FORMAT_CSV)
+		return !usage_error("--of applies to stats and to --format csv");
 	/* Two times of day can lie on either side of midnight. */
 	if (filter->until != NONE && filter->since > filter->until &&
 	    filter->since_kind == filter->until_kind && filter->since_kind != TIME_OF_DAY)

@@ -6,13 +6,16 @@
 
 static struct stats_sink *make_output(const struct session *session, const struct stats_by *by)
 {
+	struct output_config output = session->output;
+
+	output.of_calls = session->options->stats.of_calls;
 	switch (session->options->format) {
 	case FORMAT_JSON:
-		return stats_json_output(&session->output);
+		return stats_json_output(&output);
 	case FORMAT_CSV:
-		return stats_csv_output(&session->output, by);
+		return stats_csv_output(&output, by);
 	default:
-		return stats_text_output(&session->output);
+		return stats_text_output(&output);
 	}
 }
 
@@ -21,15 +24,29 @@ static struct sink *make_sink(struct session *session)
 	struct stats_config config = session->options->stats;
 
 	if (!config.by.count)
-		config.by.fields[config.by.count++] = ATTR_PROC;
+		config.by.fields[config.by.count++] = config.of_calls ? ATTR_OP : ATTR_PROC;
 	config.filter = &session->options->filter;
 	if (session->options->format == FORMAT_PROMETHEUS)
 		return metrics_output(session, &config);
 	return stats_stage(&config, make_output(session, &config.by));
 }
 
+/* Metrics have both requests and calls, and each takes the keys that it has. */
+static int check_keys(const struct options *options)
+{
+	const struct stats_config *stats = &options->stats;
+
+	for (unsigned int i = 0; options->format != FORMAT_PROMETHEUS && i < stats->by.count; i++)
+		if (!attribute_flags(stats->by.fields[i], stats->of_calls ? OPERATION_CALL : OPERATION_REQUEST))
+			return usage_error("--by %s needs --of %s", attribute_key_name(stats->by.fields[i]),
+					   stats->of_calls ? "requests" : "calls");
+	return 0;
+}
+
 static int run(const struct options *options)
 {
+	if (check_keys(options))
+		return STATUS_USAGE;
 	if (options->histograms && options->format != FORMAT_TEXT)
 		return usage_error("--histogram applies only to --format text");
 	return session_run_timelines(options, make_sink);

@@ -16,15 +16,15 @@
 const struct attribute attributes[NR_ATTRIBUTES] = {
 	REQUEST_ATTRIBUTES(ROW, ROW)
 	SERVER_ATTRIBUTES(SERVER_ROW)
+	CALL_ATTRIBUTES(ROW, NO_ROW)
 };
 
 #define FORGET(id, name, type, member, ...) \
 	(member) = _Generic((member), const char *: NULL, s64: NONE);
-#define LEAVE(...)
 
 void attributes_init(struct request *req)
 {
-	REQUEST_ATTRIBUTES(FORGET, LEAVE)
+	REQUEST_ATTRIBUTES(FORGET, NO_ROW)
 }
 
 #define GET(id, name, type, value, ...) \
@@ -42,6 +42,34 @@ struct attribute_value attribute_get(const struct request *req, enum attribute_i
 	default:
 		return text_value(NULL);
 	}
+}
+
+struct attribute_value operation_attribute(const struct operation *op, enum attribute_id id)
+{
+	const struct call *call = as_call(op);
+
+	if (as_request(op))
+		return attribute_get(as_request(op), id);
+	if (!call && attributes[id].flags & OF_CONNECTIONS)
+		return attribute_get(&(struct request){ .op = *op }, id);
+	switch (call ? id : NR_ATTRIBUTES) {
+	CALL_ATTRIBUTES(GET, GET)
+	default:
+		return text_value(NULL);
+	}
+}
+
+#define FLAGS_OF(id, name, type, value, bits, ...) [ATTR_##id] = (bits),
+
+unsigned int attribute_flags(enum attribute_id id, enum operation_kind kind)
+{
+	static const u8 of_calls[NR_ATTRIBUTES] = { CALL_ATTRIBUTES(FLAGS_OF, FLAGS_OF) };
+
+	if (kind == OPERATION_CALL)
+		return of_calls[id];
+	if (kind == OPERATION_CONNECTION)
+		return attributes[id].flags & OF_CONNECTIONS ? attributes[id].flags : 0;
+	return id < NR_REQUEST_ATTRIBUTES ? attributes[id].flags : 0;
 }
 /* clang-format on */
 

@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The attributes of a request. JSON, CSV, Perfetto, the HTML report, --by and
- * --where all work from the two lists here. To add an attribute, add a row at
+ * The attributes of requests and calls. JSON, CSV, Perfetto, the HTML report, --by and
+ * --where all work from the lists here. To add an attribute, add a row at
  * the end of its list, and document it in docs/reference/json.md.
  */
 #ifndef MODEL_ATTRIBUTE_H
 #define MODEL_ATTRIBUTE_H
 
 #include "decode/rules.h"
+#include "model/call.h"
 #include "model/request.h"
 
 enum attribute_type {
@@ -98,7 +99,19 @@ enum attribute_type {
 	STORED(PRIOR_WAIT, "prior_wait", TEXT, req->prior_wait, SHOWN | RARE, \
 	       .groups = GROUP_NFS, .label = "waited before it for") \
 	STORED(PRIOR_WAIT_NS, "prior_wait_ns", DURATION, req->prior_wait_ns, \
-	       IN_RECORDS | IN_PERFETTO | RARE, .label = "time of that wait")
+	       IN_RECORDS | IN_PERFETTO | RARE, .label = "time of that wait") \
+	DERIVED(CALL, "call", NUMBER, req->op.parent ? (s64)req->op.parent : NONE, SHOWN, \
+		.groups = GROUP_APP) \
+	STORED(OWNER_PID, "owner_pid", NUMBER, req->owner.pid, SHOWN, .groups = GROUP_APP, \
+	       .label = "for pid") \
+	STORED(OWNER_COMM, "owner_comm", TEXT, req->owner.comm, SHOWN, .groups = GROUP_APP, \
+	       .label = "for process") \
+	STORED(UID, "uid", NUMBER, req->owner.uid, SHOWN, .groups = GROUP_APP, .label = "uid") \
+	STORED(CGROUP, "cgroup", TEXT, req->owner.cgroup, SHOWN, .groups = GROUP_APP, \
+	       .label = "cgroup") \
+	STORED(MOUNT, "mount", TEXT, req->owner.mount, SHOWN, .groups = GROUP_APP, \
+	       .label = "mount") \
+	STORED(PATH, "path", TEXT, req->owner.path, SHOWN, .groups = GROUP_APP, .label = "path")
 
 /*
  * What the server saw, if req->server is not NULL. JSON has these in the object
@@ -116,13 +129,53 @@ enum attribute_type {
 	DERIVED(SERVER_DROPPED, "dropped", FLAG, view->dropped, LISTED | RARE) \
 	DERIVED(SERVER_MAIN_OP, "main_op", TEXT, view->main_op, SHOWN | ANY_CASE)
 
+/*
+ * An OWN row is an attribute that only calls have. A SHARED row is a call's value
+ * for an attribute of requests, and its flags say where calls show it.
+ */
+#define CALL_ATTRIBUTES(OWN, SHARED) \
+	SHARED(ID, "id", NUMBER, call->op.id, LISTED) \
+	SHARED(INPUT, "input", NUMBER, call->op.input, LISTED) \
+	OWN(OP, "op", TEXT, call->name, LISTED | ANY_CASE, .groups = GROUP_APP) \
+	SHARED(PID, "pid", NUMBER, call->owner.pid, SHOWN) \
+	SHARED(COMM, "comm", TEXT, call->owner.comm, SHOWN) \
+	OWN(THREAD, "thread", NUMBER, call->thread, SHOWN, .label = "thread") \
+	SHARED(UID, "uid", NUMBER, call->owner.uid, SHOWN) \
+	SHARED(CGROUP, "cgroup", TEXT, call->owner.cgroup, SHOWN) \
+	SHARED(MOUNT, "mount", TEXT, call->owner.mount, SHOWN) \
+	SHARED(PATH, "path", TEXT, call->owner.path, SHOWN) \
+	SHARED(DEV, "dev", DEVICE, call->dev, SHOWN) \
+	SHARED(FILEID, "fileid", UNSIGNED, call->fileid, SHOWN) \
+	SHARED(PEER, "peer", TEXT, call->op.peer, SHOWN) \
+	SHARED(STATUS, "status", STATUS, call->status, SHOWN) \
+	OWN(REQUESTS, "requests", NUMBER, call->requests, SHOWN, .key_name = "request_count", \
+	    .label = "requests") \
+	OWN(RETRY_STATUS, "retry_status", STATUS, call->retry_status, SHOWN | RARE | ANY_CASE, \
+	    .label = "tried again after") \
+	OWN(HOLDER_PID, "holder_pid", NUMBER, call->holder_pid, SHOWN | RARE, \
+	    .label = "held by pid") \
+	OWN(HOLDER_COMM, "holder_comm", TEXT, call->holder_comm, SHOWN | RARE, \
+	    .label = "held by") \
+	OWN(SLEEPS_IN, "sleeps_in", TEXT, call->sleeps_in, SHOWN | RARE, .label = "sleeps in") \
+	OWN(INFERRED, "inferred", FLAG, call->inferred, LISTED | RARE) \
+	SHARED(CALL, "call", NUMBER, call->op.id, IS_KEY) \
+	SHARED(OWNER_PID, "owner_pid", NUMBER, call->owner.pid, IS_KEY) \
+	SHARED(OWNER_COMM, "owner_comm", TEXT, call->owner.comm, IS_KEY) \
+	SHARED(HOST, "host", TEXT, peer_host(call->op.peer), IS_KEY) \
+	SHARED(STATE, "state", TEXT, state_name(operation_state(&call->op)), IS_KEY)
+
+#define NO_ROW(...)
 #define ATTRIBUTE_ID(id, ...) ATTR_##id,
 enum attribute_id {
 	REQUEST_ATTRIBUTES(ATTRIBUTE_ID, ATTRIBUTE_ID)
 	SERVER_ATTRIBUTES(ATTRIBUTE_ID)
+	CALL_ATTRIBUTES(ATTRIBUTE_ID, NO_ROW)
 	NR_ATTRIBUTES,
 };
 /* clang-format on */
+
+/* Requests have those before ATTR_OP. */
+#define NR_REQUEST_ATTRIBUTES ATTR_OP
 
 struct attribute {
 	const char *name;
@@ -159,6 +212,12 @@ void attributes_init(struct request *req);
 
 /* A text is valid as long as @req is. */
 struct attribute_value attribute_get(const struct request *req, enum attribute_id id);
+
+/* The same for any kind of operation. One that the kind lacks is not known. */
+struct attribute_value operation_attribute(const struct operation *op, enum attribute_id id);
+
+/* The attribute's flags for operations of @kind; 0 if they do not have it. */
+unsigned int attribute_flags(enum attribute_id id, enum operation_kind kind);
 
 /* By its name or its key name. NR_ATTRIBUTES if there is none. */
 enum attribute_id attribute_by_name(struct span name);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A row for each request, and for each loss. docs/reference/stats.md is the contract. */
+/* A row for each request or for each call, and for each loss. docs/reference/stats.md is the contract. */
+#include "analysis/stats/table.h"
 #include "output/csv_writer.h"
 #include "output/output.h"
 #include "util/alloc.h"
@@ -17,10 +18,14 @@
 #define AFTER_PHASES                                                                      \
 	"input,side,server_input,server_client,server_comm,server_pid,server_arrived_ns," \
 	"server_taken_ns,server_finished_ns,server_threads,server_dropped"
+#define CALLS_BEFORE_PHASES "id,op,pid,comm,uid,cgroup,mount,path,status,requests,state"
+#define CALLS_AFTER_PHASES "input"
 
 struct csv {
 	struct sink sink;
 	struct out *out;
+	enum operation_kind kind;
+	u32 phases; /* those that have columns */
 	bool timed;
 	s64 base_ns;
 	enum attribute_id columns[NR_ATTRIBUTES];
@@ -51,19 +56,20 @@ static void add_columns(struct csv *csv, const char *names)
 static void csv_header(struct sink *sink, const struct trace_info *info)
 {
 	struct csv *csv = to_csv(sink);
+	bool of_calls = csv->kind == OPERATION_CALL;
 
 	csv->timed = info->timed;
 	csv->base_ns = info->base_ns;
 	out_string(csv->out, "type,time,start_ns");
-	add_columns(csv, BEFORE_PHASES);
+	add_columns(csv, of_calls ? CALLS_BEFORE_PHASES : BEFORE_PHASES);
 	csv->nr_before_phases = csv->nr_columns;
 	out_string(csv->out, ",total_ns");
-	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++)
-		out_printf(csv->out, ",%s_ns", phase_name(phase));
+	for (u32 left = csv->phases; left; left &= left - 1)
+		out_printf(csv->out, ",%s_ns", phase_name(__builtin_ctz(left)));
 	out_string(csv->out, ",seen_ns,lost");
-	add_columns(csv, AFTER_PHASES);
+	add_columns(csv, of_calls ? CALLS_AFTER_PHASES : AFTER_PHASES);
 	for (enum attribute_id id = 0; id < NR_ATTRIBUTES; id++)
-		if (attributes[id].flags & IN_RECORDS)
+		if (attribute_flags(id, csv->kind) & IN_RECORDS)
 			add_column(csv, id);
 	csv_end_row(csv->out);
 }
@@ -85,11 +91,11 @@ static void start_row(struct csv *csv, const char *type, s64 ts)
 	write_point(csv, ts);
 }
 
-static void write_attributes(struct csv *csv, const struct request *req, size_t from, size_t to)
+static void write_attributes(struct csv *csv, const struct operation *op, size_t from, size_t to)
 {
 	for (size_t i = from; i < to; i++) {
 		enum attribute_id id = csv->columns[i];
-		struct attribute_value value = attribute_get(req, id);
+		struct attribute_value value = operation_attribute(op, id);
 
 		if (attributes[id].type == TYPE_TIME)
 			write_point(csv, value.number);
@@ -106,28 +112,23 @@ static void write_timeline(struct csv *csv, const struct operation *op)
 	u32 present = path_totals(&op->path, totals);
 
 	write_duration(csv, operation_total(op));
-	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++)
-		write_duration(csv, present & BIT(phase) ? totals[phase] : NONE);
+	for (u32 left = csv->phases; left; left &= left - 1)
+		write_duration(csv, present & left & -left ? totals[__builtin_ctz(left)] : NONE);
 	write_duration(csv, op->missing ? path_length(&op->path) : NONE);
-}
-
-static void csv_request(struct sink *sink, const struct request *req)
-{
-	struct csv *csv = to_csv(sink);
-	struct out *out = csv->out;
-
-	start_row(csv, "request", operation_start(&req->op));
-	write_attributes(csv, req, 0, csv->nr_before_phases);
-	write_timeline(csv, &req->op);
-	csv_skip(out, 1);
-	write_attributes(csv, req, csv->nr_before_phases, csv->nr_columns);
-	csv_end_row(out);
 }
 
 static void csv_operation(struct sink *sink, const struct operation *op, unsigned int flags)
 {
-	if (shown_request(op, flags))
-		csv_request(sink, as_request(op));
+	struct csv *csv = to_csv(sink);
+
+	if (flags || op->kind != csv->kind)
+		return;
+	start_row(csv, as_call(op) ? "call" : "request", operation_start(op));
+	write_attributes(csv, op, 0, csv->nr_before_phases);
+	write_timeline(csv, op);
+	csv_skip(csv->out, 1);
+	write_attributes(csv, op, csv->nr_before_phases, csv->nr_columns);
+	csv_end_row(csv->out);
 }
 
 static void csv_loss(struct sink *sink, const struct loss *loss)
@@ -136,7 +137,7 @@ static void csv_loss(struct sink *sink, const struct loss *loss)
 	bool bounded = loss->from != NONE && loss->until != NONE;
 
 	start_row(csv, "loss", loss->from);
-	csv_skip(csv->out, csv->nr_before_phases + 1 + NR_REQUEST_PHASES);
+	csv_skip(csv->out, csv->nr_before_phases + 1 + __builtin_popcount(csv->phases));
 	write_duration(csv, bounded ? loss->until - loss->from : NONE);
 	csv_number(csv->out, loss->count);
 	csv_number(csv->out, loss->input);
@@ -160,5 +161,7 @@ struct sink *csv_output(const struct output_config *config)
 		.destroy = csv_destroy,
 	};
 	csv->out = config->out;
+	csv->kind = config->of_calls ? OPERATION_CALL : OPERATION_REQUEST;
+	csv->phases = config->of_calls ? CALL_PHASES : REQUEST_PHASES;
 	return &csv->sink;
 }

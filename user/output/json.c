@@ -2,6 +2,7 @@
 /* One JSON object a line. docs/reference/json.md is the contract. */
 #include <inttypes.h>
 
+#include "analysis/call_tree.h"
 #include "model/attribute.h"
 #include "output/fields.h"
 #include "output/host.h"
@@ -153,6 +154,8 @@ static void write_timeline(struct json *json, const struct operation *op)
 		json_number(out, "seen_from_ns", point(json, path_begin(&op->path)));
 		json_number(out, "seen_ns", duration(json, path_length(&op->path)));
 	}
+	if (op->missing & MISSING_END)
+		json_number(out, "age_ns", duration(json, operation_age(op)));
 	write_phases(json, &op->path);
 	write_steps(json, &op->path);
 	if (op->path.folded)
@@ -243,6 +246,16 @@ static void json_request(struct sink *sink, const struct request *req)
 	json_close(out);
 }
 
+static void json_call(struct sink *sink, const struct call *call)
+{
+	struct json *json = to_json(sink);
+
+	json_open(json->out, "call");
+	CALL_ATTRIBUTES(WRITE_ATTRIBUTE, WRITE_ATTRIBUTE)
+	write_timeline(json, &call->op);
+	json_close(json->out);
+}
+
 static void json_connection(struct sink *sink, const struct connection *conn)
 {
 	struct json *json = to_json(sink);
@@ -272,6 +285,8 @@ static void json_operation(struct sink *sink, const struct operation *op, unsign
 		json_request(sink, as_request(op));
 	else if (shown_connection(op, flags))
 		json_connection(sink, as_connection(op));
+	else if (as_call(op) && !flags)
+		json_call(sink, as_call(op));
 }
 
 static void json_loss(struct sink *sink, const struct loss *loss)
@@ -360,5 +375,5 @@ struct sink *json_output(const struct output_config *config)
 		json->phase_name_lens[phase] = strlen(phase_name(phase));
 		memcpy(json->phase_names[phase], phase_name(phase), json->phase_name_lens[phase]);
 	}
-	return &json->sink;
+	return call_tree_stage(CALL_LAST, &json->sink);
 }

@@ -11,6 +11,7 @@ struct output_config {
 	char **inputs; /* their paths; none for a live trace */
 	int nr_inputs;
 	bool verbose;
+	bool of_calls; /* CSV and statistics are about calls, not requests */
 	bool histograms; /* one for each row of statistics */
 	bool bare; /* no lines about the host, and times in seconds */
 	bool colour;

@@ -19,6 +19,7 @@ enum style phase_style(enum phase phase)
 	switch (phase) {
 	case PHASE_RTT ... PHASE_SERVER:
 	case PHASE_CONNECTED:
+	case PHASE_RPC:
 		return STYLE_REMOTE;
 	case PHASE_SEND:
 	case PHASE_REPLY:

@@ -82,13 +82,18 @@ static void widen(struct histogram *histogram, s64 min, s64 max, s64 sum)
 	histogram->sum = saturating_sum(histogram->sum, sum);
 }
 
-size_t histogram_add(struct histogram **histogram, s64 value)
+size_t histogram_add_many(struct histogram **histogram, s64 value, u64 count)
 {
 	size_t before = histogram_size(*histogram);
 
-	*histogram = count_in(*histogram ? *histogram : grow(NULL), bucket_of(value), 1);
-	widen(*histogram, value, value, value);
+	*histogram = count_in(*histogram ? *histogram : grow(NULL), bucket_of(value), count);
+	widen(*histogram, value, value, saturating_product(value, count));
 	return histogram_size(*histogram) - before;
+}
+
+size_t histogram_add(struct histogram **histogram, s64 value)
+{
+	return histogram_add_many(histogram, value, 1);
 }
 
 size_t histogram_merge(struct histogram **histogram, const struct histogram *from)
@@ -108,7 +113,11 @@ size_t histogram_merge(struct histogram **histogram, const struct histogram *fro
 
 s64 histogram_percentile(const struct histogram *histogram, unsigned int percent)
 {
-	u64 rank = (histogram->count * percent + 99) / 100;
+	return histogram_at_rank(histogram, (histogram->count * percent + 99) / 100);
+}
+
+s64 histogram_at_rank(const struct histogram *histogram, u64 rank)
+{
 	const u64 *entry = histogram->buckets;
 	s64 middle;
 
@@ -120,6 +129,18 @@ s64 histogram_percentile(const struct histogram *histogram, unsigned int percent
 		rank -= *entry & COUNT_MASK;
 	middle = bucket_middle(*entry >> COUNT_BITS);
 	return middle < histogram->min ? histogram->min : MIN(middle, histogram->max);
+}
+
+double histogram_sum_of_squares(const struct histogram *histogram)
+{
+	double sum = 0;
+
+	for (u32 i = 0; histogram && i < histogram->used; i++) {
+		double middle = (double)bucket_middle(histogram->buckets[i] >> COUNT_BITS);
+
+		sum += middle * middle * (double)(histogram->buckets[i] & COUNT_MASK);
+	}
+	return sum;
 }
 
 void histogram_octaves(const struct histogram *histogram, u64 counts[HISTOGRAM_OCTAVES])

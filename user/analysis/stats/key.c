@@ -15,8 +15,14 @@ int stats_by_find(const struct stats_by *by, enum attribute_id id)
 void stats_key_read(const struct stats_by *by, struct attribute_value *key,
 		    const struct request *req)
 {
+	stats_key_read_any(by, key, &req->op);
+}
+
+void stats_key_read_any(const struct stats_by *by, struct attribute_value *key,
+			const struct operation *op)
+{
 	for (unsigned int i = 0; i < by->count; i++) {
-		key[i] = attribute_get(req, by->fields[i]);
+		key[i] = operation_attribute(op, by->fields[i]);
 
 		/* A success may be a count of bytes, which would make a row for each size. */
 		if (attributes[by->fields[i]].type == TYPE_STATUS)

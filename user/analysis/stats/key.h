@@ -32,6 +32,9 @@ int stats_by_find(const struct stats_by *by, enum attribute_id id);
 void stats_key_read(const struct stats_by *by, struct attribute_value *key,
 		    const struct request *req);
 
+void stats_key_read_any(const struct stats_by *by, struct attribute_value *key,
+			const struct operation *op);
+
 /* A copy that holds its own texts, in one block of stats_key_size() bytes. */
 struct attribute_value *stats_key_copy(const struct stats_by *by,
 				       const struct attribute_value *key);

@@ -85,7 +85,7 @@ static void count_request(struct sink *sink, const struct request *req)
 	if (!sample.complete || sample.length == NONE)
 		return;
 	observe(&row->total, sample.length);
-	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++)
+	for (enum phase phase = 0; phase < NR_PHASES; phase++)
 		if (sample.present & BIT(phase))
 			observe(&row->phases[phase], sample.phases[phase]);
 }

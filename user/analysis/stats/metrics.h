@@ -26,7 +26,7 @@ struct metrics_row {
 	bool overflow;
 	struct stats_counts counts;
 	struct metrics_histogram total;
-	struct metrics_histogram phases[NR_REQUEST_PHASES];
+	struct metrics_histogram phases[NR_PHASES];
 };
 
 struct metrics_peer {

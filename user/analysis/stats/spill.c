@@ -34,7 +34,7 @@ bool spill_write(struct spill *spill, const struct stats_row *row)
 		return false;
 	put(spill, row, offsetof(struct stats_row, total));
 	put_histogram(spill, row->total);
-	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++)
+	for (enum phase phase = 0; phase < NR_PHASES; phase++)
 		put_histogram(spill, row->phases[phase]);
 	put_block(spill, row->send, row->send ? sizeof(*row->send) : 0);
 	return !spill->full;
@@ -68,7 +68,7 @@ bool spill_read(struct spill *spill, void (*take)(void *context, struct stats_ro
 		done += fread(row, 1, offsetof(struct stats_row, total), file);
 		row->key = NULL;
 		row->total = get_block(file, &done);
-		for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++)
+		for (enum phase phase = 0; phase < NR_PHASES; phase++)
 			row->phases[phase] = get_block(file, &done);
 		row->send = get_block(file, &done);
 		if (feof(file) || ferror(file)) {

@@ -39,6 +39,7 @@ struct stats {
 	struct held *queue[QUEUE_LIMIT];
 	size_t nr_held;
 	struct thread_table threads;
+	enum operation_kind kind; /* what is counted */
 	bool timed;
 	bool live;
 	s64 interval;
@@ -168,31 +169,31 @@ static void stats_header(struct sink *sink, const struct trace_info *info)
 	sink_call(stats->stage.next, header, info);
 }
 
-static void stats_request(struct sink *sink, const struct request *req)
+static void stats_count(struct sink *sink, const struct operation *op)
 {
 	struct stats *stats = to_stats(sink);
 	struct attribute_value key[NR_ATTRIBUTES];
 	struct stats_sample sample;
-	s64 end = req->op.path.end;
+	s64 end = op->path.end;
 	struct held *held;
 
 	stats->first = MIN(stats->first, end);
 	stats->last = MAX(stats->last, end);
-	stats_key_read(&stats->table.by, key, req);
-	stats_sample_init(&sample, req, stats->timed);
+	stats_key_read_any(&stats->table.by, key, op);
+	stats_sample_init_any(&sample, op, stats->timed);
 	if (stats->interval == NONE) {
 		stats_table_add(&stats->table, key, &sample);
 		return;
 	}
-	held = hold(stats, req->op.missing & MISSING_END ? MAX(end, stats->now) : end);
+	held = hold(stats, op->missing & MISSING_END ? MAX(end, stats->now) : end);
 	held->key = stats_key_copy(&stats->table.by, key);
 	held->sample = sample;
 }
 
 static void stats_operation(struct sink *sink, const struct operation *op, unsigned int flags)
 {
-	if (shown_request(op, flags))
-		stats_request(sink, as_request(op));
+	if (!flags && op->kind == to_stats(sink)->kind)
+		stats_count(sink, op);
 }
 
 static void stats_loss(struct sink *sink, const struct loss *loss)
@@ -284,6 +285,7 @@ struct sink *stats_stage(const struct stats_config *config, struct stats_sink *n
 	sink->summary = stats_summary;
 	sink->destroy = stats_destroy;
 	stats->output = next;
+	stats->kind = config->of_calls ? OPERATION_CALL : OPERATION_REQUEST;
 	stats->table = (struct stats_table){ .by = config->by, .budget = TABLE_BUDGET };
 	stats->interval = config->interval_ns;
 	stats->filter = config->filter ? *config->filter : NO_FILTER;

@@ -7,6 +7,7 @@
 #include "analysis/stats/table.h"
 
 struct stats_config {
+	bool of_calls; /* count calls, not requests */
 	struct stats_by by;
 	s64 interval_ns; /* NONE for one table */
 	const struct filter *filter; /* rates are over its time window; may be NULL */

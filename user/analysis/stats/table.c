@@ -21,29 +21,52 @@ void stats_counts_add(struct stats_counts *counts, const struct stats_counts *mo
 	counts->unexpected_errors += more->unexpected_errors;
 	counts->partial += more->partial;
 	counts->unfinished += more->unfinished;
+	counts->children = saturating_sum(counts->children, more->children);
+	counts->children_squared += more->children_squared;
 	add_bytes(&counts->bytes_sent, more->bytes_sent);
 	add_bytes(&counts->bytes_received, more->bytes_received);
 }
 
+/* @op stands for @count operations that are alike. */
+static void sample_init(struct stats_sample *sample, const struct operation *op, s64 status,
+			u64 count, bool timed)
+{
+	enum operation_state state = operation_state(op);
+	bool failed = status != NONE && status < 0;
+
+	sample->counts = NO_COUNTS;
+	sample->counts.requests = count;
+	sample->counts.errors = failed ? count : 0;
+	sample->counts.unexpected_errors = failed && !status_is_routine(status) ? count : 0;
+	sample->counts.partial = state == STATE_PARTIAL ? count : 0;
+	sample->counts.unfinished = state == STATE_UNFINISHED ? count : 0;
+	sample->complete = state == STATE_COMPLETE;
+	sample->length = timed ? path_length(&op->path) : NONE;
+	sample->present = path_totals(&op->path, sample->phases);
+}
+
 void stats_sample_init(struct stats_sample *sample, const struct request *request, bool timed)
 {
-	enum operation_state state = operation_state(&request->op);
-
-	sample->counts = (struct stats_counts){
-		.requests = 1,
-		.errors = request_failed(request),
-		.unexpected_errors = request_failed(request) &&
-				     request->failure != FAILURE_SIGNAL &&
-				     !status_is_routine(request->status),
-		.partial = state == STATE_PARTIAL,
-		.unfinished = state == STATE_UNFINISHED,
-		.bytes_sent = request->bytes_sent,
-		.bytes_received = request->bytes_received,
-	};
-	sample->complete = state == STATE_COMPLETE;
-	sample->length = timed ? path_length(&request->op.path) : NONE;
-	sample->present = path_totals(&request->op.path, sample->phases);
+	sample_init(sample, &request->op, request->status, 1 + request->others, timed);
+	if (request->failure == FAILURE_SIGNAL)
+		sample->counts.unexpected_errors = 0;
+	sample->counts.bytes_sent = request->bytes_sent;
+	sample->counts.bytes_received = request->bytes_received;
 	sample->send = request->send;
+}
+
+void stats_sample_init_any(struct stats_sample *sample, const struct operation *op, bool timed)
+{
+	const struct call *call = as_call(op);
+
+	if (!call) {
+		stats_sample_init(sample, as_request(op), timed);
+		return;
+	}
+	sample_init(sample, op, call->status, 1, timed);
+	sample->counts.children = MAX(call->requests, 0);
+	sample->counts.children_squared = pow((double)sample->counts.children, 2);
+	sample->send.recorded = 0;
 }
 
 static struct stats_row *row_create(void)
@@ -59,7 +82,7 @@ void stats_row_destroy(void *value)
 {
 	struct stats_row *row = value;
 
-	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++)
+	for (enum phase phase = 0; phase < NR_PHASES; phase++)
 		free(row->phases[phase]);
 	free(row->total);
 	free(row->send);
@@ -71,7 +94,7 @@ static size_t row_size(const struct stats_row *row)
 {
 	size_t size = ROW_SIZE + histogram_size(row->total) + (row->send ? sizeof(*row->send) : 0);
 
-	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++)
+	for (enum phase phase = 0; phase < NR_PHASES; phase++)
 		size += histogram_size(row->phases[phase]);
 	return size;
 }
@@ -87,6 +110,7 @@ static size_t row_allow_spans(struct stats_row *row)
 
 static size_t row_add(struct stats_row *row, const struct stats_sample *sample)
 {
+	u64 count = sample->counts.requests;
 	size_t grown = 0;
 
 	stats_counts_add(&row->counts, &sample->counts);
@@ -99,10 +123,9 @@ static size_t row_add(struct stats_row *row, const struct stats_sample *sample)
 	if (!sample->complete || sample->length == NONE)
 		return grown;
 
-	grown += histogram_add(&row->total, sample->length);
-	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++)
-		if (sample->present & BIT(phase))
-			grown += histogram_add(&row->phases[phase], sample->phases[phase]);
+	grown += histogram_add_many(&row->total, sample->length, count);
+	for (u32 left = sample->present; left; left &= left - 1)
+		grown += histogram_add_many(&row->phases[__builtin_ctz(left)], sample->phases[__builtin_ctz(left)], count);
 	return grown;
 }
 
@@ -112,13 +135,23 @@ static size_t row_merge(struct stats_row *row, const struct stats_row *from)
 
 	stats_counts_add(&row->counts, &from->counts);
 	row->unfinished_ns = MAX(row->unfinished_ns, from->unfinished_ns);
-	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++)
+	for (enum phase phase = 0; phase < NR_PHASES; phase++)
 		grown += histogram_merge(&row->phases[phase], from->phases[phase]);
 	if (from->send) {
 		grown += row_allow_spans(row);
 		span_totals_merge(row->send, from->send);
 	}
 	return grown;
+}
+
+struct stats_row *stats_row_copy(const struct stats_by *by, const struct stats_row *row)
+{
+	struct stats_row *copy = row_create();
+
+	copy->key = row->key ? stats_key_copy(by, row->key) : NULL;
+	copy->overflow = row->overflow;
+	row_merge(copy, row);
+	return copy;
 }
 
 /* A row whose only request hangs must not sink to the bottom. */

@@ -30,11 +30,18 @@ struct stats_counts {
 	u64 unfinished;
 	s64 bytes_sent; /* NONE if no request gave it */
 	s64 bytes_received;
+	/* In a table of calls, @requests counts calls, and these count the calls' requests. */
+	s64 children;
+	double children_squared;
 };
 
 #define NO_COUNTS ((struct stats_counts){ .bytes_sent = NONE, .bytes_received = NONE })
 
-/* What a table needs of one request, besides its key. */
+#define REQUEST_PHASES (BIT(NR_REQUEST_PHASES) - 1)
+#define CALL_PHASES \
+	((BIT(PHASE_UPCALL + 1) - BIT(PHASE_RPC)) | BIT(PHASE_CLIENT) | BIT(PHASE_UNKNOWN))
+
+/* What a table needs of one request or call, besides its key. */
 struct stats_sample {
 	struct stats_counts counts;
 	bool complete;
@@ -54,7 +61,7 @@ struct stats_row {
 	s64 unfinished_ns; /* how long the oldest unfinished request had been open, or NONE */
 	/* Of complete requests only; a phase, of those that went through it. */
 	struct histogram *total;
-	struct histogram *phases[NR_REQUEST_PHASES];
+	struct histogram *phases[NR_PHASES];
 	struct span_totals *send; /* NULL without counters */
 };
 
@@ -83,6 +90,7 @@ struct stats_report {
 
 void stats_counts_add(struct stats_counts *counts, const struct stats_counts *more);
 void stats_sample_init(struct stats_sample *sample, const struct request *request, bool timed);
+void stats_sample_init_any(struct stats_sample *sample, const struct operation *op, bool timed);
 
 void stats_table_add(struct stats_table *table, const struct attribute_value *key,
 		     const struct stats_sample *sample);
@@ -91,6 +99,7 @@ void stats_table_add(struct stats_table *table, const struct attribute_value *ke
 void stats_table_finish(struct stats_table *table);
 void stats_table_clear(struct stats_table *table);
 
+struct stats_row *stats_row_copy(const struct stats_by *by, const struct stats_row *row);
 void stats_row_destroy(void *row);
 
 void stats_report_init(struct stats_report *report, const struct stats_table *table);

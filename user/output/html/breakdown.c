@@ -26,7 +26,7 @@ static void write_phases(struct out *out, const struct stats_row *all)
 			"<th class=\"words\">phase</th><th class=\"words\">the request is</th>"
 			"<th>requests</th>" TIME_HEADINGS "<th>share</th><th class=\"bars\"></th>"
 			"</tr></thead><tbody>\n");
-	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++) {
+	for (enum phase phase = 0; phase < NR_PHASES; phase++) {
 		const struct histogram *times = all->phases[phase];
 
 		if (!times)
@@ -57,7 +57,7 @@ static void write_row(struct out *out, const struct stats_by *by, const struct s
 		   BYTES(row->counts.bytes_sent), BYTES(row->counts.bytes_received));
 	write_times(out, row->total);
 	out_string(out, "<td><span class=\"bar\">");
-	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++)
+	for (enum phase phase = 0; phase < NR_PHASES; phase++)
 		if (row->phases[phase])
 			html_segment(out, phase, row->phases[phase]->sum, row->total->sum);
 	out_string(out, "</span></td></tr>\n");

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "analysis/call_tree.h"
 #include "decode/codes.h"
 #include "model/attribute.h"
 #include "model/finding.h"
@@ -77,19 +78,17 @@ static void finish_operation(struct packet *begin, u64 lane, const struct operat
 }
 
 /* The slice's name also says if the request failed or was not seen whole. */
-static void name_request(char *name, const struct request *req)
+static void name_slice(char *name, const char *what, const struct operation *op, s64 status)
 {
-	const char *proc = req->proc ? req->proc : "RPC";
-
-	if (req->op.missing)
-		snprintf(name, NAME_SIZE, "%s (%s)", proc, state_name(operation_state(&req->op)));
-	else if (request_failed(req))
-		snprintf(name, NAME_SIZE, "%s (%s)", proc, format_status(req->status).text);
+	if (op->missing)
+		snprintf(name, NAME_SIZE, "%s (%s)", what, state_name(operation_state(op)));
+	else if (status != NONE && status < 0)
+		snprintf(name, NAME_SIZE, "%s (%s)", what, format_status(status).text);
 	else
-		snprintf(name, NAME_SIZE, "%s", proc);
+		snprintf(name, NAME_SIZE, "%s", what);
 }
 
-static void describe_request(struct packet *packet, const struct request *req)
+static void describe(struct packet *packet, const struct operation *op)
 {
 	char buf[ATTRIBUTE_TEXT_SIZE];
 
@@ -97,9 +96,11 @@ static void describe_request(struct packet *packet, const struct request *req)
 		const struct attribute *attribute = &attributes[id];
 		struct attribute_value value;
 
-		if (!(attribute->flags & IN_PERFETTO) || (id == ATTR_RESTARTS && !req->restarts))
+		if (!(attribute_flags(id, op->kind) & IN_PERFETTO))
 			continue;
-		value = attribute_get(req, id);
+		value = operation_attribute(op, id);
+		if (id == ATTR_RESTARTS && !value.number)
+			continue;
 		if (attribute_is_text(attribute->type))
 			packet_text(packet, attribute->name, attribute_format(id, value, buf));
 		else if (attribute->type == TYPE_UNSIGNED)
@@ -121,10 +122,32 @@ static void perfetto_request(struct sink *sink, const struct request *req)
 		return;
 	lane = lane_for(perfetto, &req->op, req->side == SIDE_SERVER ? "served" : "requests",
 			start);
-	name_request(name, req);
+	name_slice(name, req->proc ? req->proc : "RPC", &req->op, req->status);
 	packet = packet_open(perfetto->out, SLICE_BEGIN, lane, start, name);
-	describe_request(&packet, req);
+	describe(&packet, &req->op);
 	finish_operation(&packet, lane, &req->op);
+}
+
+/* Each process has a track for its calls. */
+static void perfetto_call(struct perfetto *perfetto, const struct call *call)
+{
+	s64 start = path_begin(&call->op.path);
+	char pid[ATTRIBUTE_TEXT_SIZE] = "?";
+	char input[32] = "";
+	struct packet packet;
+	char name[NAME_SIZE];
+	u64 lane;
+
+	if (call->op.input)
+		snprintf(input, sizeof(input), "input %" PRIu32 ": ", call->op.input + 1);
+	attribute_format(ATTR_PID, number_value(call->owner.pid), pid);
+	snprintf(name, sizeof(name), "%scalls of %s[%s]", input,
+		 call->owner.comm ? call->owner.comm : "", pid);
+	lane = tracks_take_lane(&perfetto->tracks, name, start, call->op.path.end);
+	name_slice(name, call->name ? call->name : "call", &call->op, call->status);
+	packet = packet_open(perfetto->out, SLICE_BEGIN, lane, start, name);
+	describe(&packet, &call->op);
+	finish_operation(&packet, lane, &call->op);
 }
 
 static void perfetto_connection(struct sink *sink, const struct connection *conn)
@@ -159,6 +182,8 @@ static void perfetto_operation(struct sink *sink, const struct operation *op, un
 		perfetto_request(sink, as_request(op));
 	else if (shown_connection(op, flags))
 		perfetto_connection(sink, as_connection(op));
+	else if (as_call(op) && !flags && to_perfetto(sink)->timed)
+		perfetto_call(to_perfetto(sink), as_call(op));
 }
 
 /* A loss that runs to the trace's end is a slice that never ends, which Perfetto draws so. */
@@ -239,5 +264,5 @@ struct sink *perfetto_output(const struct output_config *config)
 	};
 	perfetto->out = config->out;
 	perfetto->tracks.out = config->out;
-	return &perfetto->sink;
+	return call_tree_stage(CALL_LAST, &perfetto->sink);
 }

@@ -185,7 +185,7 @@ static void write_times(struct writer *writer)
 	for (size_t i = 0; i < metrics->nr_rows; i++) {
 		const struct metrics_row *row = metrics->rows[i];
 
-		for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++)
+		for (enum phase phase = 0; phase < NR_PHASES; phase++)
 			if (row->phases[phase].count)
 				write_histogram(writer, row, phase_name(phase),
 						&row->phases[phase]);

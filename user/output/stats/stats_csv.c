@@ -16,6 +16,8 @@ struct stats_csv {
 	struct stats_sink sink;
 	struct out *out;
 	struct stats_by by;
+	u32 phases; /* those that have columns */
+	bool of_calls;
 	bool timed;
 };
 
@@ -41,12 +43,16 @@ static void csv_header(struct sink *sink, const struct trace_info *info)
 		csv_text(out, attribute_key_name(csv->by.fields[i]));
 	out_string(out, COUNT_COLUMNS ",lost");
 	name_time_columns(out, "total");
-	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++) {
+	for (enum phase phase = 0; phase < NR_PHASES; phase++) {
+		if (!(csv->phases & BIT(phase)))
+			continue;
 		name_time_columns(out, phase_name(phase));
 		out_printf(out, ",%s_share", phase_name(phase));
 	}
 	csv_name_send_span(out);
 	out_string(out, LAST_COLUMNS);
+	if (csv->of_calls)
+		out_string(out, ",requests");
 	if (csv->by.dev_implied)
 		csv_text(out, attribute_key_name(ATTR_DEV));
 	csv_end_row(out);
@@ -66,10 +72,14 @@ static void write_times(struct out *out, const struct histogram *times)
 	csv_number(out, times->sum);
 }
 
-static void write_all_times(struct out *out, const struct stats_row *row)
+static void write_all_times(const struct stats_csv *csv, const struct stats_row *row)
 {
+	struct out *out = csv->out;
+
 	write_times(out, row->total);
-	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++) {
+	for (enum phase phase = 0; phase < NR_PHASES; phase++) {
+		if (!(csv->phases & BIT(phase)))
+			continue;
 		write_times(out, row->phases[phase]);
 		out_char(out, ',');
 		if (row->phases[phase])
@@ -84,9 +94,10 @@ static void write_rate(struct out *out, const struct stats_report *report, s64 a
 	out_real(out, stats_rate(report, amount), "");
 }
 
-static void write_row(struct out *out, const struct stats_report *report,
+static void write_row(const struct stats_csv *csv, const struct stats_report *report,
 		      const struct stats_row *row)
 {
+	struct out *out = csv->out;
 	unsigned int nr_named = report->by->count - report->by->dev_implied;
 
 	out_string(out, row->overflow ? "overflow" : "stats");
@@ -102,13 +113,15 @@ static void write_row(struct out *out, const struct stats_report *report,
 	csv_number(out, row->counts.bytes_sent);
 	csv_number(out, row->counts.bytes_received);
 	csv_skip(out, 1);
-	write_all_times(out, row);
+	write_all_times(csv, row);
 	csv_number(out, (s64)row->counts.unexpected_errors);
 	csv_number(out, row->lower_bound ? 1 : NONE);
 	csv_number(out, report->span_ns);
 	write_rate(out, report, (s64)row->counts.requests);
 	write_rate(out, report, row->counts.bytes_sent);
 	write_rate(out, report, row->counts.bytes_received);
+	if (csv->of_calls)
+		csv_number(out, row->counts.children);
 	if (report->by->dev_implied)
 		csv_attribute(out, ATTR_DEV, stats_key_value(row->key, nr_named));
 	csv_end_row(out);
@@ -116,12 +129,12 @@ static void write_row(struct out *out, const struct stats_report *report,
 
 static void csv_report(struct stats_sink *sink, const struct stats_report *report)
 {
-	struct out *out = to_csv(&sink->sink)->out;
+	const struct stats_csv *csv = to_csv(&sink->sink);
 
 	for (size_t i = 0; i < report->nr_rows; i++)
-		write_row(out, report, report->rows[i]);
+		write_row(csv, report, report->rows[i]);
 	if (!report->nr_rows)
-		write_row(out, report, report->all);
+		write_row(csv, report, report->all);
 }
 
 static void csv_loss(struct sink *sink, const struct loss *loss)
@@ -135,8 +148,8 @@ static void csv_loss(struct sink *sink, const struct loss *loss)
 	csv_time(out, csv->timed ? loss->until : NONE);
 	csv_skip(out, csv->by.count - csv->by.dev_implied + csv_count_columns(COUNT_COLUMNS));
 	csv_number(out, loss->count);
-	write_all_times(out, &no_times);
-	csv_skip(out, csv_count_columns(LAST_COLUMNS) + csv->by.dev_implied);
+	write_all_times(csv, &no_times);
+	csv_skip(out, csv_count_columns(LAST_COLUMNS) + csv->of_calls + csv->by.dev_implied);
 	csv_end_row(out);
 }
 
@@ -157,5 +170,7 @@ struct stats_sink *stats_csv_output(const struct output_config *config, const st
 	csv->sink.report = csv_report;
 	csv->out = config->out;
 	csv->by = *by;
+	csv->of_calls = config->of_calls;
+	csv->phases = config->of_calls ? CALL_PHASES : REQUEST_PHASES;
 	return &csv->sink;
 }

@@ -10,6 +10,7 @@ struct stats_json {
 	struct sink *records;
 	struct out *out;
 	s64 base_ns;
+	bool of_calls;
 };
 
 static struct stats_json *to_json(struct sink *sink)
@@ -48,7 +49,7 @@ static void write_phases(struct out *out, const struct stats_row *row)
 	const char *comma = "";
 
 	json_literal(out, ",\"phases\":{");
-	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++) {
+	for (enum phase phase = 0; phase < NR_PHASES; phase++) {
 		if (!row->phases[phase])
 			continue;
 		out_printf(out, "%s\"%s\":", comma, phase_name(phase));
@@ -65,6 +66,8 @@ static void write_row(struct stats_json *json, const struct stats_report *report
 	struct out *out = json->out;
 
 	json_open(out, "stats");
+	if (json->of_calls)
+		json_string(out, "of", "calls");
 	if (report->start != NONE) {
 		json_number(out, "start_ns", report->start - json->base_ns);
 		json_number(out, "end_ns", report->end - json->base_ns);
@@ -81,6 +84,8 @@ static void write_row(struct stats_json *json, const struct stats_report *report
 	json_number(out, "partial", (s64)row->counts.partial);
 	json_number(out, "unfinished", (s64)row->counts.unfinished);
 	json_number(out, "unfinished_ns", row->unfinished_ns);
+	if (json->of_calls)
+		json_number(out, "requests", row->counts.children);
 	json_number(out, "bytes_sent", row->counts.bytes_sent);
 	json_number(out, "bytes_received", row->counts.bytes_received);
 	json_number(out, "span_ns", report->span_ns);
@@ -151,5 +156,6 @@ struct stats_sink *stats_json_output(const struct output_config *config)
 	json->sink.threads = json_threads;
 	json->records = json_output(config);
 	json->out = config->out;
+	json->of_calls = config->of_calls;
 	return &json->sink;
 }

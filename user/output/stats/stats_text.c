@@ -45,6 +45,11 @@ struct stats_label stats_label(const struct stats_by *by, const struct attribute
 	return label;
 }
 
+static const char *noun(const struct stats_text *text)
+{
+	return text->config.of_calls ? "call" : "request";
+}
+
 static void measure(struct stats_text *text, const struct stats_report *report)
 {
 	int sum = 0;
@@ -94,9 +99,12 @@ static void write_heading(struct stats_text *text, const struct stats_by *by)
 	if (text->timed)
 		out_printf(text->out, " %9s %9s %9s %9s %9s %6s", "min", "p50", "p99", "max", "sum",
 			   "share");
-	out_printf(text->out, " %9s %9s", "sent", "received");
+	if (text->config.of_calls)
+		out_printf(text->out, " %9s %9s", "requests", "per call");
+	else
+		out_printf(text->out, " %9s %9s", "sent", "received");
 	if (text->timed)
-		out_printf(text->out, " %9s %9s", "ops/s", "bytes/s");
+		out_printf(text->out, " %9s%s", "ops/s", text->config.of_calls ? "" : "   bytes/s");
 	style_set(&text->config, STYLE_PLAIN);
 	out_char(text->out, '\n');
 }
@@ -115,7 +123,7 @@ static void write_times(struct out *out, const struct histogram *times)
 
 static void write_phases(struct stats_text *text, const struct stats_row *row)
 {
-	for (enum phase phase = 0; phase < NR_REQUEST_PHASES; phase++) {
+	for (enum phase phase = 0; phase < NR_PHASES; phase++) {
 		const struct histogram *times = row->phases[phase];
 
 		if (!times)
@@ -188,9 +196,10 @@ static void write_histogram(struct stats_text *text, const struct histogram *tim
 	}
 }
 
-static void write_rates(struct out *out, const struct stats_report *report,
+static void write_rates(struct stats_text *text, const struct stats_report *report,
 			const struct stats_counts *counts)
 {
+	struct out *out = text->out;
 	double ops = stats_rate(report, (s64)counts->requests);
 	s64 bytes = MAX(counts->bytes_sent, counts->bytes_received);
 
@@ -200,6 +209,8 @@ static void write_rates(struct out *out, const struct stats_report *report,
 		out_printf(out, " %9s", "-");
 	else
 		out_printf(out, " %9.*f", ops < 1 ? 3 : 1, ops);
+	if (text->config.of_calls)
+		return;
 	out_printf(out, " %9s",
 		   isnan(stats_rate(report, bytes)) ?
 			   "-" :
@@ -222,10 +233,13 @@ static void write_row(struct stats_text *text, const struct stats_report *report
 		write_times(out, row->total);
 		out_printf(out, " %6s", "");
 	}
-	out_printf(out, " %9s %9s", BYTES(row->counts.bytes_sent),
-		   BYTES(row->counts.bytes_received));
+	if (text->config.of_calls)
+		out_printf(out, " %9s %9.1f", COUNT(row->counts.children),
+			   (double)row->counts.children / (double)row->counts.requests);
+	else
+		out_printf(out, " %9s %9s", BYTES(row->counts.bytes_sent), BYTES(row->counts.bytes_received));
 	if (text->timed)
-		write_rates(out, report, &row->counts);
+		write_rates(text, report, &row->counts);
 	style_set(&text->config, STYLE_PLAIN);
 	out_char(out, '\n');
 	write_phases(text, row);
@@ -243,10 +257,10 @@ static void write_interval(struct stats_text *text, const struct stats_report *r
 {
 	out_printf(text->out, "%s to %s  ", TIMESTAMP(report->start), TIMESTAMP(report->end));
 	if (report->nr_rows)
-		out_printf(text->out, "%s request%s\n", COUNT(report->all->counts.requests),
+		out_printf(text->out, "%s %s%s\n", COUNT(report->all->counts.requests), noun(text),
 			   PLURAL(report->all->counts.requests));
 	else
-		out_string(text->out, "no request ended\n");
+		out_printf(text->out, "no %s ended\n", noun(text));
 }
 
 static void text_report(struct stats_sink *sink, const struct stats_report *report)
@@ -307,7 +321,10 @@ static void text_summary(struct sink *sink, const struct summary *summary)
 	struct stats_text *text = to_text(sink);
 	struct out *out = text->out;
 
-	if (text->counted != summary->requests)
+	if (text->config.of_calls)
+		out_printf(out, "%s call%s%s and ", COUNT(text->counted), PLURAL(text->counted),
+			   text->counted ? "" : " (they need --group app, or all)");
+	else if (text->counted != summary->requests)
 		out_printf(out, "%s of ", COUNT(text->counted));
 	out_printf(out, "%s request%s from %s events", COUNT(summary->requests),
 		   PLURAL(summary->requests), COUNT(summary->events));

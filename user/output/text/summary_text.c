@@ -74,7 +74,7 @@ void text_summary(struct sink *sink, const struct summary *summary)
 	struct text *text = to_text(sink);
 	struct out *out = text->out;
 
-	if (text->lists_events || (!summary->requests && !summary->connections))
+	if (text->lists_events || (!summary->requests && !summary->connections && !text->calls))
 		return;
 	out_printf(out, "%s request%s", COUNT(summary->requests), PLURAL(summary->requests));
 	if (summary->partial || summary->unfinished)

@@ -6,11 +6,14 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "analysis/call_tree.h"
 #include "output/escape.h"
 #include "output/host.h"
 #include "util/alloc.h"
 #include "util/span.h"
 #include "util/units.h"
+
+#define NESTED_INDENT 4
 
 void text_styled(struct text *text, enum style style, const char *format, ...)
 {
@@ -59,7 +62,14 @@ static void text_operation(struct sink *sink, const struct operation *op, unsign
 		text_write_host(&text->config, &text->info);
 		text->has_introduced = true;
 	}
-	if (shown_request(op, flags))
+	if (flags & ~OP_EARLY)
+		return;
+	if (op->parent != text->open_call)
+		text->open_call = 0;
+	text->indent = text->open_call ? NESTED_INDENT : 0;
+	if (as_call(op))
+		text_call(sink, as_call(op));
+	else if (shown_request(op, flags))
 		text_request(sink, as_request(op));
 	else if (shown_connection(op, flags))
 		text_connection(sink, as_connection(op));
@@ -90,5 +100,5 @@ struct sink *text_output(const struct output_config *config)
 	};
 	text->config = *config;
 	text->out = config->out;
-	return &text->sink;
+	return call_tree_stage(CALL_FIRST, &text->sink);
 }

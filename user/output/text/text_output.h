@@ -3,6 +3,7 @@
 #ifndef OUTPUT_TEXT_TEXT_OUTPUT_H
 #define OUTPUT_TEXT_TEXT_OUTPUT_H
 
+#include "model/call.h"
 #include "output/style.h"
 
 struct text {
@@ -14,6 +15,9 @@ struct text {
 	size_t nr_printers;
 	struct trace_info info;
 	bool has_introduced; /* the lines about the host have been written */
+	u64 open_call; /* the call just written, whose requests follow it; or 0 */
+	int indent;
+	u64 calls;
 	bool timed;
 	bool lists_events;
 };
@@ -30,6 +34,7 @@ void text_time(struct text *text, s64 ts);
 
 /* timelines_text.c */
 void text_request(struct sink *sink, const struct request *req);
+void text_call(struct sink *sink, const struct call *call);
 void text_connected(struct sink *sink, const struct connection *conn);
 void text_connection(struct sink *sink, const struct connection *conn);
 

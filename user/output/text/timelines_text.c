@@ -15,6 +15,11 @@
 /* A request with more large steps than this shows each phase's sum instead. */
 #define MAX_LINES 10
 
+static void begin_line(struct text *text)
+{
+	out_bytes(text->out, "        ", text->indent);
+}
+
 static void write_transport(struct text *text, const struct operation *op)
 {
 	if (op->xprt != NONE)
@@ -37,7 +42,7 @@ static void write_state(struct text *text, const struct operation *op)
 {
 	if (op->missing & MISSING_EVENTS)
 		text_styled(text, STYLE_WARNING, "  partial: events missing");
-	else if (op->missing & MISSING_START)
+	else if (op->missing & MISSING_START && operation_state(op) == STATE_PARTIAL)
 		text_styled(text, STYLE_WARNING, "  partial: start not seen");
 	else if (op->missing & MISSING_END_EVENTS)
 		text_styled(text, STYLE_WARNING, "  partial: no event for its end was recorded");
@@ -49,6 +54,7 @@ static void write_phase(struct text *text, const char *offset, enum phase phase,
 {
 	s64 total = path_length(path);
 
+	begin_line(text);
 	out_printf(text->out, "  %c%-10s %-12s %9s", offset ? '+' : ' ', offset ? offset : "",
 		   phase_name(phase), DURATION(ns));
 	style_bar(&text->config, total ? (double)ns / (double)total : 0, BAR_WIDTH,
@@ -60,6 +66,7 @@ static void write_small(struct text *text, s64 ns, u32 phases)
 {
 	const char *before = "  ";
 
+	begin_line(text);
 	style_set(&text->config, STYLE_FAINT);
 	out_printf(text->out, "   %-10s %-12s %9s", "", "other", DURATION(ns));
 	for (; phases; phases &= phases - 1, before = ", ")
@@ -80,7 +87,7 @@ static bool is_small(const struct path *path, u32 i)
 {
 	enum phase phase = path->marks[i].phase;
 
-	return phase < NR_REQUEST_PHASES && phase != PHASE_RTT &&
+	return (phase < NR_REQUEST_PHASES || phase > PHASE_RPC) && phase != PHASE_RTT &&
 	       (double)mark_length(path, i) < (double)path_length(path) * SMALL_SHARE;
 }
 
@@ -176,6 +183,7 @@ static void write_identity(struct text *text, const struct request *req)
 
 static void write_remark(struct text *text, const char *before, const char *name, s64 ns)
 {
+	begin_line(text);
 	text_name(text, before, name);
 	if (text->timed && ns != NONE)
 		out_printf(text->out, " for %s", DURATION(ns));
@@ -187,6 +195,7 @@ static void write_nfs_status(struct text *text, const struct request *req)
 	if (req->nfs_status == NONE || req->nfs_status >= 0 ||
 	    (req->nfs_status == req->status && !req->failed_op))
 		return;
+	begin_line(text);
 	out_printf(text->out, "  the server answered %s", format_status(req->nfs_status).text);
 	if (req->failed_op)
 		text_name(text, " to ", req->failed_op);
@@ -212,6 +221,8 @@ static void write_remarks(struct text *text, const struct request *req)
 	if (req->wait_queue)
 		write_remark(text, "  slept on the queue ", req->wait_queue, req->wait_queue_ns);
 	if (req->failed_sends > 0)
+		begin_line(text);
+	if (req->failed_sends > 0)
 		out_printf(text->out, "  %s send%s failed%s%s\n", COUNT(req->failed_sends),
 			   PLURAL(req->failed_sends), req->send_status == NONE ? "" : " with ",
 			   req->send_status == NONE ? "" : format_status(req->send_status).text);
@@ -223,21 +234,85 @@ static void write_remarks(struct text *text, const struct request *req)
 		write_remark(text, "  failed: ", failures[req->failure], NONE);
 }
 
+static void write_user(struct text *text, const struct owner *owner)
+{
+	const char *slash = owner->cgroup ? strrchr(owner->cgroup, '/') : NULL;
+
+	if (owner->uid != NONE)
+		out_printf(text->out, " uid %" PRId64, owner->uid);
+	if (slash && slash[1])
+		text_name(text, " ", text->config.verbose ? owner->cgroup : slash + 1);
+}
+
+static void write_request_owner(struct text *text, const struct request *req)
+{
+	if (req->owner.path)
+		text_name(text, "  ", req->owner.path);
+	if (req->owner.pid != req->pid)
+		write_task(text, "  for ", req->owner.comm ? req->owner.comm : "", req->owner.pid);
+	write_user(text, &req->owner);
+}
+
+static void write_outcome(struct text *text, const struct operation *op, s64 status)
+{
+	if (op->missing & MISSING_END)
+		text_styled(text, STYLE_WARNING, "  %s",
+			    op->missing & (MISSING_EVENTS | MISSING_END_EVENTS) ? "end not seen" : "unfinished");
+	else if (status != NONE)
+		text_styled(text, status < 0 ? STYLE_BAD : STYLE_GOOD, "  %s", format_status(status).text);
+	write_length(text, op);
+	if (op->predates_trace)
+		text_styled(text, STYLE_WARNING, "  open before the trace began");
+}
+
+static void write_call_remarks(struct text *text, const struct call *call)
+{
+	if (call->retry_status != NONE)
+		write_remark(text, "  tried again after ", format_status(call->retry_status).text, NONE);
+	if (call->holder_pid != NONE) {
+		write_task(text, "  waited for ", call->holder_comm ? call->holder_comm : "", call->holder_pid);
+		out_char(text->out, '\n');
+	}
+	if (call->sleeps_in)
+		write_remark(text, "  sleeps in ", call->sleeps_in, NONE);
+}
+
+void text_call(struct sink *sink, const struct call *call)
+{
+	struct text *text = to_text(sink);
+	const struct owner *owner = &call->owner;
+
+	text_time(text, path_begin(&call->op.path));
+	text_styled(text, STYLE_BOLD, "%s", call->name ? call->name : "call");
+	if (owner->path)
+		text_name(text, "  ", owner->path);
+	else if (call->fileid != NONE)
+		out_printf(text->out, "  file %" PRIu64, (u64)call->fileid);
+	write_task(text, "  ", owner->comm ? owner->comm : "", owner->pid);
+	write_user(text, owner);
+	write_outcome(text, &call->op, call->status);
+	if (call->inferred && !call->op.missing)
+		out_string(text->out, " or more");
+	if (call->requests > 0)
+		out_printf(text->out, "  %s request%s", COUNT(call->requests), PLURAL(call->requests));
+	write_state(text, &call->op);
+	out_char(text->out, '\n');
+	write_call_remarks(text, call);
+	write_body(text, &call->op, false);
+	text->open_call = call->op.id;
+	text->calls++;
+}
+
 void text_request(struct sink *sink, const struct request *req)
 {
 	struct text *text = to_text(sink);
 
+	begin_line(text);
 	text_time(text, path_begin(&req->op.path));
 	write_identity(text, req);
-	if (req->op.missing & MISSING_END)
-		text_styled(text, STYLE_WARNING, "  %s",
-			    req->op.missing & (MISSING_EVENTS | MISSING_END_EVENTS) ?
-				    "end not seen" :
-				    "unfinished");
-	else if (req->status != NONE)
-		text_styled(text, request_failed(req) ? STYLE_BAD : STYLE_GOOD, "  %s",
-			    format_status(req->status).text);
-	write_length(text, &req->op);
+	if (!text->indent)
+		write_request_owner(text, req);
+	write_outcome(text, &req->op, req->status);
 	if (req->attempts > 1)
 		text_styled(text, STYLE_WARNING, "  %s attempts", COUNT(req->attempts));
 	if (req->restarts > 0)
