@@ -19,12 +19,19 @@ static struct stats_sink *make_output(const struct session *session, const struc
 	}
 }
 
+static void show_open(void *engine, struct sink *sink)
+{
+	engine_show_open(engine, sink);
+}
+
 static struct sink *make_sink(struct session *session)
 {
 	struct stats_config config = session->options->stats;
 
 	if (!config.by.count)
 		config.by.fields[config.by.count++] = config.of_calls ? ATTR_OP : ATTR_PROC;
+	config.show_open = show_open;
+	config.open_context = &session->engine;
 	config.filter = &session->options->filter;
 	if (session->options->format == FORMAT_PROMETHEUS)
 		return metrics_output(session, &config);

@@ -25,8 +25,17 @@ struct metrics_row {
 	struct attribute_value *key;
 	bool overflow;
 	struct stats_counts counts;
+	u64 in_flight;
+	s64 oldest_ns;
 	struct metrics_histogram total;
 	struct metrics_histogram phases[NR_PHASES];
+};
+
+struct metrics_table {
+	struct stats_by by;
+	struct metrics_row *rows[METRICS_MAX_KEYS + 1];
+	size_t nr_rows;
+	struct map by_key;
 };
 
 struct metrics_peer {
@@ -38,10 +47,10 @@ struct metrics_peer {
 };
 
 struct metrics {
-	struct stats_by by;
 	bool timed;
-	struct metrics_row *rows[METRICS_MAX_KEYS + 1];
-	size_t nr_rows;
+	struct metrics_table requests;
+	struct metrics_table calls;
+	struct metrics_table open; /* its rows have only @in_flight and @oldest_ns */
 	struct metrics_peer peers[METRICS_MAX_PEERS + 1];
 	size_t nr_peers;
 	s64 lost; /* events, in the losses that have a count */

@@ -48,6 +48,8 @@ struct stats {
 	s64 start; /* of the interval in the table; NONE before a source's first interval */
 	s64 now; /* the latest time that the source has given */
 	struct filter filter;
+	struct stats_config config;
+	bool is_ending;
 	s64 first; /* the times that the whole trace covers */
 	s64 last;
 	unsigned int clocks_done; /* inputs that were not joined each have their own clock */
@@ -73,6 +75,32 @@ static s64 span_of_report(const struct stats *stats, s64 start, s64 end)
 	return end > start ? end - start : NONE;
 }
 
+struct open_counter {
+	struct sink sink;
+	struct stats_report *report;
+};
+
+static void count_open(struct sink *sink, const struct operation *op, unsigned int flags)
+{
+	struct stats_report *report = container_of(sink, struct open_counter, sink)->report;
+
+	if (!shown_request(op, flags))
+		return;
+	report->in_flight++;
+	report->oldest_ns = MAX(report->oldest_ns, path_length(&op->path));
+}
+
+/* Without this, a mount that hangs looks like an idle one. */
+static void add_open_requests(const struct stats *stats, struct stats_report *report)
+{
+	struct open_counter counter = { .sink.operation = count_open, .report = report };
+
+	if (!stats->live || stats->is_ending || report->start == NONE || !stats->config.show_open)
+		return;
+	report->in_flight = 0;
+	stats->config.show_open(stats->config.open_context, &counter.sink);
+}
+
 static void report(struct stats *stats, s64 start, s64 end)
 {
 	struct stats_report report;
@@ -82,6 +110,7 @@ static void report(struct stats *stats, s64 start, s64 end)
 	report.start = start;
 	report.end = end;
 	report.span_ns = span_of_report(stats, start, end);
+	add_open_requests(stats, &report);
 	stats->output->report(stats->output, &report);
 	stats_report_free(&report);
 	stats_table_clear(&stats->table);
@@ -227,6 +256,7 @@ static void stats_quiet(struct sink *sink, s64 ts)
 /* The last interval ends with its source. The next source's clock may be another. */
 static void finish_intervals(struct stats *stats)
 {
+	stats->is_ending = true;
 	release_until(stats, INT64_MAX);
 	if (stats->start == NONE)
 		return;
@@ -285,6 +315,7 @@ struct sink *stats_stage(const struct stats_config *config, struct stats_sink *n
 	sink->summary = stats_summary;
 	sink->destroy = stats_destroy;
 	stats->output = next;
+	stats->config = *config;
 	stats->kind = config->of_calls ? OPERATION_CALL : OPERATION_REQUEST;
 	stats->table = (struct stats_table){ .by = config->by, .budget = TABLE_BUDGET };
 	stats->interval = config->interval_ns;

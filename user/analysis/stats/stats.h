@@ -11,6 +11,9 @@ struct stats_config {
 	struct stats_by by;
 	s64 interval_ns; /* NONE for one table */
 	const struct filter *filter; /* rates are over its time window; may be NULL */
+	/* Gives @sink the requests that are open now, if the trace is live. May be NULL. */
+	void (*show_open)(void *context, struct sink *sink);
+	void *open_context;
 };
 
 /* Gets reports in place of requests, and everything else as any sink does. */

@@ -310,6 +310,8 @@ void stats_report_init(struct stats_report *report, const struct stats_table *ta
 		.start = NONE,
 		.end = NONE,
 		.span_ns = NONE,
+		.in_flight = NONE,
+		.oldest_ns = NONE,
 		.rows = list_rows(table),
 		.nr_rows = table->rows.count,
 		.all = row_create(),

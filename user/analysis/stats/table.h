@@ -68,6 +68,7 @@ struct stats_row {
 /* For an empty table, set @by and @budget, and zero the rest. */
 struct stats_table {
 	struct stats_by by;
+	bool of_calls;
 	size_t budget; /* bytes */
 	size_t size;
 	struct map rows;
@@ -83,6 +84,9 @@ struct stats_report {
 	s64 start; /* of the interval; NONE for a whole trace */
 	s64 end;
 	s64 span_ns; /* the time that the table covers; NONE if that is not known */
+	/* For an interval of a live trace, the requests that are open now. Otherwise NONE. */
+	s64 in_flight;
+	s64 oldest_ns;
 	struct stats_row **rows; /* most time first, the overflow last */
 	size_t nr_rows;
 	struct stats_row *all;

@@ -44,28 +44,40 @@ static void write_phases(struct out *out, const struct stats_row *all)
 	out_string(out, "</tbody></table></div>\n");
 }
 
-static void write_row(struct out *out, const struct stats_by *by, const struct stats_row *row)
+void html_write_phase_bar(struct out *out, const struct stats_row *row)
 {
+	out_string(out, "<td><span class=\"bar\">");
+	for (enum phase phase = 0; phase < NR_PHASES; phase++)
+		if (row->phases[phase])
+			html_segment(out, phase, row->phases[phase]->sum, row->total->sum);
+	out_string(out, "</span></td>");
+}
+
+static void write_row(struct out *out, const struct stats_table *table, const struct stats_row *row)
+{
+	const struct stats_by *by = &table->by;
+
 	out_string(out, "<tr>");
 	for (unsigned int i = 0; i < by->count; i++)
 		html_wrap(out, "<th class=\"name\">",
 			  row->overflow ? "(other keys)" : stats_label(by, row->key, i).text,
 			  "</th>");
-	out_printf(out, "<td>%s</td><td>%s</td><td>%s</td><td>%s</td><td>%s</td>",
-		   COUNT(row->counts.requests), COUNT(row->counts.errors),
-		   COUNT(row->counts.partial + row->counts.unfinished),
-		   BYTES(row->counts.bytes_sent), BYTES(row->counts.bytes_received));
+	out_printf(out, "<td>%s</td><td>%s</td><td>%s</td>", COUNT(row->counts.requests),
+		   COUNT(row->counts.errors), COUNT(row->counts.partial + row->counts.unfinished));
+	if (table->of_calls)
+		out_printf(out, "<td>%s</td>", COUNT(row->counts.children));
+	else
+		out_printf(out, "<td>%s</td><td>%s</td>", BYTES(row->counts.bytes_sent),
+			   BYTES(row->counts.bytes_received));
 	write_times(out, row->total);
-	out_string(out, "<td><span class=\"bar\">");
-	for (enum phase phase = 0; phase < NR_PHASES; phase++)
-		if (row->phases[phase])
-			html_segment(out, phase, row->phases[phase]->sum, row->total->sum);
-	out_string(out, "</span></td></tr>\n");
+	html_write_phase_bar(out, row);
+	out_string(out, "</tr>\n");
 }
 
-static void write_table(struct out *out, const struct stats_table *table, const char *what,
+void html_write_table(struct out *out, const struct stats_table *table, const char *what,
 			bool open)
 {
+	const char *noun = table->of_calls ? "call" : "request";
 	struct stats_report rows;
 	u64 left_out = 0;
 
@@ -77,21 +89,21 @@ static void write_table(struct out *out, const struct stats_table *table, const 
 	for (unsigned int i = 0; i < rows.by->count; i++)
 		out_printf(out, "<th class=\"words\">%s</th>",
 			   attribute_key_name(rows.by->fields[i]));
-	out_string(out, "<th>requests</th><th>errors</th>"
-			"<th title=\"partial or unfinished\">not timed</th>"
-			"<th>sent</th><th>received</th>" TIME_HEADINGS
-			"<th class=\"words bars\">phases</th></tr></thead><tbody>\n");
+	out_printf(out,
+		   "<th>%ss</th><th>errors</th><th title=\"partial or unfinished\">not timed</th>"
+		   "%s" TIME_HEADINGS "<th class=\"words bars\">phases</th></tr></thead><tbody>\n",
+		   noun, table->of_calls ? "<th>requests</th>" : "<th>sent</th><th>received</th>");
 	for (size_t i = 0; i < rows.nr_rows; i++) {
 		if (i < MAX_ROWS)
-			write_row(out, rows.by, rows.rows[i]);
+			write_row(out, table, rows.rows[i]);
 		else
 			left_out += rows.rows[i]->counts.requests;
 	}
 	out_string(out, "</tbody></table></div>");
 	if (left_out)
 		out_printf(out,
-			   "<p class=\"faint\">And %s request%s in rows that are not shown.</p>",
-			   COUNT(left_out), PLURAL(left_out));
+			   "<p class=\"faint\">And %s %s%s in rows that are not shown.</p>",
+			   COUNT(left_out), noun, PLURAL(left_out));
 	out_string(out, "</details>\n");
 	stats_report_free(&rows);
 }
@@ -103,8 +115,12 @@ void html_write_breakdown(struct out *out, const struct report *report, const st
 	out_string(out, "<section id=\"breakdown\"><h2>Where the time went</h2>\n");
 	if (all->total)
 		write_phases(out, all);
-	write_table(out, &report->tables[TABLE_PROC], "procedure", true);
-	write_table(out, &report->tables[TABLE_TRANSPORT], "transport", false);
-	write_table(out, &report->tables[TABLE_TASK], "task", false);
+	html_write_table(out, &report->tables[TABLE_PROC], "procedure", true);
+	html_write_table(out, &report->tables[TABLE_TRANSPORT], "transport", false);
+	html_write_table(out, &report->tables[TABLE_TASK], "task", false);
+	if (report->has_owners) {
+		html_write_table(out, &report->tables[TABLE_OWNER], "owner", false);
+		html_write_table(out, &report->tables[TABLE_MOUNT], "mount", false);
+	}
 	out_string(out, "</section>\n");
 }

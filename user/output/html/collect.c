@@ -8,7 +8,7 @@
 #include "util/append.h"
 #include "util/units.h"
 
-#define TABLE_BUDGET (4 << 20)
+#define TABLE_BUDGET (2 << 20)
 
 static struct report *to_report(struct sink *sink)
 {
@@ -20,15 +20,20 @@ static bool is_slower(const struct request *req, const struct kept_request *kept
 	return path_length(&req->op.path) > path_length(&kept->request.op.path);
 }
 
+/* Make a copied operation independent of the original. */
+static void detach(struct operation *op, struct mark *marks)
+{
+	op->log = NULL;
+	op->nr_logged = 0;
+	op->path.marks = memcpy(marks, op->path.marks, op->path.count * sizeof(*marks));
+}
+
 static struct kept_request *copy_request(const struct request *req)
 {
 	struct kept_request *kept = xcalloc(1, sizeof(*kept));
 
 	kept->request = *req;
-	kept->request.op.log = NULL;
-	kept->request.op.nr_logged = 0;
-	kept->request.op.path.marks = kept->marks;
-	memcpy(kept->marks, req->op.path.marks, req->op.path.count * sizeof(struct mark));
+	detach(&kept->request.op, kept->marks);
 	if (req->server) {
 		kept->server = *req->server;
 		kept->request.server = &kept->server;
@@ -51,19 +56,50 @@ static void keep_if_slow(struct report *report, const struct request *req)
 	report->slowest[at] = copy_request(req);
 }
 
+static void count_in_tables(struct report *report, const struct operation *op)
+{
+	struct attribute_value key[NR_ATTRIBUTES];
+	struct stats_sample sample;
+
+	stats_sample_init_any(&sample, op, report->info.timed);
+	for (struct stats_table *table = report->tables; table < report->tables + NR_REPORT_TABLES; table++) {
+		if (table->of_calls != (op->kind == OPERATION_CALL))
+			continue;
+		stats_key_read_any(&table->by, key, op);
+		stats_table_add(table, key, &sample);
+	}
+}
+
+static void report_call(struct report *report, const struct call *call)
+{
+	struct kept_call **slowest = report->slowest_calls;
+	s64 length = path_length(&call->op.path);
+	size_t at = report->nr_slowest_calls;
+
+	count_in_tables(report, &call->op);
+	if (!report->info.timed)
+		return;
+	if (at < REPORT_MAX_CALLS)
+		report->nr_slowest_calls++;
+	else if (length > path_length(&slowest[--at]->call.op.path))
+		free(slowest[at]);
+	else
+		return;
+	for (; at && length > path_length(&slowest[at - 1]->call.op.path); at--)
+		slowest[at] = slowest[at - 1];
+	slowest[at] = xcalloc(1, sizeof(struct kept_call));
+	slowest[at]->call = *call;
+	detach(&slowest[at]->call.op, slowest[at]->marks);
+}
+
 static void report_request(struct sink *sink, const struct request *req)
 {
 	struct report *report = to_report(sink);
 	const struct path *path = &req->op.path;
-	struct attribute_value key[NR_ATTRIBUTES];
-	struct stats_sample sample;
 	struct column *column;
 
-	stats_sample_init(&sample, req, report->info.timed);
-	for (enum report_table i = 0; i < NR_REPORT_TABLES; i++) {
-		stats_key_read(&report->tables[i].by, key, req);
-		stats_table_add(&report->tables[i], key, &sample);
-	}
+	report->has_owners |= req->owner.pid != NONE || req->owner.uid != NONE;
+	count_in_tables(report, &req->op);
 	if (!report->info.timed)
 		return;
 	grid_reach(&report->grid, path->end);
@@ -150,6 +186,8 @@ static void report_operation(struct sink *sink, const struct operation *op, unsi
 		report_connection(sink, conn);
 	else if (shown_request(op, flags))
 		report_request(sink, as_request(op));
+	else if (as_call(op) && !flags)
+		report_call(to_report(sink), as_call(op));
 }
 
 static void report_loss(struct sink *sink, const struct loss *loss)
@@ -236,6 +274,8 @@ static void report_destroy(struct sink *sink)
 	free(report->findings);
 	for (size_t i = 0; i < report->nr_slowest; i++)
 		free(report->slowest[i]);
+	for (size_t i = 0; i < report->nr_slowest_calls; i++)
+		free(report->slowest_calls[i]);
 	for (enum report_table i = 0; i < NR_REPORT_TABLES; i++)
 		stats_table_clear(&report->tables[i]);
 	grid_free(&report->grid);
@@ -248,6 +288,12 @@ struct sink *html_output(const struct output_config *config)
 		[TABLE_PROC] = { { ATTR_PROC }, 1 },
 		[TABLE_TRANSPORT] = { { ATTR_XPRT, ATTR_PEER }, 2 },
 		[TABLE_TASK] = { { ATTR_COMM }, 1 },
+		[TABLE_OWNER] = { { ATTR_OWNER_COMM, ATTR_UID, ATTR_CGROUP }, 3 },
+		[TABLE_MOUNT] = { { ATTR_MOUNT }, 1 },
+		[TABLE_WAITERS] = { { ATTR_COMM, ATTR_PID, ATTR_UID, ATTR_OP, ATTR_PATH }, 5 },
+		[TABLE_CALL_OP] = { { ATTR_OP }, 1 },
+		[TABLE_CALL_PROCESS] = { { ATTR_COMM, ATTR_PID }, 2 },
+		[TABLE_CALL_JOB] = { { ATTR_UID, ATTR_CGROUP, ATTR_MOUNT }, 3 },
 	};
 	struct report *report = xcalloc(1, sizeof(*report));
 
@@ -263,6 +309,6 @@ struct sink *html_output(const struct output_config *config)
 	report->config = *config;
 	report->lost_from = TIME_MAX;
 	for (enum report_table i = 0; i < NR_REPORT_TABLES; i++)
-		report->tables[i] = (struct stats_table){ .by = keys[i], .budget = TABLE_BUDGET };
+		report->tables[i] = (struct stats_table){ .by = keys[i], .of_calls = i >= TABLE_WAITERS, .budget = TABLE_BUDGET };
 	return &report->sink;
 }

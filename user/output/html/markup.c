@@ -54,6 +54,13 @@ const char *phase_meaning(enum phase phase)
 		[PHASE_CLIENT] = "running on the client",
 		[PHASE_QUEUE] = "not yet sent; the events say no more",
 		[PHASE_UNKNOWN] = "in a gap of lost events",
+		[PHASE_RPC] = "waiting for its requests",
+		[PHASE_BACKOFF] = "sleeping between tries",
+		[PHASE_LOCK] = "waiting for a lock",
+		[PHASE_RECOVERY] = "waiting for state recovery or a delegation",
+		[PHASE_THROTTLE] = "held back for dirtying too many pages",
+		[PHASE_WRITEBACK] = "waiting for its file's I/O",
+		[PHASE_UPCALL] = "waiting for gssd or the id mapper",
 	};
 
 	return meanings[phase] ? meanings[phase] : "";

@@ -181,6 +181,7 @@ void html_write_page(struct out *out, const struct report *report)
 	if (report->nr_joins > REPORT_MAX_JOINS)
 		out_printf(out, "<p class=\"faint\">And %s more pairs of client and server.</p>\n",
 			   COUNT(report->nr_joins - REPORT_MAX_JOINS));
+	html_write_who_waited(out, report);
 	html_write_findings(out, report, procs.all);
 	html_write_chart(out, report);
 	write_incidents(out, report);

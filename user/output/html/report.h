@@ -12,6 +12,7 @@
 #include "output/output.h"
 
 #define REPORT_MAX_SLOWEST 30
+#define REPORT_MAX_CALLS 10
 #define REPORT_MAX_FINDINGS 100
 #define REPORT_MAX_INCIDENTS 100
 #define REPORT_MAX_JOINS 16
@@ -20,6 +21,13 @@ enum report_table {
 	TABLE_PROC,
 	TABLE_TRANSPORT,
 	TABLE_TASK,
+	TABLE_OWNER,
+	TABLE_MOUNT,
+	/* The rest count calls. */
+	TABLE_WAITERS,
+	TABLE_CALL_OP,
+	TABLE_CALL_PROCESS,
+	TABLE_CALL_JOB,
 	NR_REPORT_TABLES,
 };
 
@@ -27,6 +35,11 @@ enum report_table {
 struct kept_request {
 	struct request request;
 	struct server_view server;
+	struct mark marks[PATH_MAX_MARKS];
+};
+
+struct kept_call {
+	struct call call;
 	struct mark marks[PATH_MAX_MARKS];
 };
 
@@ -51,6 +64,9 @@ struct report {
 	struct stats_table tables[NR_REPORT_TABLES];
 	struct kept_request *slowest[REPORT_MAX_SLOWEST]; /* the slowest first */
 	size_t nr_slowest;
+	struct kept_call *slowest_calls[REPORT_MAX_CALLS];
+	size_t nr_slowest_calls;
+	bool has_owners;
 	/* These three count all, and hold the first. */
 	struct finding *findings;
 	size_t nr_findings;
@@ -62,6 +78,9 @@ struct report {
 
 void html_write_page(struct out *out, const struct report *report);
 void html_write_findings(struct out *out, const struct report *report, const struct stats_row *all);
+void html_write_who_waited(struct out *out, const struct report *report);
+void html_write_table(struct out *out, const struct stats_table *table, const char *what, bool open);
+void html_write_phase_bar(struct out *out, const struct stats_row *row);
 void html_write_chart(struct out *out, const struct report *report);
 void html_write_breakdown(struct out *out, const struct report *report,
 			  const struct stats_row *all);

@@ -14,6 +14,7 @@ _Static_assert(NR_CLOSE_CAUSES <= 32, "too many close causes for a mask");
 struct writer {
 	struct out *out;
 	const struct metrics *metrics;
+	const struct metrics_table *table; /* whose rows are being written */
 	const char *family;
 	bool has_label; /* on the line that is open */
 };
@@ -107,7 +108,7 @@ static void write_field(struct writer *writer, enum attribute_id id, struct attr
 static void begin_row(struct writer *writer, const char *suffix, const struct metrics_row *row,
 		      const char *label, const char *value)
 {
-	const struct stats_by *by = &writer->metrics->by;
+	const struct stats_by *by = &writer->table->by;
 
 	begin_sample(writer, suffix);
 	for (unsigned int i = 0; i < by->count; i++)
@@ -121,8 +122,8 @@ static void begin_row(struct writer *writer, const char *suffix, const struct me
 /* @member is the offset of a number in struct stats_counts. */
 static void write_counts(struct writer *writer, size_t member, const char *label, const char *value)
 {
-	for (size_t i = 0; i < writer->metrics->nr_rows; i++) {
-		const struct metrics_row *row = writer->metrics->rows[i];
+	for (size_t i = 0; i < writer->table->nr_rows; i++) {
+		const struct metrics_row *row = writer->table->rows[i];
 		s64 count = *(const s64 *)((const char *)&row->counts + member);
 
 		if (count == NONE)
@@ -172,23 +173,69 @@ static void write_histogram(struct writer *writer, const struct metrics_row *row
 	end_count(writer, count);
 }
 
-static void write_times(struct writer *writer)
+static void write_totals(struct writer *writer)
 {
-	const struct metrics *metrics = writer->metrics;
+	for (size_t i = 0; i < writer->table->nr_rows; i++)
+		write_histogram(writer, writer->table->rows[i], NULL, &writer->table->rows[i]->total);
+}
 
-	begin_family(writer, "request_duration_seconds", "histogram",
-		     "The whole time of complete requests.");
-	for (size_t i = 0; i < metrics->nr_rows; i++)
-		write_histogram(writer, metrics->rows[i], NULL, &metrics->rows[i]->total);
-	begin_family(writer, "request_phase_seconds", "histogram",
-		     "The time in a phase, of the complete requests that had it.");
-	for (size_t i = 0; i < metrics->nr_rows; i++) {
-		const struct metrics_row *row = metrics->rows[i];
+static void write_phases(struct writer *writer)
+{
+	for (size_t i = 0; i < writer->table->nr_rows; i++) {
+		const struct metrics_row *row = writer->table->rows[i];
 
 		for (enum phase phase = 0; phase < NR_PHASES; phase++)
 			if (row->phases[phase].count)
-				write_histogram(writer, row, phase_name(phase),
-						&row->phases[phase]);
+				write_histogram(writer, row, phase_name(phase), &row->phases[phase]);
+	}
+}
+
+static void write_times(struct writer *writer)
+{
+	begin_family(writer, "request_duration_seconds", "histogram",
+		     "The whole time of complete requests.");
+	write_totals(writer);
+	begin_family(writer, "request_phase_seconds", "histogram",
+		     "The time in a phase, of the complete requests that had it.");
+	write_phases(writer);
+}
+
+static void write_calls(struct writer *writer)
+{
+	writer->table = &writer->metrics->calls;
+	begin_family(writer, "calls_total", "counter", "Calls of applications, complete or not.");
+	write_counts(writer, offsetof(struct stats_counts, requests), NULL, NULL);
+	begin_family(writer, "unexpected_call_errors_total", "counter",
+		     "Calls that failed, but not with a routine answer such as a lookup miss.");
+	write_counts(writer, offsetof(struct stats_counts, unexpected_errors), NULL, NULL);
+	begin_family(writer, "call_requests_total", "counter", "The requests of those calls.");
+	write_counts(writer, offsetof(struct stats_counts, children), NULL, NULL);
+	if (!writer->metrics->timed)
+		return;
+	begin_family(writer, "call_duration_seconds", "histogram", "The whole time of complete calls.");
+	write_totals(writer);
+	begin_family(writer, "call_phase_seconds", "histogram",
+		     "The time in a phase, of the complete calls that had it.");
+	write_phases(writer);
+}
+
+static void write_open(struct writer *writer)
+{
+	const struct metrics_table *open = &writer->metrics->open;
+
+	writer->table = open;
+	begin_family(writer, "requests_in_flight", "gauge", "Requests that are open.");
+	for (size_t i = 0; i < open->nr_rows; i++) {
+		begin_row(writer, "", open->rows[i], NULL, NULL);
+		end_count(writer, open->rows[i]->in_flight);
+	}
+	if (!writer->metrics->timed)
+		return;
+	begin_family(writer, "oldest_request_age_seconds", "gauge",
+		     "How long the oldest open request has been open, at least. 0 if there is none.");
+	for (size_t i = 0; i < open->nr_rows; i++) {
+		begin_row(writer, "", open->rows[i], NULL, NULL);
+		end_sample(writer, seconds(open->rows[i]->oldest_ns).text);
 	}
 }
 
@@ -253,11 +300,14 @@ static void write_losses(struct writer *writer)
 
 void prometheus_write(struct out *out, const struct metrics *metrics)
 {
-	struct writer writer = { .out = out, .metrics = metrics };
+	struct writer writer = { .out = out, .metrics = metrics, .table = &metrics->requests };
 
 	write_requests(&writer);
 	if (metrics->timed)
 		write_times(&writer);
+	if (metrics->calls.nr_rows)
+		write_calls(&writer);
+	write_open(&writer);
 	if (metrics->nr_peers)
 		write_connections(&writer);
 	write_losses(&writer);

@@ -7,7 +7,7 @@
 
 #define COUNT_COLUMNS ",count,errors,partial,unfinished,unfinished_ns,bytes_sent,bytes_received"
 #define LAST_COLUMNS \
-	",unexpected_errors,lower_bound,span_ns,ops_per_s,sent_bytes_per_s,received_bytes_per_s"
+	",unexpected_errors,lower_bound,span_ns,ops_per_s,sent_bytes_per_s,received_bytes_per_s" ",in_flight,oldest_ns"
 
 static const char *const time_columns[] = { "count",  "min_ns", "p50_ns",
 					    "p99_ns", "max_ns", "sum_ns" };
@@ -120,6 +120,8 @@ static void write_row(const struct stats_csv *csv, const struct stats_report *re
 	write_rate(out, report, (s64)row->counts.requests);
 	write_rate(out, report, row->counts.bytes_sent);
 	write_rate(out, report, row->counts.bytes_received);
+	csv_number(out, report->in_flight);
+	csv_number(out, report->oldest_ns);
 	if (csv->of_calls)
 		csv_number(out, row->counts.children);
 	if (report->by->dev_implied)

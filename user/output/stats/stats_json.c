@@ -71,6 +71,8 @@ static void write_row(struct stats_json *json, const struct stats_report *report
 	if (report->start != NONE) {
 		json_number(out, "start_ns", report->start - json->base_ns);
 		json_number(out, "end_ns", report->end - json->base_ns);
+		json_number(out, "in_flight", report->in_flight);
+		json_number(out, "oldest_ns", report->oldest_ns);
 	}
 	for (unsigned int i = 0; i < report->by->count; i++)
 		write_field(out, report->by->fields[i], stats_key_value(row->key, i));

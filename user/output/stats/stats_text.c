@@ -257,10 +257,14 @@ static void write_interval(struct stats_text *text, const struct stats_report *r
 {
 	out_printf(text->out, "%s to %s  ", TIMESTAMP(report->start), TIMESTAMP(report->end));
 	if (report->nr_rows)
-		out_printf(text->out, "%s %s%s\n", COUNT(report->all->counts.requests), noun(text),
+		out_printf(text->out, "%s %s%s", COUNT(report->all->counts.requests), noun(text),
 			   PLURAL(report->all->counts.requests));
 	else
-		out_printf(text->out, "no %s ended\n", noun(text));
+		out_printf(text->out, "no %s ended", noun(text));
+	if (report->in_flight > 0)
+		out_printf(text->out, "; %s in flight, the oldest for %s", COUNT(report->in_flight),
+			   DURATION(report->oldest_ns));
+	out_char(text->out, '\n');
 }
 
 static void text_report(struct stats_sink *sink, const struct stats_report *report)
