@@ -78,8 +78,9 @@ static bool attributes_pass(const struct filter *filter, const struct operation 
 	for (size_t i = 0; i < filter->nr_conditions; i++) {
 		enum attribute_id id = filter->conditions[i].attribute;
 
-		if (is_scope(id) == scope && (!attribute_flags(id, op->kind) ||
-					      !attribute_passes(filter, id, operation_attribute(op, id))))
+		if (is_scope(id) == scope &&
+		    (!attribute_flags(id, op->kind) ||
+		     !attribute_passes(filter, id, operation_attribute(op, id))))
 			return false;
 	}
 	return true;
@@ -131,7 +132,8 @@ static bool is_chosen(const struct filter *filter, const struct operation *op)
 	if (req)
 		return (!filter->errors || request_failed(req)) &&
 		       file_passes(filter, req->dev, req->fileid);
-	return (!filter->errors || call_failed(call)) && file_passes(filter, call->dev, call->fileid);
+	return (!filter->errors || call_failed(call)) &&
+	       file_passes(filter, call->dev, call->fileid);
 }
 
 static void filter_operation(struct sink *sink, const struct operation *op, unsigned int flags)

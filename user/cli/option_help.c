@@ -88,7 +88,8 @@ void print_help(const struct command *command)
 		puts("\nWith no FILE it traces this machine, which needs root. \"-\" is standard input.");
 	print_options(command, "What to read", takes & (TAKES_TRACE | TAKES_EVENT_GLOB));
 	print_options(command, "Output", takes & (TAKES_OUTPUT | TAKES_VERBOSE | TAKES_CUT));
-	print_options(command, "Statistics", takes & (TAKES_STATS | TAKES_TOP | TAKES_OF | TAKES_DIFF));
+	print_options(command, "Statistics",
+		      takes & (TAKES_STATS | TAKES_TOP | TAKES_OF | TAKES_DIFF));
 	print_options(command, "Recording", takes & TAKES_RECORD);
 	print_options(command, "Filters (none hides a loss)",
 		      takes & (TAKES_REQUEST_FILTERS | TAKES_EVENT_FILTERS | TAKES_WINDOW));

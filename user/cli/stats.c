@@ -44,8 +44,10 @@ static int check_keys(const struct options *options)
 	const struct stats_config *stats = &options->stats;
 
 	for (unsigned int i = 0; options->format != FORMAT_PROMETHEUS && i < stats->by.count; i++)
-		if (!attribute_flags(stats->by.fields[i], stats->of_calls ? OPERATION_CALL : OPERATION_REQUEST))
-			return usage_error("--by %s needs --of %s", attribute_key_name(stats->by.fields[i]),
+		if (!attribute_flags(stats->by.fields[i],
+				     stats->of_calls ? OPERATION_CALL : OPERATION_REQUEST))
+			return usage_error("--by %s needs --of %s",
+					   attribute_key_name(stats->by.fields[i]),
 					   stats->of_calls ? "requests" : "calls");
 	return 0;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A row for each request or for each call, and for each loss. docs/reference/stats.md is the contract. */
+/* A row for each request or for each call, and for each loss. docs/reference/stats.md is the
+ * contract. */
 #include "analysis/stats/table.h"
 #include "output/csv_writer.h"
 #include "output/output.h"

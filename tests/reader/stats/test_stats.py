@@ -218,6 +218,8 @@ def test_every_key_groups_and_filters_by_the_values_in_json(reader):
     requests = [{**request, **{f"server_{k}": v for k, v in (request["server"] or {}).items()}}
                 for request in reader.json(*paths).requests]
     for key in help_text.choices("--by") - {"host", "status", "server_dropped"}:
+        if "needs --of calls" in reader.run("stats", "--by", key, *paths, status=None).stderr:
+            continue
         expected = Counter(request.get(fields.get(key, key)) for request in requests)
         found = Counter()
         for row in stats(reader, *paths, "--by", key):

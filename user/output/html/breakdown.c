@@ -74,8 +74,7 @@ static void write_row(struct out *out, const struct stats_table *table, const st
 	out_string(out, "</tr>\n");
 }
 
-void html_write_table(struct out *out, const struct stats_table *table, const char *what,
-			bool open)
+void html_write_table(struct out *out, const struct stats_table *table, const char *what, bool open)
 {
 	const char *noun = table->of_calls ? "call" : "request";
 	struct stats_report rows;
@@ -101,8 +100,7 @@ void html_write_table(struct out *out, const struct stats_table *table, const ch
 	}
 	out_string(out, "</tbody></table></div>");
 	if (left_out)
-		out_printf(out,
-			   "<p class=\"faint\">And %s %s%s in rows that are not shown.</p>",
+		out_printf(out, "<p class=\"faint\">And %s %s%s in rows that are not shown.</p>",
 			   COUNT(left_out), noun, PLURAL(left_out));
 	out_string(out, "</details>\n");
 	stats_report_free(&rows);

@@ -62,7 +62,8 @@ static void count_in_tables(struct report *report, const struct operation *op)
 	struct stats_sample sample;
 
 	stats_sample_init_any(&sample, op, report->info.timed);
-	for (struct stats_table *table = report->tables; table < report->tables + NR_REPORT_TABLES; table++) {
+	for (struct stats_table *table = report->tables; table < report->tables + NR_REPORT_TABLES;
+	     table++) {
 		if (table->of_calls != (op->kind == OPERATION_CALL))
 			continue;
 		stats_key_read_any(&table->by, key, op);
@@ -309,6 +310,8 @@ struct sink *html_output(const struct output_config *config)
 	report->config = *config;
 	report->lost_from = TIME_MAX;
 	for (enum report_table i = 0; i < NR_REPORT_TABLES; i++)
-		report->tables[i] = (struct stats_table){ .by = keys[i], .of_calls = i >= TABLE_WAITERS, .budget = TABLE_BUDGET };
+		report->tables[i] = (struct stats_table){ .by = keys[i],
+							  .of_calls = i >= TABLE_WAITERS,
+							  .budget = TABLE_BUDGET };
 	return &report->sink;
 }

@@ -79,7 +79,8 @@ struct report {
 void html_write_page(struct out *out, const struct report *report);
 void html_write_findings(struct out *out, const struct report *report, const struct stats_row *all);
 void html_write_who_waited(struct out *out, const struct report *report);
-void html_write_table(struct out *out, const struct stats_table *table, const char *what, bool open);
+void html_write_table(struct out *out, const struct stats_table *table, const char *what,
+		      bool open);
 void html_write_phase_bar(struct out *out, const struct stats_row *row);
 void html_write_chart(struct out *out, const struct report *report);
 void html_write_breakdown(struct out *out, const struct report *report,

@@ -57,8 +57,7 @@ static void write_line(struct out *out, const struct operation *op, size_t rank,
 	else
 		name_request(out, as_request(op));
 	out_printf(out, "</span><span class=\"length\">%s%s</span><span class=\"bar\">",
-		   operation_total(op) == NONE ? "at least " : "",
-		   DURATION(path_length(path)));
+		   operation_total(op) == NONE ? "at least " : "", DURATION(path_length(path)));
 	for (u32 i = 0; i < path->count; i++)
 		html_segment(out, path->marks[i].phase, mark_length(path, i), longest);
 	out_string(out, "</span></summary>\n");
@@ -118,7 +117,8 @@ static void write_step(struct out *out, const struct path *path, u32 i)
 
 static void write_operation(struct out *out, const struct operation *op, size_t rank, s64 longest)
 {
-	out_printf(out, "<details class=\"request\"%s>", rank <= (as_call(op) ? 1 : OPEN_AT_FIRST) ? " open" : "");
+	out_printf(out, "<details class=\"request\"%s>",
+		   rank <= (as_call(op) ? 1 : OPEN_AT_FIRST) ? " open" : "");
 	write_line(out, op, rank, longest);
 
 	/* A link to something inside a closed <details> opens it. */
@@ -153,6 +153,6 @@ void html_write_waterfalls(struct out *out, const struct report *report)
 	out_string(out, "<section id=\"slowest\"><h2>The slowest requests</h2>\n");
 	for (size_t i = 0; i < report->nr_slowest; i++)
 		write_operation(out, &report->slowest[i]->request.op, i + 1,
-			      path_length(&report->slowest[0]->request.op.path));
+				path_length(&report->slowest[0]->request.op.path));
 	out_string(out, "</section>\n");
 }

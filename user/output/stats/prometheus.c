@@ -176,7 +176,8 @@ static void write_histogram(struct writer *writer, const struct metrics_row *row
 static void write_totals(struct writer *writer)
 {
 	for (size_t i = 0; i < writer->table->nr_rows; i++)
-		write_histogram(writer, writer->table->rows[i], NULL, &writer->table->rows[i]->total);
+		write_histogram(writer, writer->table->rows[i], NULL,
+				&writer->table->rows[i]->total);
 }
 
 static void write_phases(struct writer *writer)
@@ -186,7 +187,8 @@ static void write_phases(struct writer *writer)
 
 		for (enum phase phase = 0; phase < NR_PHASES; phase++)
 			if (row->phases[phase].count)
-				write_histogram(writer, row, phase_name(phase), &row->phases[phase]);
+				write_histogram(writer, row, phase_name(phase),
+						&row->phases[phase]);
 	}
 }
 
@@ -212,7 +214,8 @@ static void write_calls(struct writer *writer)
 	write_counts(writer, offsetof(struct stats_counts, children), NULL, NULL);
 	if (!writer->metrics->timed)
 		return;
-	begin_family(writer, "call_duration_seconds", "histogram", "The whole time of complete calls.");
+	begin_family(writer, "call_duration_seconds", "histogram",
+		     "The whole time of complete calls.");
 	write_totals(writer);
 	begin_family(writer, "call_phase_seconds", "histogram",
 		     "The time in a phase, of the complete calls that had it.");
@@ -231,8 +234,9 @@ static void write_open(struct writer *writer)
 	}
 	if (!writer->metrics->timed)
 		return;
-	begin_family(writer, "oldest_request_age_seconds", "gauge",
-		     "How long the oldest open request has been open, at least. 0 if there is none.");
+	begin_family(
+		writer, "oldest_request_age_seconds", "gauge",
+		"How long the oldest open request has been open, at least. 0 if there is none.");
 	for (size_t i = 0; i < open->nr_rows; i++) {
 		begin_row(writer, "", open->rows[i], NULL, NULL);
 		end_sample(writer, seconds(open->rows[i]->oldest_ns).text);

@@ -6,8 +6,9 @@
 #include "util/alloc.h"
 
 #define COUNT_COLUMNS ",count,errors,partial,unfinished,unfinished_ns,bytes_sent,bytes_received"
-#define LAST_COLUMNS \
-	",unexpected_errors,lower_bound,span_ns,ops_per_s,sent_bytes_per_s,received_bytes_per_s" ",in_flight,oldest_ns"
+#define LAST_COLUMNS                                                                             \
+	",unexpected_errors,lower_bound,span_ns,ops_per_s,sent_bytes_per_s,received_bytes_per_s" \
+	",in_flight,oldest_ns"
 
 static const char *const time_columns[] = { "count",  "min_ns", "p50_ns",
 					    "p99_ns", "max_ns", "sum_ns" };

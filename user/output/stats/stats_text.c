@@ -237,7 +237,8 @@ static void write_row(struct stats_text *text, const struct stats_report *report
 		out_printf(out, " %9s %9.1f", COUNT(row->counts.children),
 			   (double)row->counts.children / (double)row->counts.requests);
 	else
-		out_printf(out, " %9s %9s", BYTES(row->counts.bytes_sent), BYTES(row->counts.bytes_received));
+		out_printf(out, " %9s %9s", BYTES(row->counts.bytes_sent),
+			   BYTES(row->counts.bytes_received));
 	if (text->timed)
 		write_rates(text, report, &row->counts);
 	style_set(&text->config, STYLE_PLAIN);

@@ -257,9 +257,11 @@ static void write_outcome(struct text *text, const struct operation *op, s64 sta
 {
 	if (op->missing & MISSING_END)
 		text_styled(text, STYLE_WARNING, "  %s",
-			    op->missing & (MISSING_EVENTS | MISSING_END_EVENTS) ? "end not seen" : "unfinished");
+			    op->missing & (MISSING_EVENTS | MISSING_END_EVENTS) ? "end not seen" :
+										  "unfinished");
 	else if (status != NONE)
-		text_styled(text, status < 0 ? STYLE_BAD : STYLE_GOOD, "  %s", format_status(status).text);
+		text_styled(text, status < 0 ? STYLE_BAD : STYLE_GOOD, "  %s",
+			    format_status(status).text);
 	write_length(text, op);
 	if (op->predates_trace)
 		text_styled(text, STYLE_WARNING, "  open before the trace began");
@@ -268,9 +270,11 @@ static void write_outcome(struct text *text, const struct operation *op, s64 sta
 static void write_call_remarks(struct text *text, const struct call *call)
 {
 	if (call->retry_status != NONE)
-		write_remark(text, "  tried again after ", format_status(call->retry_status).text, NONE);
+		write_remark(text, "  tried again after ", format_status(call->retry_status).text,
+			     NONE);
 	if (call->holder_pid != NONE) {
-		write_task(text, "  waited for ", call->holder_comm ? call->holder_comm : "", call->holder_pid);
+		write_task(text, "  waited for ", call->holder_comm ? call->holder_comm : "",
+			   call->holder_pid);
 		out_char(text->out, '\n');
 	}
 	if (call->sleeps_in)
@@ -294,7 +298,8 @@ void text_call(struct sink *sink, const struct call *call)
 	if (call->inferred && !call->op.missing)
 		out_string(text->out, " or more");
 	if (call->requests > 0)
-		out_printf(text->out, "  %s request%s", COUNT(call->requests), PLURAL(call->requests));
+		out_printf(text->out, "  %s request%s", COUNT(call->requests),
+			   PLURAL(call->requests));
 	write_state(text, &call->op);
 	out_char(text->out, '\n');
 	write_call_remarks(text, call);
