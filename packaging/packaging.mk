@@ -20,7 +20,7 @@ DKMS_DIR = $(SRCDIR)/$(DIST_NAME)
 SCRIPTS := scripts/perf-capture scripts/record-nodes
 MAN_PAGES := $(wildcard packaging/man/*.1)
 UNITS := $(wildcard packaging/*.service)
-DOCS := README.md $(wildcard docs/*/*.md docs/*/*.png)
+DOCS := README.md $(wildcard docs/*/*.md docs/*/*.png packaging/monitoring/*)
 MODULE_FILES = Kbuild $(sort $(shell find -H kmod include -type f ! -name '*.mod.c' ! -path 'kmod/bpf/*' \
 	\( -name '*.[ch]' -o -name 'Kbuild*' -o -name '*.sh' \)))
 

@@ -99,14 +99,18 @@ wrap_in_loader() {
 # relocate_compiler RELEASE: make the headers use the compiler unpacked here,
 # and make that and kbuild's own programs run on any host.
 relocate_compiler() {
-	local prefix=$PWD/usr/bin/x86_64-linux-gnu- program cc1
+	local prefix=$PWD/usr/bin/x86_64-linux-gnu- libraries=$PWD/usr/lib/x86_64-linux-gnu
+	local program cc1
 
-	find "$prefix"* "$PWD"/usr/{bin/pahole,lib*/gcc,lib/linux-kbuild-*} \
-		-type f -executable ! -name '*.so*' >programs 2>/dev/null || true
-	while read -r program; do
-		! is_elf "$program" || wrap_in_loader "$PWD/usr/lib/x86_64-linux-gnu" "$program"
-	done <programs
-	rm programs
+	find "$prefix"* "$PWD"/usr/lib*/gcc -type f -executable ! -name '*.so*' | sort |
+		while read -r program; do
+			! is_elf "$program" || wrap_in_loader "$libraries" "$program"
+		done
+	# These are changed in place, since objtool finds its other half by its own name.
+	find usr/lib/linux-kbuild-* -type f -executable | sort | while read -r program; do
+		use_libraries "$libraries" "$program"
+	done
+	use_libraries "$libraries" usr/bin/pahole
 	# gcc looks for the assembler beside cc1 first, and then on the PATH.
 	cc1=$(find usr/lib*/gcc -name cc1)
 	ln -s "${prefix}as" "${cc1%/*}/as"

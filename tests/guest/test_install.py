@@ -166,6 +166,7 @@ def test_the_rpms_hold_a_reader_with_bpf_and_the_same_module_as_the_debs(rpms, u
     for name in "xprt-trace", "xprt-trace-dkms":
         run("sh", "-c", 'rpm2cpio "$0" | cpio -id', rpms[name], cwd=tmp_path)
     assert files_in(tmp_path / "usr/bin") == files_in(unpacked / "usr/bin")
+    assert files_in(tmp_path / "usr/share/man") == files_in(unpacked / "usr/share/man")
     assert f"usr/lib/systemd/system/{UNIT}" in files_in(tmp_path)
     assert run(tmp_path / "usr/bin/trace-reader", "--version") == f"trace-reader {VERSION}\n"
     assert "libbpf" in run("ldd", tmp_path / "usr/bin/trace-reader")
