@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Workloads with a known fault, at any speed, and explain's report on them."""
 
+import copy
 import heapq
 import itertools
 import random
@@ -13,7 +14,7 @@ from synth_rpc import Rpc
 PEER = "192.0.2.1:20049"
 RDMA = 1
 CAUSES = {"idle": 1, "unmount": 2, "peer": 3, "timeout": 4, "completion_error": 5,
-          "device_removal": 6, "injected": 7}
+          "device_removal": 6, "injected": 7, "address_change": 9}
 
 # The usual round trip of a fast fabric, of Ethernet, and of the emulator.
 speeds = pytest.mark.parametrize("usual", [20 * US, 300 * US, 3 * MS], ids=["20us", "300us", "3ms"])
@@ -31,6 +32,7 @@ class Report:
             assert finding["id"] == number
             assert finding["caused_by"] is None or finding["caused_by"] < number
             assert finding["summary"].endswith(".") and finding["next_step"]
+            assert finding["severity"] in ("fault", "note")
             assert len(finding["examples"]) <= finding["requests"]
 
     def ignore_slow_path(self):
@@ -46,6 +48,10 @@ class Report:
         for finding in self.findings:
             lines[finding["id"]] = lines[finding["caused_by"]] + [finding["kind"]]
         return [" > ".join(lines[finding["id"]]) for finding in self.findings]
+
+    @property
+    def faults(self):
+        return {finding["kind"] for finding in self.findings if finding["severity"] == "fault"}
 
     def __getitem__(self, kind):
         (finding,) = (finding for finding in self.findings if finding["kind"] == kind)
@@ -101,6 +107,32 @@ class Client:
             waited += wait > 0
         self.now = max(callers)
         return waited
+
+    def one_by_one(self, service):
+        """For queue(): the round trips of a server that does one request at a time."""
+        free = [self.now]
+
+        def rtt(sent):
+            free[0] = max(free[0], sent) + service
+            return free[0] - sent
+        return rtt
+
+    def quick_calls(self, trips):
+        """One event for each request, for tests that need very many."""
+        for trip in trips:
+            number = next(self.numbers)
+            self.now += trip + 10 * US
+            self.trace.add(self.now, "xprt_op_free", generation=1, client_id=1,
+                           task_id=number % 65536, xid=number + 0x20000, queue_ns=US, rtt_ns=trip,
+                           total_ns=trip + 2 * US, attempts=1, program="nfs", proc="READ",
+                           version=3, transport=RDMA, final=1)
+
+    def cut(self, since=0, until=1 << 62, keep=None):
+        """A trace with only the events of a window, and of the types in keep."""
+        trace = copy.copy(self.trace)
+        trace.records = [record for record in trace.records if since <= record.ts <= until
+                         and (keep is None or record.name in keep)]
+        return trace
 
     def conn(self, name, at=None, xprt=0, **fields):
         self.trace.add(self.now if at is None else at, name, xprt_id=xprt, transport=RDMA,

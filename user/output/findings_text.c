@@ -5,6 +5,7 @@
 #include "analysis/stage.h"
 #include "output/escape.h"
 #include "output/findings.h"
+#include "output/host.h"
 #include "output/style.h"
 #include "util/alloc.h"
 #include "util/span.h"
@@ -22,7 +23,8 @@ struct findings_text {
 	struct stage stage;
 	struct output_config config;
 	struct overview overview;
-	bool timed;
+	struct trace_info info;
+	bool has_begun;
 	struct join_report *joins; /* with copies of their names */
 	size_t nr_joins;
 };
@@ -189,7 +191,8 @@ static void finding_as_text(const struct output_config *config, const struct fin
 
 static void on_header(struct sink *sink, const struct trace_info *info)
 {
-	to_text(sink)->timed = info->timed;
+	to_text(sink)->info = *info;
+	use_time_of_day(info);
 	sink_call(to_text(sink)->stage.next, header, info);
 }
 
@@ -227,7 +230,6 @@ static void sum_up_joins(struct findings_text *text)
 		sink_call(text->stage.next, join, worst);
 }
 
-/* Returns whether there were any. They come before the first finding, or the summary. */
 static bool write_joins(struct findings_text *text)
 {
 	size_t count = text->nr_joins;
@@ -247,13 +249,22 @@ static bool write_joins(struct findings_text *text)
 	return count;
 }
 
+/* What comes before the first finding, or the summary. Returns whether that has any joins. */
+static bool begin(struct findings_text *text)
+{
+	if (!text->has_begun)
+		text_write_host(&text->config, &text->info);
+	text->has_begun = true;
+	return write_joins(text);
+}
+
 static void on_finding(struct sink *sink, const struct finding *f)
 {
 	struct findings_text *text = to_text(sink);
 
-	if (write_joins(text))
+	if (begin(text))
 		out_char(text->config.out, '\n');
-	finding_as_text(&text->config, f, text->timed);
+	finding_as_text(&text->config, f, text->info.timed);
 }
 
 /* "No finding" is said only if every request was judged. */
@@ -277,8 +288,8 @@ static void on_summary(struct sink *sink, const struct summary *summary UNUSED)
 	const struct overview *overview = &text->overview;
 	struct out *out = text->config.out;
 
-	write_joins(text);
-	write_verdict(out, overview, text->timed);
+	begin(text);
+	write_verdict(out, overview, text->info.timed);
 	out_printf(out, " in %s request%s", COUNT(overview->requests), PLURAL(overview->requests));
 	if (overview->hidden)
 		out_printf(out, " chosen from %s", COUNT(overview->requests + overview->hidden));
@@ -287,7 +298,7 @@ static void on_summary(struct sink *sink, const struct summary *summary UNUSED)
 	if (overview->unjudged)
 		out_printf(out, " (%s not judged%s)", COUNT(overview->unjudged),
 			   overview->limit_reached ? ": too many peers or procedures" : "");
-	if (!text->timed)
+	if (!text->info.timed)
 		out_string(out, "; with this clock only errors and losses can be judged");
 	else if (overview->min_rtt_ns != NONE)
 		out_printf(out, "; minimum round trip %s", DURATION(overview->min_rtt_ns));

@@ -263,3 +263,38 @@ def test_errors_after_a_restart_follow_from_it(explain):
     client.call(proc="SEQUENCE", status=-NFS4ERR_BADSESSION)
     client.calm(pause=S).call(status=-errno.ESTALE)
     assert explain(client).story == ["reconnect", "reconnect > errors", "errors"]
+
+
+@pytest.mark.parametrize("events", ["stock", "module"])
+def test_a_copy_that_outlasts_the_trace_is_not_stuck(reader, save, events):
+    client = Client(MS, events, version=4).calm()
+    start = client.now
+    client.queue("session", 8, 600, 600, client.one_by_one(10 * MS), proc="WRITE")
+    report = Report(reader, save(client.cut(until=start + 4 * S)))
+    assert report.summary["unfinished"] > 150
+    assert (report.story[0], report.faults) == ("saturated", set())
+
+
+def test_a_request_that_a_moving_queue_passes_over_is_stuck(explain):
+    client = Client(MS, version=4).calm()
+    starved = client.rpc().begin()
+    starved.stock("rpc_task_sleep", q_name="ForeChannel Slot table")
+    report = explain(client.calm(100, pause=50 * MS))
+    assert report.faults == {"session_slots", "stuck"}
+    assert report["stuck"]["examples"] == [] and report["stuck"]["overtaken_by"] >= 99
+
+
+def test_like_outages_are_one_finding(explain):
+    client = Client(MS, "module")
+    for _ in range(4):
+        outage(client.calm(pause=S), "peer", refusals=1)
+    report = explain(client)
+    assert report.story == ["reconnect"]
+    assert report["reconnect"]["episodes"] == report["reconnect"]["closes"] == 4
+
+
+def test_an_address_change_is_no_device_removal(explain):
+    client = Client(MS, "module").calm()
+    outage(client, "address_change")
+    finding = explain(client.calm())["reconnect"]
+    assert "address change" in finding["summary"] and "bond" in finding["next_step"]

@@ -5,6 +5,7 @@ import pytest
 
 from explain_support import Client, Report, speeds, xid_of
 from synth import MS, S, US
+from synth_rpc import REPLY_BYTES
 
 
 @pytest.fixture
@@ -45,13 +46,7 @@ def test_sizes_are_compared_with_their_like(explain, usual):
 @speeds
 def test_a_deeper_queue_may_take_longer(explain, usual):
     client = Client(usual).calm()
-    served = [client.now]
-
-    def one_by_one(sent):
-        served[0] = max(served[0], sent) + usual
-        return served[0] - sent
-
-    client.queue("backlog", 32, 32, 400, one_by_one)
+    client.queue("backlog", 32, 32, 400, client.one_by_one(usual))
     assert explain(client).story == []
 
 
@@ -151,14 +146,13 @@ def test_a_stall_on_a_slow_path_is_a_second_finding(explain):
     assert explain(client.calm()).story == ["slow_server", "slow_wire"]
 
 
-def test_many_episodes_are_all_counted_in_few_findings(explain):
+def test_many_episodes_are_one_finding(explain):
     client = Client(MS)
     for i in range(30):
         client.calm(20, pause=S).call(S + i * 10 * MS)
     report = explain(client)
-    assert len(report.findings) <= 5
-    assert sum(finding["requests"] for finding in report.findings) == 30
-    assert sum(f["evidence"].get("episodes", 1) for f in report.findings) == 30
+    assert report.story == ["slow_rtt"]
+    assert report["slow_rtt"]["requests"] == report["slow_rtt"]["episodes"] == 30
 
 
 def test_each_server_has_its_own_usual(explain):
@@ -239,12 +233,7 @@ def test_a_client_short_of_cpu(explain, usual):
 def test_an_episode_across_batches_is_one_finding(explain):
     client, batch = Client(20 * US, "module"), 65536
     hung = client.rpc(proc="WRITE").begin().prepare().send()
-    for i in range(batch + 2000):
-        trip = 600 * US if abs(i - batch) <= 500 else 20 * US
-        client.now += trip + 10 * US
-        client.trace.add(client.now, "xprt_op_free", generation=1, client_id=1, task_id=i % 65536,
-                         xid=i + 0x20000, queue_ns=US, rtt_ns=trip, total_ns=trip + 2 * US,
-                         attempts=1, program="nfs", proc="READ", version=3, transport=1, final=1)
+    client.quick_calls(600 * US if abs(i - batch) <= 500 else 20 * US for i in range(batch + 2000))
     report = explain(client)
     assert report.story == ["stuck", "slow_rtt"]
     assert report["slow_rtt"]["requests"] == 1001
@@ -267,3 +256,83 @@ def test_an_interrupted_request_gives_no_minimum(explain):
     report = explain(client)
     assert report.summary["min_rtt_ns"] is None
     assert "as little as" not in report["slow_rtt"]["summary"]
+
+
+@pytest.mark.parametrize("usual, slow, share", [
+    (64 * US, 10 * MS, 0.01), (64 * US, 10 * MS, 0.1), (64 * US, 10 * MS, 0.4),
+    (64 * US, 30 * MS, 0.003), (2 * MS, 200 * MS, 0.1), (MS, 20 * MS, 0.1)])
+def test_a_scattered_tail(explain, usual, slow, share):
+    client = Client(usual, "module").calm()
+    trips = [slow if client.random.random() < share else client.about(usual) for _ in range(6000)]
+    client.quick_calls(trips)
+    report = explain(client)
+    assert report.story == ["slow_rtt"]
+    finding = report["slow_rtt"]
+    assert (finding["pattern"], finding["requests"]) == ("scattered", trips.count(slow))
+    assert finding["percent_of_time"] == pytest.approx(
+        100 * slow * trips.count(slow) / sum(trips), abs=5)
+
+
+def test_a_tail_in_a_part_of_a_long_trace(explain):
+    client = Client(64 * US, "module")
+    client.quick_calls([64 * US] * 20000)
+    start = client.now
+    client.quick_calls(5 * MS if i % 20 == 0 else 64 * US for i in range(400))
+    finding = explain(client)["slow_rtt"]
+    assert finding["requests"] == 20
+    assert finding["start_ns"] == pytest.approx(start - 100 * S, abs=MS)
+
+
+def test_a_tail_that_holds_little_time_is_no_fault(explain):
+    client = Client(64 * US, "module")
+    client.quick_calls(4 * MS if i % 1000 == 500 else 64 * US for i in range(10000))
+    assert explain(client).story == []
+
+
+@pytest.mark.parametrize("slow, count", [(MS, 70000), (MS, 65536), (15 * MS, 66000)])
+def test_a_slowdown_that_fills_the_first_batch(explain, slow, count):
+    client = Client(50 * US, "module")
+    client.quick_calls([slow] * count + [50 * US] * 500)
+    report = explain(client)
+    assert report.story == ["slow_rtt"]
+    finding = report["slow_rtt"]
+    assert (finding["requests"], finding["usual_rtt_ns"]) == (count, 50 * US)
+    assert finding["start_ns"] < MS and "at least" in finding["summary"]
+
+
+@speeds
+@pytest.mark.parametrize("phase, kind, version", [
+    ("session", "session_slots", 4), ("credit", "credits", 3), ("backlog", "backlog", 3)])
+@pytest.mark.parametrize("events", ["stock", "module"])
+def test_a_path_that_gains_nothing_from_depth(explain, usual, phase, kind, version, events):
+    client = Client(usual, events, version).calm(10)
+    client.queue(phase, 16, 60, 400, client.one_by_one(usual), credits=16)
+    report = explain(client)
+    assert (report.story, report.faults) == (["saturated", f"saturated > {kind}"], set())
+    assert report["saturated"]["requests_per_s"] == pytest.approx(S / usual, rel=0.06)
+    assert report["saturated"]["bytes_per_s"] == pytest.approx(REPLY_BYTES * S / usual, rel=0.06)
+    assert not any("raise" in finding["next_step"].lower() for finding in report.findings)
+
+
+@speeds
+def test_a_limit_is_a_fault_where_the_path_has_room(explain, usual):
+    client = Client(usual, version=4).calm(10)
+    client.queue("session", limit=8, depth=40, count=200)
+    finding = explain(client)["session_slots"]
+    assert finding["severity"] == "fault" and "Raise nfs.max_session_slots" in finding["next_step"]
+
+
+def test_a_limit_that_was_full_before_the_trace_is_not_called_too_low(reader, save):
+    client = Client(MS, version=4)
+    client.queue("session", 16, 60, 600, client.one_by_one(MS))
+    report = Report(reader, save(client.cut(100 * S + 200 * MS, 100 * S + 500 * MS)))
+    assert "session_slots" in report.story[-1] and report.faults == set()
+
+
+def test_a_stall_during_a_saturated_copy_is_still_a_fault(explain):
+    client = Client(MS, version=4).calm(10)
+    serve, stall = client.one_by_one(MS), iter([0] * 3000 + [1500 * MS])
+    client.queue("session", 8, 30, 6000, lambda sent: serve(sent) + next(stall, 0))
+    report = explain(client)
+    assert report.story[0] == "slow_rtt" and "saturated" in report.story
+    assert report.faults == {"slow_rtt"}

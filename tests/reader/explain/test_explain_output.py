@@ -48,7 +48,7 @@ def test_an_unexplained_close_asks_for_the_flight_recorder(reader, save):
     path = save(client.trace)
     command = Report(reader, path)["reconnect"]["command"]
     assert "--trigger disconnect" in command
-    reader.run("--help", *command.split()[1:])
+    reader.run(*command.split()[1:], "--check-options")
     assert max(map(len, reader.run("explain", path).stdout.splitlines())) <= 80
 
 
@@ -121,3 +121,30 @@ def test_an_xid_gets_its_own_finding_and_what_caused_that(reader, save):
         assert Report(reader, "--xid", xid, path).story == story
     assert (f"No finding in 1 request chosen from {whole.summary['requests']} over"
             in reader.run("explain", "--xid", xid_of(healthy), path).stdout)
+
+
+def test_no_finding_is_said_only_when_every_request_was_judged(reader, save):
+    client = Client(MS).calm()
+    client.call(20 * S)
+    for keep in {"rpc_task_begin"}, {"rpc_task_end"}, {"rpc_task_begin", "xprt_transmit"}:
+        assert "No finding" not in reader.run("explain", save(client.cut(keep=keep))).stdout
+
+
+def test_a_trace_without_requests_has_no_verdict(reader, save):
+    client = Client(MS, "module")
+    client.close("idle")
+    assert reader.run("explain", save(client.trace)).stdout.startswith("No verdict in 0 requests")
+
+
+def test_a_note_is_not_counted_as_a_fault(reader, save):
+    client = Client(MS, version=4).calm()
+    client.queue("session", 16, 60, 400, client.one_by_one(MS))
+    lines = reader.run("explain", save(client.trace)).stdout.splitlines()
+    assert lines[0].startswith("saturated  note") and lines[-1].startswith("No fault, and 2 notes")
+
+
+def test_html_is_the_report(reader, save):
+    path = save(stall_with_a_queue().trace)
+    page = reader.run("explain", "--format", "html", path).stdout
+    assert page == reader.run("--format", "html", path).stdout
+    assert '<article id="f1"' in page and "<code>slow_rtt</code>" in page

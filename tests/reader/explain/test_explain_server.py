@@ -6,7 +6,7 @@ import itertools
 import pytest
 
 from explain_support import Report, speeds
-from synth import S
+from synth import MS, S, US
 from synth_server import NFSD, SEND, Client, Server
 
 THREADS = 4
@@ -97,8 +97,42 @@ def test_too_few_threads_for_ordinary_work(explain, usual):
     assert report["server_threads"]["next_step"].startswith("Add nfsd threads")
 
 
-def test_several_clients_say_which_input(reader, save):
+def test_a_finding_names_its_file(reader, save):
     quiet, troubled = Site(S // 1000).calm(), Site(S // 1000).calm().calm(10, out=S)
-    report = Report(reader, save(quiet.client.trace), save(troubled.client.trace))
+    paths = save(quiet.client.trace), save(troubled.client.trace)
+    report = Report(reader, *paths)
     assert report.story == ["slow_rtt"]
-    assert report["slow_rtt"]["input"] == 1
+    finding = report["slow_rtt"]
+    assert (finding["input"], finding["file"], finding["clients"]) == (1, str(paths[1]), 1)
+    assert f"This is from {paths[1]}." in finding["summary"]
+
+
+def stalled_server(count):
+    """Each client calls once a second. Twice, the server's threads all stall for 0.8 s."""
+    server, xids = Server(offset=7 * S), itertools.count(0x1000)
+    clients = [Client(server, host=f"10.0.{i // 200}.{i % 200 + 1}", offset=i * MS)
+               for i in range(count)]
+    for second in range(14):
+        for i, client in enumerate(clients):
+            stall = 800 * MS if second in (9, 12) else 0
+            times = {"work": stall} if i < THREADS else {"queue": stall}
+            client.call(second * S + i * 100 * US, next(xids), pid=NFSD + i % THREADS,
+                        **(times if stall else {}))
+    return server, clients
+
+
+def test_a_stalled_server_under_many_clients_fits_on_a_screen(reader, save):
+    server, clients = stalled_server(256)
+    paths = [save(client.trace) for client in clients]
+    joined = [*paths, save(server.trace)]
+    report = Report(reader, *joined)
+    assert report.story == ["slow_server", "slow_server > server_threads"]
+    for kind, count in ("slow_server", THREADS), ("server_threads", 256 - THREADS):
+        finding = report[kind]
+        assert (finding["clients"], finding["episodes"]) == (count, 2)
+        assert finding["requests"] == 2 * count
+    assert str(paths[0]) in report["slow_server"]["summary"]
+    assert len(reader.run("explain", *joined).stdout.splitlines()) <= 35
+
+    alone = Report(reader, *paths)
+    assert (alone.story, alone["slow_rtt"]["clients"]) == (["slow_rtt"], 256)

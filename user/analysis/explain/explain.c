@@ -67,7 +67,7 @@ static void take_request(struct explainer *ex, const struct request *req, unsign
 			ex->overview->unjudged += !flags;
 	} else if (req->side == SIDE_CLIENT) {
 		/* A callback that a joined server sent. */
-		judge_request(ex, req, ex->overview->hidden == 0);
+		judge_request(ex, req, false);
 	} else if (!(req->op.missing & MISSING_EVENTS)) {
 		sample_take(batch_next(&ex->batch), req, NULL);
 		keep_sample(ex);
@@ -130,6 +130,7 @@ static void losses_add(struct losses *losses, const struct loss *loss)
 		losses->uncounted++;
 	else
 		losses->events = time_add(losses->events, MIN(loss->count, TIME_MAX));
+	losses->from_probes |= loss->cpu < 0 && loss->from == loss->until;
 	count_for_cpu(losses, loss);
 }
 

@@ -97,12 +97,14 @@ struct analysis {
 		} cpus[MAX_LOSS_CPUS];
 		u32 nr_cpus;
 		bool more_cpus;
+		bool from_probes; /* a gap has no CPU and no length, as when a probe missed calls */
 	} losses;
 };
 
 /* Both return NULL once there are too many. */
 struct peer *peer_find(struct analysis *analysis, const struct operation *op, bool is_server);
 struct request_class *class_find(const struct sample *s, const struct request *req);
+const char *without_port_0(const char *address);
 void analysis_clear(struct analysis *analysis);
 
 /* @size bytes, zeroed at first, that the rule of @kind keeps for @peer. */

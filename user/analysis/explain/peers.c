@@ -2,6 +2,7 @@
 /* The peers of a trace, and the classes of their requests. */
 #include "analysis/explain/incident.h"
 #include "util/alloc.h"
+#include "util/intern.h"
 
 #define MAX_PEERS 8192
 #define MAX_CLASSES 65536
@@ -17,6 +18,16 @@ static u64 key_of(const char *interned, u32 number)
 	return (uintptr_t)interned ^ (u64)number << 46;
 }
 
+/* A server does not know the port of an RDMA client, or of one that it calls back. */
+const char *without_port_0(const char *address)
+{
+	const char *port = address ? strrchr(address, ':') : NULL;
+
+	if (!port || strcmp(port, ":0") != 0)
+		return address;
+	return intern((struct span){ address, port - address });
+}
+
 static struct peer *peer_create(struct analysis *analysis, const char *name, u32 input,
 				bool is_server)
 {
@@ -24,6 +35,7 @@ static struct peer *peer_create(struct analysis *analysis, const char *name, u32
 
 	peer->analysis = analysis;
 	peer->name = name;
+	peer->label = without_port_0(name);
 	peer->input = input;
 	peer->number = analysis->nr_peers;
 	peer->is_server = is_server;

@@ -124,14 +124,6 @@ struct phrase phrase_counted(const struct request_set *set)
 			     PLURAL(set->count));
 }
 
-/* A server does not know an RDMA client's port. */
-static int length_without_port_0(const char *address)
-{
-	const char *port = strrchr(address, ':');
-
-	return (int)(port && !strcmp(port, ":0") ? (size_t)(port - address) : strlen(address));
-}
-
 struct phrase phrase_requests(const struct request_set *set)
 {
 	const struct sample *s = &set->worst;
@@ -139,8 +131,8 @@ struct phrase phrase_requests(const struct request_set *set)
 	bool has_task = !set->mixed_tasks && *s->comm && s->pid;
 	bool has_file = !set->mixed_files && s->fileid != NONE;
 
-	if (s->sender && !set->mixed_tasks)
-		APPEND_TEXT(phrase.text, " from %.*s", length_without_port_0(s->sender), s->sender);
+	if (without_port_0(s->sender) && !set->mixed_tasks)
+		APPEND_TEXT(phrase.text, " from %s", without_port_0(s->sender));
 	if (has_task)
 		APPEND_TEXT(phrase.text, " (%s[%d]", s->comm, s->pid);
 	if (has_file)
@@ -152,7 +144,7 @@ struct phrase phrase_requests(const struct request_set *set)
 
 const char *peer_name(const struct peer *peer)
 {
-	return peer->name ? peer->name : "the server";
+	return peer->label ? peer->label : "the server";
 }
 
 void finding_count(struct finding *f, const struct request_set *set)

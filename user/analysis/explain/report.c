@@ -109,9 +109,9 @@ static void tell_about_trace(struct report *report, const struct rule *rule,
 		give(report, &f, true);
 }
 
-static void mark_if_wanted(struct incident *inc)
+static void mark_if_wanted(struct incident *inc, bool filtered)
 {
-	if (inc->requests.has_chosen ||
+	if ((!filtered && inc->requests.count) || inc->requests.has_chosen ||
 	    (inc->hidden_cause && inc->hidden_cause->requests.has_chosen) ||
 	    (incident_is(inc, OUTAGES) && inc->peer->analysis->connections_chosen))
 		for (; inc; inc = inc->cause)
@@ -133,7 +133,7 @@ void report_findings(struct sink *sink, struct analysis *analysis, struct overvi
 	link_causes(report.incidents, report.count);
 	report.count = merge_incidents(report.incidents, report.count);
 	for (size_t i = 0; i < report.count; i++)
-		mark_if_wanted(report.incidents[i]);
+		mark_if_wanted(report.incidents[i], overview->hidden);
 	for (size_t i = 0; i < report.count; i++)
 		if (report.incidents[i]->wanted && !report.incidents[i]->cause)
 			tell_tree(&report, report.incidents[i]);

@@ -33,7 +33,7 @@ static enum service service_of(const char *program)
 									  SERVICE_OTHER;
 }
 
-static void take_path(struct sample *s, const struct path *path)
+static void take_path(struct sample *s, const struct path *path, enum side side)
 {
 	s->start = path_begin(path);
 	s->end = path->end;
@@ -47,6 +47,12 @@ static void take_path(struct sample *s, const struct path *path)
 		s->phases[phase] += length;
 		if (!phase_is_remote(phase))
 			continue;
+
+		/* Whatever a client did before it sent a request, the request was waiting. */
+		if (s->sent == NONE && side == SIDE_CLIENT) {
+			s->phases[PHASE_QUEUE] += s->phases[PHASE_UNKNOWN];
+			s->phases[PHASE_UNKNOWN] = 0;
+		}
 		s->trip += length;
 		s->sent = path->marks[i].start + length - s->trip;
 	}
@@ -128,9 +134,9 @@ static bool is_opaque(const struct sample *s)
 {
 	s64 unknown = s->phases[PHASE_UNKNOWN];
 
-	if (s->sent != NONE || s->start_missing)
+	if (s->sent != NONE)
 		return false;
-	if (s->peer->hides_sends)
+	if (s->peer->hides_sends && !s->start_missing)
 		unknown += s->phases[PHASE_QUEUE] + sample_client_time(s);
 	return unknown > (s->end - s->start) / 2;
 }
@@ -147,7 +153,7 @@ void sample_take(struct sample *s, const struct request *req, struct peer *peer)
 		if (req->server && req->server->main_op)
 			s->proc = req->server->main_op;
 	}
-	take_path(s, &req->op.path);
+	take_path(s, &req->op.path, req->side);
 	take_named_wait(s, req);
 	if (peer && req->op.generation != NONE && (s->credits || s->phases[PHASE_SEND]))
 		peer->shows_credit_waits = true;

@@ -34,6 +34,7 @@ struct request_class {
 struct peer {
 	struct analysis *analysis;
 	const char *name; /* NULL if not known, and in a server's own capture */
+	const char *label; /* what a sentence calls it */
 	u32 input;
 	u32 number;
 	bool is_server;

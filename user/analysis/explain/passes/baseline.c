@@ -175,7 +175,6 @@ static void count_reply(struct peer *peer, const struct sample *s)
 	peer->shows_sizes |= s->bytes > 0;
 	peer->floor = least(peer->floor, s->trip / s->weight);
 	peer->fastest_ack = least(peer->fastest_ack, s->ack);
-	peer->last_reply = MAX(peer->last_reply, sample_reply_time(s));
 	class->fastest = least(class->fastest, s->trip);
 	if (s->sent >= class->busy_until) {
 		class->turns++;
@@ -234,6 +233,8 @@ static void weigh(struct peer *peer, struct samples samples, struct traffic traf
 			traffic_add(&traffic, s, false);
 		}
 		s->level = level_of(traffic.load);
+		if (sample_replied(s))
+			peer->last_reply = MAX(peer->last_reply, sample_reply_time(s));
 		if (!sample_replied(s) || s->cut_short)
 			continue;
 		count_reply(peer, s);
@@ -276,7 +277,8 @@ static void judge(const struct peer *peer, struct samples samples, struct traffi
 		s->ceiling = time_times(ceiling, load);
 		if (s->sent != NONE && !s->was_in_flight) {
 			bool late = s->trip >= s->ceiling ||
-				    (s->usual != NONE && s->trip / LATE >= s->usual);
+				    (s->usual != NONE &&
+				     s->trip / LATE / (s->proc ? 1 : WIDE_MARGIN) >= s->usual);
 
 			traffic_add(&traffic, s, late);
 		}

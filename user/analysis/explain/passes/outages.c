@@ -41,11 +41,21 @@ static bool was_idle_close(const struct incident *inc)
 	const struct outage *outage = outage_of(inc);
 
 	return inc->kind == KIND_RECONNECT && inc->sums[SUM_ROUNDS] == 1 &&
+	       inc->requests.worst_ns < SLOW_CONNECT &&
 	       (outage->drop.cause == XPRT_TRACE_CAUSE_PEER ||
 		outage->drop.cause == XPRT_TRACE_CAUSE_UNKNOWN) &&
 	       !inc->sums[SUM_FAILED_CONNECTS] && inc->peaks[PEAK_CONNECTING_NS] < SLOW_CONNECT &&
 	       (outage->first_attempt == NONE ||
 		outage->first_attempt - inc->start >= IDLE_AFTER_CLOSE);
+}
+
+/* Replies came later and no request still waits, so the trace only lacks the attempt's end. */
+static bool ended_unseen(const struct incident *inc)
+{
+	const struct outage *outage = outage_of(inc);
+
+	return outage->pending && !inc->requests.unfinished &&
+	       inc->peer->last_reply > outage->first_attempt && !inc->sums[SUM_FAILED_CONNECTS];
 }
 
 static void close_outage(struct peer *peer)
@@ -56,7 +66,11 @@ static void close_outage(struct peer *peer)
 		inc->kind = KIND_RECONNECT_STORM;
 		inc->variant = STORM_OF_DROPS;
 	}
-	if (inc && !was_idle_close(inc))
+	if (inc && ended_unseen(inc)) {
+		outage_of(inc)->pending = false;
+		inc->hidden = !inc->sums[SUM_DROPS] && inc->requests.worst_ns < SLOW_CONNECT;
+	}
+	if (inc && !inc->hidden && !was_idle_close(inc))
 		incident_file(inc, NONE);
 	incident_free(inc);
 	peer->outage = NULL;

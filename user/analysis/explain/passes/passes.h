@@ -78,6 +78,17 @@ void outages_follow(struct peer *peer, const struct connection *conn, bool is_ea
 void mark_outage_victims(const struct peer_batch *batch);
 void outages_finish(struct peer *peer);
 
+/*
+ * Some times vary more than a round trip does. A server's own have no network in them to
+ * even out a cache hit and a miss, and requests with no procedure name are not all alike.
+ */
+#define WIDE_MARGIN 5
+
+static inline s64 margin_for(const struct sample *s)
+{
+	return s->peer->is_server || !s->proc ? WIDE_MARGIN : 1;
+}
+
 /* runs.c: sets each sample's @slow, @run_end and @in_tail. */
 void mark_slow_runs(const struct peer_batch *batch);
 

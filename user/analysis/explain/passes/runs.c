@@ -6,12 +6,6 @@
 /* A wait as long as the ceiling counts as this many times the usual. */
 #define CEILING_RATIO 10
 
-/*
- * Some times vary more than a round trip does. A server's own have no network in them to
- * even out a cache hit and a miss, and requests with no procedure name are not all alike.
- */
-#define WIDE_MARGIN 5
-
 #define MAX_MISSES_IN_A_ROW 16
 
 struct tier {
@@ -66,7 +60,8 @@ s64 sample_value(const struct sample *s, enum measure measure)
 {
 	switch (measure) {
 	case MEASURE_TRIP:
-		return s->trip;
+		/* A callback that got no answer is a callback_fault. */
+		return s->service == SERVICE_CALLBACK && s->status ? 0 : s->trip;
 	case MEASURE_CLIENT:
 		return client_excess(s);
 	case MEASURE_NAMED_WAIT:
@@ -80,7 +75,7 @@ s64 sample_value(const struct sample *s, enum measure measure)
 
 static bool exceeds(const struct tier *tier, const struct sample *s, s64 ns)
 {
-	s64 ratio = tier->ratio * (s->peer->is_server || !s->proc ? WIDE_MARGIN : 1);
+	s64 ratio = tier->ratio * margin_for(s);
 
 	if (ns <= 0 || ns < tier->at_least)
 		return false;

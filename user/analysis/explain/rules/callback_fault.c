@@ -5,7 +5,7 @@
 static void describe(struct finding *f, const struct incident *inc)
 {
 	say(f, "The server could not reach %s with a callback: %s",
-	    inc->peer->name ? inc->peer->name : "a client", REQUESTS(&inc->requests));
+	    inc->peer->label ? inc->peer->label : "a client", REQUESTS(&inc->requests));
 	describe_failure(f, inc);
 	say(f,
 	    "Without callbacks it cannot recall delegations, or report a lock or a finished copy.");

@@ -7,7 +7,8 @@ static void describe(struct finding *f, const struct incident *inc)
 	if (inc->sums[SUM_FAILED_CONNECTS])
 		say_failures(f, inc, "connect");
 	else
-		say(f, "A connect to %s got no answer for %s.", peer_name(inc->peer),
+		say(f, "A connect to %s %s %s.", peer_name(inc->peer),
+		    outage_of(inc)->pending ? "had not succeeded after" : "took",
 		    DURATION(inc->peaks[PEAK_CONNECTING_NS]));
 	describe_outcome(f, inc);
 }
@@ -17,7 +18,10 @@ static void next_step(struct finding *f, const struct incident *inc)
 	const struct close_reason *reason = &outage_of(inc)->refusal;
 
 	if (!inc->sums[SUM_FAILED_CONNECTS])
-		advise(f, "Check for packets lost on the way to the server, and for a firewall.");
+		advise(f, "Check for packets lost on the way to the server, and for a firewall%s.",
+		       inc->peer->transport == XPRT_TRACE_TRANSPORT_TCP ?
+			       "; with TLS, also for a slow tlshd" :
+			       "");
 	else if (reason->tls)
 		advise(f,
 		       "Check that tlshd runs on both hosts, and read its log for a certificate that was refused.");

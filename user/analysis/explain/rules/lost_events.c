@@ -38,6 +38,9 @@ static bool describe_trace(struct finding *f, const struct analysis *analysis)
 		say(f, "%s request%s only partly recorded and %s not judged.", NUMBER(partial),
 		    partial == 1 ? " is" : "s are", WAS(partial));
 	say(f, "A fault inside a gap would not be seen.");
+	if (losses->from_probes)
+		advise(f,
+		       "If the module recorded this, run trace-reader doctor to check its probes.");
 	advise(f, "Record again with a larger --buffer-size, or with fewer groups.");
 
 	f->time_ns = NONE;

@@ -30,6 +30,10 @@ static void next_step(struct finding *f, const struct incident *inc)
 		       inc->sums[SUM_FAILED_CONNECTS] ? "a restart of nfsd or a failover" :
 							"why it closed the connection");
 		break;
+	case XPRT_TRACE_CAUSE_ADDRESS_CHANGE:
+		advise(f,
+		       "Look in the client's kernel log for a bond failover or a change of its IP address.");
+		break;
 	case XPRT_TRACE_CAUSE_TIMEOUT:
 		advise(f, "Check whether the server or the path was down, and the mount's timeo.");
 		break;

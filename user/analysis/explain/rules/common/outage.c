@@ -72,6 +72,11 @@ void say_close(struct finding *f, const struct incident *inc)
 	const char *peer = peer_name(inc->peer);
 
 	switch (outage_of(inc)->drop.cause) {
+	case XPRT_TRACE_CAUSE_ADDRESS_CHANGE:
+		say(f,
+		    "An address change on the client, such as a bond failover, closed the connection to %s",
+		    peer);
+		break;
 	case XPRT_TRACE_CAUSE_PEER:
 		say(f, "The server%s%s closed the connection", inc->peer->name ? " " : "",
 		    inc->peer->name ? peer : "");
