@@ -205,26 +205,37 @@ static __always_inline void suppress_late_send(const struct rpc_rqst *req)
 		__sync_val_compare_and_swap(&transport->sending, req->address, 0);
 }
 
+/* A program has too little stack for this record. A kprobe's has the CPU to itself. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, u32);
+	__type(value, struct xprt_bpf_free);
+} free_record SEC(".maps");
+
 static __always_inline void record_free(const struct run *run, const struct rpc_task *task,
 					const struct xprt_trace_pass *pass)
 {
 	const struct rpc_xprt *xprt = xprt_trace_task_xprt(task);
-	struct xprt_bpf_free record;
+	u32 zero = 0;
+	struct xprt_bpf_free *record = bpf_map_lookup_elem(&free_record, &zero);
 
-	start_record(&record, run, task, XPRT_BPF_FREE);
-	record.version = read_names(task, record.program, record.proc);
-	record.transport = xprt_kind(xprt);
-	record.final = xprt_trace_release_is_final(task);
-	record.restart = xprt_trace_is_restart(pass, record.final);
-	record.status = pass->status;
-	record.attempts = pass->attempts;
-	record.bytes_sent = pass->bytes_sent;
-	record.bytes_received = pass->bytes_received;
-	record.queue_ns = pass->queue_ns;
-	record.rtt_ns = pass->rtt_ns;
-	record.execute_ns = pass->execute_ns;
-	record.total_ns = since(run, task->tk_start);
-	hold_free(run, task, &record, xprt_has_flag(xprt, XPRT_CONNECTED));
+	if (!record)
+		return;
+	start_record(record, run, task, XPRT_BPF_FREE);
+	record->version = read_names(task, record->program, record->proc);
+	record->transport = xprt_kind(xprt);
+	record->final = xprt_trace_release_is_final(task);
+	record->restart = xprt_trace_is_restart(pass, record->final);
+	record->status = pass->status;
+	record->attempts = pass->attempts;
+	record->bytes_sent = pass->bytes_sent;
+	record->bytes_received = pass->bytes_received;
+	record->queue_ns = pass->queue_ns;
+	record->rtt_ns = pass->rtt_ns;
+	record->execute_ns = pass->execute_ns;
+	record->total_ns = since(run, task->tk_start);
+	hold_free(run, task, record, xprt_has_flag(xprt, XPRT_CONNECTED));
 }
 
 KPROBE(request_free, "xprt_release")
