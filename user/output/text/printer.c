@@ -7,40 +7,30 @@
 #include "output/escape.h"
 #include "output/fields.h"
 #include "output/text/print_check.h"
+#include "output/text/print_plan.h"
 #include "util/alloc.h"
 #include "util/map.h"
 #include "util/span.h"
 
+typedef signed char bytes16 __attribute__((vector_size(16)));
+
+struct prepared {
+	struct tep_event *format; /* NULL if it cannot be used */
+	struct print_plan *plan;
+	bool has_dynamic_fields;
+};
+
 struct printer {
+	struct print_library library;
 	struct source *source;
 	struct tep_handle *tep;
 	struct trace_seq text;
-	struct map formats; /* by event type; a format that cannot be used maps to the printer */
+	struct map formats; /* by event type */
+	u16 last_id; /* of the formats for single conversions, which count down from the highest */
 	bool has_tables;
 	const struct event *on_trial;
 	u8 record[PRINT_BUFFER_SIZE];
 };
-
-struct printer *printer_create(struct source *src)
-{
-	struct printer *printer = xcalloc(1, sizeof(*printer));
-
-	tep_set_loglevel(TEP_LOG_NONE);
-	printer->source = src;
-	printer->tep = tep_alloc();
-	trace_seq_init(&printer->text);
-	return printer;
-}
-
-void printer_destroy(struct printer *printer)
-{
-	if (!printer)
-		return;
-	map_clear(&printer->formats, NULL);
-	trace_seq_destroy(&printer->text);
-	tep_free(printer->tep);
-	free(printer);
-}
 
 static void load_table(struct printer *printer, enum source_table which,
 		       int (*parse)(struct tep_handle *tep, const char *text))
@@ -79,7 +69,8 @@ static void define_constants(char *format)
 	}
 }
 
-static struct tep_event *parse_format(struct printer *printer, const struct event_type *type)
+static struct tep_event *parse_format(struct printer *printer, const struct event_type *type,
+				      char **file)
 {
 	bool big_endian = type->swap != HOST_IS_BIG_ENDIAN;
 	char *format = xmemdup0(type->format, type->format_len);
@@ -90,67 +81,174 @@ static struct tep_event *parse_format(struct printer *printer, const struct even
 	define_constants(format);
 	if (tep_parse_format(printer->tep, &parsed, format, type->format_len, type->system))
 		parsed = NULL;
-	free(format);
+	*file = format;
 	return parsed && print_is_bounded(parsed) ? parsed : NULL;
 }
 
-static void render(struct printer *printer, const struct event *ev)
+static struct tep_event *parse_conversion(struct print_library *library, struct span fields,
+					  struct span conversion, struct span arg)
 {
+	struct printer *printer = container_of(library, struct printer, library);
+	struct tep_event *parsed = NULL;
+	struct span file;
+	FILE *to = xmemstream(&file);
+
+	fprintf(to, "name: piece\nID: %u\nformat:\n%.*s\"%.*s\",%.*s\n", --printer->last_id,
+		(int)fields.len, fields.ptr, (int)conversion.len, conversion.ptr, (int)arg.len,
+		arg.ptr);
+	fclose(to);
+	if (tep_parse_format(printer->tep, &parsed, file.ptr, file.len, "piece"))
+		parsed = NULL;
+	free((char *)file.ptr);
+	return parsed && !parsed->flags && print_is_bounded(parsed) ? parsed : NULL;
+}
+
+/* The library chooses the format by the id at the record's start. */
+static struct span render(struct print_library *library, const struct tep_event *format,
+			  const struct event *ev)
+{
+	struct printer *printer = container_of(library, struct printer, library);
+	u16 id = load16(&(u16){ format->id }, ev->type->swap);
 	struct tep_record record = { .data = printer->record, .size = ev->size, .cpu = ev->cpu };
 
 	memcpy(printer->record, ev->data, ev->size);
+	memcpy(printer->record, &id, sizeof(id));
 	trace_seq_reset(&printer->text);
 	tep_print_event(printer->tep, &printer->text, &record, "%s", TEP_PRINT_INFO);
 	memset(printer->record, 0, ev->size);
+	return (struct span){ printer->text.buffer, printer->text.len };
+}
+
+struct printer *printer_create(struct source *src)
+{
+	struct printer *printer = xcalloc(1, sizeof(*printer));
+
+	tep_set_loglevel(TEP_LOG_NONE);
+	printer->library = (struct print_library){ parse_conversion, render };
+	printer->source = src;
+	printer->tep = tep_alloc();
+	trace_seq_init(&printer->text);
+	return printer;
+}
+
+static void prepared_free(void *value)
+{
+	struct prepared *prepared = value;
+
+	if (prepared->plan)
+		print_plan_destroy(prepared->plan);
+	free(prepared);
+}
+
+void printer_destroy(struct printer *printer)
+{
+	if (!printer)
+		return;
+	map_clear(&printer->formats, prepared_free);
+	trace_seq_destroy(&printer->text);
+	tep_free(printer->tep);
+	free(printer);
 }
 
 static void try_format(void *context)
 {
 	struct printer *printer = context;
+	char *file;
+	struct tep_event *format = parse_format(printer, printer->on_trial->type, &file);
 
-	if (!parse_format(printer, printer->on_trial->type))
+	free(file);
+	if (!format)
 		_exit(1);
-	render(printer, printer->on_trial);
+	render(&printer->library, format, printer->on_trial);
 }
 
-static bool has_format(struct printer *printer, const struct event *ev)
+static __attribute__((noinline)) struct prepared *prepare(struct printer *printer,
+							  const struct event *ev)
 {
-	void *format = map_get(&printer->formats, (uintptr_t)ev->type);
+	struct prepared *prepared = xcalloc(1, sizeof(*prepared));
+	struct tep_event *format = NULL;
+	char *file = NULL;
 
-	if (format)
-		return format != printer;
 	printer->on_trial = ev;
 	if (printer->tep && survives_trial(try_format, printer))
-		format = parse_format(printer, ev->type);
+		format = parse_format(printer, ev->type, &file);
 	if (format && !printer->has_tables)
 		load_tables(printer, ev->type);
-	map_put(&printer->formats, (uintptr_t)ev->type, format ? format : printer);
-	return format;
+	if (format)
+		prepared->plan = print_plan_create(&printer->library, format, file, ev->type);
+	else
+		free(file);
+	prepared->format = format;
+	for (size_t i = 0; i < ev->type->nr_fields; i++)
+		prepared->has_dynamic_fields |= ev->type->fields[i].place != FIELD_FIXED;
+	map_put(&printer->formats, (uintptr_t)ev->type, prepared);
+	return prepared;
 }
 
-static bool is_whole(const struct event *ev)
+static inline bool is_whole(const struct prepared *prepared, const struct event *ev)
 {
-	for (size_t i = 0; i < ev->type->nr_fields; i++)
-		if (!field_bytes(&ev->type->fields[i], ev).ptr)
+	for (size_t i = 0; (!prepared || prepared->has_dynamic_fields) && i < ev->type->nr_fields;
+	     i++)
+		if (ev->type->fields[i].place != FIELD_FIXED &&
+		    !field_bytes(&ev->type->fields[i], ev).ptr)
 			return false;
 	return ev->size <= PRINT_BUFFER_SIZE / 2;
 }
 
+static inline struct span trimmed(struct span text)
+{
+	while (text.len && (text.ptr[text.len - 1] == '\n' || text.ptr[text.len - 1] == ' '))
+		text.len--;
+	return text;
+}
+
+/* Whether it is all printable ASCII. Overwrites the 16 bytes that follow it. */
+static inline bool needs_no_escape(char *text, size_t len)
+{
+	bytes16 odd = { 0 };
+	u64 halves[2];
+
+	memset(text + len, ' ', sizeof(odd));
+	for (size_t i = 0; i < len; i += sizeof(odd)) {
+		bytes16 bytes;
+
+		memcpy(&bytes, text + i, sizeof(bytes));
+		odd |= (bytes < ' ') | (bytes == 0x7f);
+	}
+	memcpy(halves, &odd, sizeof(halves));
+	return !(halves[0] | halves[1]);
+}
+
+/* Nearly every event is written straight into the output's buffer. */
+static inline bool print_quickly(struct print_plan *plan, struct out *out, const struct event *ev)
+{
+	char *start = out_reserve(out, PLAN_MAX_TEXT + sizeof(bytes16));
+	char *end = print_plan_run(plan, ev, start);
+	size_t len = end ? trimmed((struct span){ start, end - start }).len : 0;
+
+	if (unlikely(!end || !needs_no_escape(start, len)))
+		return false;
+	out->pos += len;
+	return true;
+}
+
 void printer_print(struct printer *printer, struct out *out, const struct event *ev)
 {
-	struct span text;
+	struct prepared *prepared;
 
 	if (ev->type->is_printed) {
 		out_text(out, field_string(&ev->type->fields[0], ev));
 		return;
 	}
-	if (!is_whole(ev) || !has_format(printer, ev)) {
+	prepared = map_get(&printer->formats, (uintptr_t)ev->type);
+	if (unlikely(!is_whole(prepared, ev))) {
 		fields_as_text(out, ev);
 		return;
 	}
-	render(printer, ev);
-	text = (struct span){ printer->text.buffer, printer->text.len };
-	while (text.len && (text.ptr[text.len - 1] == '\n' || text.ptr[text.len - 1] == ' '))
-		text.len--;
-	out_text(out, text);
+	if (unlikely(!prepared))
+		prepared = prepare(printer, ev);
+	if (unlikely(!prepared->plan))
+		fields_as_text(out, ev);
+	else if (unlikely(!print_quickly(prepared->plan, out, ev)))
+		out_text(out, trimmed(render(&printer->library, prepared->format, ev)));
 }
