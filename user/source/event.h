@@ -35,12 +35,12 @@ struct event_type {
 	char *system;
 	char *name;
 	u32 id;
-	char *format; /* the kernel's format file */
+	char *format; /* the kernel's format file; empty in a text */
 	size_t format_len;
 	struct field *fields;
 	size_t nr_fields;
 	u32 min_size; /* sources pass on no shorter record */
-	bool is_printed; /* it was read from text, which its first field holds; @format is empty */
+	bool is_printed; /* it was read from text, which its first field holds */
 	bool swap;
 	u8 long_size;
 	void *binding; /* what the consumer's bind function returned */

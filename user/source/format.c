@@ -129,6 +129,10 @@ static bool parse_fields(struct event_type *type)
 		if (field.ptr && !parse_field(type, field))
 			return false;
 	}
+
+	/* cut writes such types for the lines of a text. */
+	type->is_printed = type->nr_fields && !strcmp(type->fields[0].name, "common_text") &&
+			   type->fields[0].kind == FIELD_STRING;
 	return type->nr_fields;
 }
 

@@ -24,13 +24,9 @@
 /* A loss takes a note, and a new page with another. */
 #define PAGES_FOR_LOSS 2
 
-#define NOTE_FORMAT                                                                    \
-	"name: xprt_record_note\nID: %u\nformat:\n"                                    \
-	"\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"         \
-	"\tfield:unsigned char common_flags;\toffset:2;\tsize:1;\tsigned:0;\n"         \
-	"\tfield:unsigned char common_preempt_count;\toffset:3;\tsize:1;\tsigned:0;\n" \
-	"\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n"                   \
-	"\tfield:__data_loc char[] text;\toffset:8;\tsize:4;\tsigned:1;\n\n"           \
+#define NOTE_FORMAT                                                          \
+	"name: xprt_record_note\nID: %u\nformat:\n" FORMAT_COMMON_FIELDS     \
+	"\tfield:__data_loc char[] text;\toffset:8;\tsize:4;\tsigned:1;\n\n" \
 	"print fmt: \"%%s\", __get_str(text)\n"
 
 struct note_record {
@@ -50,6 +46,7 @@ struct capture {
 	s32 recent_pids[NR_RECENT_PIDS]; /* those looked up since the last flush */
 	bool comms_changed;
 	u16 note_id;
+	s32 note_pid;
 	s64 now;
 	s64 lost_from; /* to the end; or NONE */
 	u64 events;
@@ -91,7 +88,7 @@ static struct pages *pages_for(struct capture *capture, s32 cpu, size_t count)
 
 static void add_note(struct capture *capture, struct pages *pages, s64 ts, const char *text)
 {
-	struct note_record note = { .type = capture->note_id, .pid = getpid() };
+	struct note_record note = { .type = capture->note_id, .pid = capture->note_pid };
 	size_t offset = offsetof(struct note_record, text);
 	size_t size;
 
@@ -193,9 +190,13 @@ struct capture *capture_begin(int fd, const struct capture_config *config)
 	capture->cpus = xcalloc(config->nr_cpus + 1, sizeof(struct pages));
 	for (s32 cpu = 0; cpu <= config->nr_cpus; cpu++)
 		capture->cpus[cpu].long_size = formats.long_size;
-	comms_read_proc(&capture->comms, getpid());
+	if (config->source->info.live) {
+		capture->note_pid = getpid();
+		comms_read_proc(&capture->comms, capture->note_pid);
+	}
 	capture->comms_changed = true;
-	dat_file_begin(&capture->file, fd, &formats, config->nr_cpus + 1, config->max_bytes);
+	dat_file_begin(&capture->file, fd, &formats, &config->source->info, config->nr_cpus + 1,
+		       config->max_bytes);
 	format_table_clear(&formats);
 	return capture;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Writes a live source's events and losses to a new trace.dat. */
+/* Writes a source's events and losses to a new trace.dat. */
 #ifndef RECORD_TRACEDAT_CAPTURE_H
 #define RECORD_TRACEDAT_CAPTURE_H
 

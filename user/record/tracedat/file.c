@@ -166,8 +166,8 @@ void dat_file_commit(struct dat_file *file, const struct comms *comms)
 	file->nr_committed = file->nr_runs;
 }
 
-void dat_file_begin(struct dat_file *file, int fd, const struct format_table *formats, u32 nr_cpus,
-		    u64 max_bytes)
+void dat_file_begin(struct dat_file *file, int fd, const struct format_table *formats,
+		    const struct trace_info *info, u32 nr_cpus, u64 max_bytes)
 {
 	const struct blob *preamble = &file->preamble.bytes;
 
@@ -180,7 +180,7 @@ void dat_file_begin(struct dat_file *file, int fd, const struct format_table *fo
 	};
 	if (!file->zstd)
 		out_of_memory();
-	preamble_build(&file->preamble, formats);
+	preamble_build(&file->preamble, formats, info);
 	charge(file, preamble->len + PAGE_BYTES);
 	store(file, preamble->data, preamble->len, allocate(file, preamble->len));
 

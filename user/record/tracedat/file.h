@@ -42,8 +42,8 @@ struct dat_file {
 #define DAT_FILE_FULL (-1)
 
 /* Takes over @fd, an empty file. */
-void dat_file_begin(struct dat_file *file, int fd, const struct format_table *formats, u32 nr_cpus,
-		    u64 max_bytes);
+void dat_file_begin(struct dat_file *file, int fd, const struct format_table *formats,
+		    const struct trace_info *info, u32 nr_cpus, u64 max_bytes);
 void dat_file_append(struct dat_file *file, u32 cpu, struct span pages);
 
 /* Make what was appended part of the file, all at once. @comms is NULL if unchanged. */

@@ -7,8 +7,8 @@
 
 #include "record/tracedat/pages.h"
 #include "util/alloc.h"
+#include "util/span.h"
 
-#define CLOCK_NAME "mono"
 #define COMPRESSION_LEVEL 1
 
 /* Every section is described by the first string. */
@@ -153,13 +153,31 @@ static void put_formats(struct blob *to, const struct format_table *formats)
 	free(plain.data);
 }
 
-void preamble_build(struct preamble *preamble, const struct format_table *formats)
+static void describe_host(struct preamble *preamble, const struct trace_info *info)
+{
+	struct utsname names = { .machine = "unknown" };
+	struct trace_info by_name = { 0 };
+
+	/* Ticks that the reader has converted to nanoseconds are stored so. */
+	trace_info_set_clock(&by_name, span_of(info->clock));
+	span_copy(preamble->clock, sizeof(preamble->clock),
+		  span_of(info->timed && !by_name.timed ? "tsc2nsec" : info->clock));
+	if (info->live)
+		uname(&names);
+	if (*info->host || *info->kernel)
+		snprintf(preamble->uname, sizeof(preamble->uname), "Linux %s %s %s", info->host,
+			 info->kernel, names.machine);
+}
+
+void preamble_build(struct preamble *preamble, const struct format_table *formats,
+		    const struct trace_info *info)
 {
 	static const enum dat_id empty[] = { DAT_FTRACE_EVENTS, DAT_KALLSYMS, DAT_PRINTK };
 	struct blob *to = &preamble->bytes;
 	u64 *located = preamble->located;
 	size_t strings;
 
+	describe_host(preamble, info);
 	put_text(to, DAT_MAGIC);
 	put_string(to, "7");
 	PUT(to, u8, HOST_IS_BIG_ENDIAN);
@@ -228,7 +246,7 @@ static void put_buffer_option(struct blob *to, const struct index *index, u32 bu
 		count += index->runs[i].buffer == buffer;
 	PUT(to, u64, index->buffer_offset);
 	put_string(to, buffer ? DAT_CONTINUED_BUFFER : "");
-	put_string(to, CLOCK_NAME);
+	put_string(to, index->preamble->clock);
 	PUT(to, u32, PAGE_BYTES);
 	PUT(to, u32, count);
 	for (const struct run *run = index->runs; count; run++) {
@@ -242,22 +260,10 @@ static void put_buffer_option(struct blob *to, const struct index *index, u32 bu
 	end_measured(to, start, sizeof(u32));
 }
 
-static void put_uname_option(struct blob *to)
-{
-	struct utsname names;
-	size_t start;
-
-	if (uname(&names))
-		return;
-	start = begin_option(to, DAT_UNAME);
-	put_text(to, "%s %s %s ", names.sysname, names.nodename, names.release);
-	put_string(to, names.machine);
-	end_measured(to, start, sizeof(u32));
-}
-
 void put_index(struct blob *to, const struct index *index)
 {
-	static const char clock[] = "[" CLOCK_NAME "]";
+	const struct preamble *preamble = index->preamble;
+	char clock[sizeof(preamble->clock) + 2];
 	static const char version[] = "trace-reader " VERSION;
 	size_t section = begin_section(to, DAT_OPTIONS, false);
 	u32 last_buffer = 0;
@@ -271,9 +277,12 @@ void put_index(struct blob *to, const struct index *index)
 		put_option(to, id, &index->preamble->located[id], sizeof(u64));
 	put_option(to, DAT_CMDLINES, &index->names_offset, sizeof(u64));
 	put_option(to, DAT_CPUCOUNT, &nr_cpus, sizeof(u32));
-	put_option(to, DAT_TRACECLOCK, clock, sizeof(clock));
+	if (*preamble->clock)
+		put_option(to, DAT_TRACECLOCK, clock,
+			   snprintf(clock, sizeof(clock), "[%s]", preamble->clock) + 1);
 	put_option(to, DAT_VERSION, version, sizeof(version));
-	put_uname_option(to);
+	if (*preamble->uname)
+		put_option(to, DAT_UNAME, preamble->uname, strlen(preamble->uname) + 1);
 
 	for (u32 buffer = 0; buffer <= last_buffer; buffer++)
 		put_buffer_option(to, index, buffer);

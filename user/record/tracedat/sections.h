@@ -6,7 +6,7 @@
 #include <zstd.h>
 
 #include "source/comms.h"
-#include "source/format.h"
+#include "source/source.h"
 #include "source/tracedat/layout.h"
 
 /* A string of bytes that grows. A zeroed one is empty. */
@@ -24,6 +24,8 @@ struct preamble {
 	struct blob bytes; /* whole pages */
 	size_t link_offset;
 	u64 located[DAT_NR_IDS];
+	char clock[32];
+	char uname[320]; /* empty if not known */
 };
 
 /* One CPU's compressed chunks, behind their count. */
@@ -43,7 +45,8 @@ struct index {
 	size_t nr_runs;
 };
 
-void preamble_build(struct preamble *preamble, const struct format_table *formats);
+void preamble_build(struct preamble *preamble, const struct format_table *formats,
+		    const struct trace_info *info);
 
 /* Each of these adds to @to. The first leaves the section's content to its caller. */
 void put_section_header(struct blob *to, enum dat_id id, bool compressed, u64 size);
