@@ -17,6 +17,7 @@
 
 #include <linux/workqueue.h>
 
+#include "app/app.h"
 #include "attach.h"
 #include "conn.h"
 #include "exit_stats.h"
@@ -24,7 +25,7 @@
 
 /* RDMA connect attempts in flight at once; further ones go unrecorded. */
 #define MAX_ACTIVE_CALLS	256
-#define MAX_KPROBE_BATCH	16
+#define MAX_KPROBE_BATCH	48
 #define LOSS_CHECK_PERIOD	(HZ / 10)
 
 /* The probe that releases transport ids is attached before those that assign them. */
@@ -36,6 +37,9 @@ static struct xprt_trace_probe *const tables[] = {
 	xprt_trace_rdma_probes,
 #endif
 	xprt_trace_inject_probes,
+	xprt_app_call_probes,
+	xprt_app_request_probes,
+	xprt_app_entry_probes,
 };
 
 static struct xprt_trace_probe *next_probe(struct xprt_trace_probe *probe, unsigned int *table)
@@ -74,8 +78,35 @@ static int attach_tracepoint(struct xprt_trace_probe *probe)
 	probe->tracepoint = xprt_trace_target_tracepoint(target_of(probe), probe->name);
 	if (!probe->tracepoint)
 		return -ENOENT;
-	return tracepoint_probe_register(probe->tracepoint, probe->handler, NULL);
+	return tracepoint_probe_register_prio(probe->tracepoint, probe->handler, NULL,
+					      TRACEPOINT_DEFAULT_PRIO - probe->runs_last);
 }
+
+#ifdef XPRT_TRACE_HAS_FENTRY
+/* With PERMANENT, this fails while ftrace is switched off, and keeps it on. */
+static int attach_fentry(struct xprt_trace_probe *probe)
+{
+	struct ftrace_ops *ops = &probe->ftrace_ops;
+	int err;
+
+	*ops = (struct ftrace_ops) { .func = probe->handler, .flags = FTRACE_OPS_FL_PERMANENT };
+	strscpy(probe->symbol, probe->name, sizeof(probe->symbol));
+	err = ftrace_set_filter(ops, (u8 *)probe->symbol, strlen(probe->symbol), true);
+	err = err ? -ENOENT : register_ftrace_function(ops);
+	if (err)
+		ftrace_free_filter(ops);
+	return err;
+}
+
+static void detach_fentry(struct xprt_trace_probe *probe)
+{
+	unregister_ftrace_function(&probe->ftrace_ops);
+	ftrace_free_filter(&probe->ftrace_ops);
+}
+#else
+#define attach_fentry(probe)	(-EOPNOTSUPP)
+#define detach_fentry(probe)	((void)0)
+#endif
 
 static int attach_function(struct xprt_trace_probe *probe)
 {
@@ -106,6 +137,8 @@ static void attach_probe(struct xprt_trace_probe *probe)
 
 	if (probe->kind == PROBE_TRACEPOINT)
 		err = attach_tracepoint(probe);
+	else if (probe->kind == PROBE_FENTRY)
+		err = attach_fentry(probe);
 	else
 		err = attach_function(probe);
 	probe->attached = !err;
@@ -136,6 +169,8 @@ static void detach_probe(struct xprt_trace_probe *probe, struct detach_batch *ba
 	if (probe->kind == PROBE_TRACEPOINT) {
 		tracepoint_probe_unregister(probe->tracepoint, probe->handler, NULL);
 		batch->tracepoints = true;
+	} else if (probe->kind == PROBE_FENTRY) {
+		detach_fentry(probe);
 	} else if (probe->kind == PROBE_KRETPROBE) {
 		unregister_kretprobe(rp);
 	} else if (batch->count < MAX_KPROBE_BATCH) {
@@ -145,12 +180,24 @@ static void detach_probe(struct xprt_trace_probe *probe, struct detach_batch *ba
 	}
 }
 
+static bool can_exist(const struct xprt_trace_probe *probe)
+{
+	return xprt_trace_target_present(target_of(probe)) &&
+	       xprt_trace_target_present(&xprt_trace_targets[probe->gate]);
+}
+
+static bool is_refused(const struct xprt_trace_probe *probe)
+{
+	return xprt_trace_target_refusal(target_of(probe)) ||
+	       xprt_trace_target_refusal(&xprt_trace_targets[probe->gate]);
+}
+
 /* Would records be missing without this probe? */
 static bool is_needed(const struct xprt_trace_probe *probe, unsigned long needs)
 {
 	const struct xprt_trace_target *target = target_of(probe);
 
-	if (!(probe->needs & needs) || !xprt_trace_target_present(target))
+	if (!(probe->needs & needs) || !can_exist(probe))
 		return false;
 	switch (probe->use) {
 	case USE_IF_STOCK:
@@ -166,13 +213,12 @@ static bool is_needed(const struct xprt_trace_probe *probe, unsigned long needs)
 
 static bool is_wanted(const struct xprt_trace_probe *probe, unsigned long needs)
 {
-	return is_needed(probe, needs) && !xprt_trace_target_refusal(target_of(probe));
+	return is_needed(probe, needs) && !is_refused(probe);
 }
 
 static bool is_missing(const struct xprt_trace_probe *probe, unsigned long needs)
 {
-	return !probe->attached && is_needed(probe, needs) &&
-	       (probe->error || xprt_trace_target_refusal(target_of(probe)));
+	return !probe->attached && is_needed(probe, needs) && (probe->error || is_refused(probe));
 }
 
 /* On return, no handler of a detached probe is running. */
@@ -185,7 +231,7 @@ static void detach_unwanted(unsigned long needs)
 	for_each_probe(probe, table) {
 		if (probe->attached && !is_wanted(probe, needs))
 			detach_probe(probe, &batch);
-		if (!xprt_trace_target_present(target_of(probe)))
+		if (!can_exist(probe))
 			probe->error = 0;
 	}
 	unregister_kprobes(batch.kprobes, batch.count);
@@ -224,26 +270,46 @@ static void schedule_loss_check(void)
 		queue_delayed_work(system_long_wq, &loss_check_work, LOSS_CHECK_PERIOD);
 }
 
+/* Calls can be followed only with every one of their probes. */
+static bool all_probes_of(unsigned long need, unsigned long needs, bool attached)
+{
+	struct xprt_trace_probe *probe;
+	unsigned int table;
+
+	for_each_probe(probe, table)
+		if (probe->needs & need &&
+		    !(is_wanted(probe, needs) && (probe->attached || !attached)))
+			return false;
+	return true;
+}
+
 /* State is kept only while all the probes that keep it true are attached. */
 void xprt_trace_reconcile(void)
 {
 	unsigned long needs = current_needs();
 	unsigned long dropped = served & ~needs;
 	unsigned long added = needs & ~served;
+	bool stop_calls = xprt_app_is_started() && !all_probes_of(NEED_APP, needs, false);
 
 	lockdep_assert_held(&xprt_trace_mutex);
 
 	if (dropped & NEED_CONN)
 		xprt_trace_conn_stop();
+	if (stop_calls)
+		xprt_app_pause();
 	detach_unwanted(needs);
 	if (dropped & NEED_FREE)
 		xprt_trace_pass_stop();
+	if (stop_calls)
+		xprt_app_stop();
 
 	attach_wanted(needs);
 	if (added & NEED_CONN)
 		xprt_trace_conn_start();
 	if (added & NEED_FREE)
 		xprt_trace_pass_start();
+	if (all_probes_of(NEED_APP, needs, true))
+		xprt_app_start();
 	served = needs;
 	schedule_loss_check();
 }
@@ -268,11 +334,23 @@ void xprt_trace_report_losses(void)
 	}
 }
 
+static bool any_refused_probe_is_attached(void)
+{
+	struct xprt_trace_probe *probe;
+	unsigned int table;
+
+	for_each_probe(probe, table)
+		if (probe->attached && is_refused(probe))
+			return true;
+	return false;
+}
+
 /* A kprobe calls nothing when it misses, and a handler that refuses cannot detach. */
 static void loss_check_workfn(struct work_struct *work)
 {
 	mutex_lock(&xprt_trace_mutex);
-	detach_unwanted(served);
+	if (any_refused_probe_is_attached())
+		xprt_trace_reconcile();
 	xprt_trace_report_losses();
 	schedule_loss_check();
 	mutex_unlock(&xprt_trace_mutex);
@@ -285,7 +363,7 @@ const struct xprt_trace_probe *xprt_trace_failed_probe(enum xprt_trace_target_id
 	unsigned int table;
 
 	for_each_probe(probe, table)
-		if (probe->target == id && probe->error)
+		if (xprt_trace_probe_module(probe) == id && probe->error)
 			return probe;
 	return NULL;
 }
@@ -308,12 +386,19 @@ static bool can_serve(unsigned long needs)
  * Probes of a module that is not loaded are attached when it comes.
  *
  * Context: Process context. Sleeps.
- * Return: 0, or -EOPNOTSUPP if a probe is refused or cannot be attached.
+ * Return: 0, -ENOMEM, or -EOPNOTSUPP if a probe is refused or cannot be attached.
  */
 int xprt_trace_attach_get(unsigned long needs)
 {
 	unsigned int need;
 	bool complete;
+	int err;
+
+	mutex_lock(&xprt_trace_mutex);
+	err = needs & NEED_APP ? xprt_app_prepare() : 0;
+	mutex_unlock(&xprt_trace_mutex);
+	if (err)
+		return err;
 
 	spin_lock(&users_lock);
 	for_each_set_bit(need, &needs, NR_NEEDS)
@@ -369,4 +454,5 @@ void xprt_trace_attach_stop(void)
 	set_running(false);
 	cancel_work_sync(&reconcile_work);
 	cancel_delayed_work_sync(&loss_check_work);
+	xprt_app_exit();
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Probes on sunrpc and rpcrdma, attached only while something needs them.
+ * Probes on the kernel and its NFS modules, attached only while something needs them.
  */
 #ifndef XPRT_TRACE_ATTACH_H
 #define XPRT_TRACE_ATTACH_H
@@ -23,12 +23,14 @@
 #define NEED_STATE	BIT(6)	/* xprt_conn_state, which also follows traffic */
 #define NEED_INJECT	BIT(7)
 #define NEED_OWN_IDS	BIT(8)	/* see own_id.c */
-#define NR_NEEDS	9
+#define NEED_APP	BIT(9)	/* any xprt_app record: they share the calls */
+#define NR_NEEDS	10
 
 enum xprt_trace_probe_kind {
 	PROBE_TRACEPOINT,
 	PROBE_KPROBE,
 	PROBE_KRETPROBE,
+	PROBE_FENTRY,	/* an ftrace callback, at a third of a kprobe's cost */
 };
 
 /* The tracepoints of a replaced module can be missing, or have other prototypes. */
@@ -44,27 +46,36 @@ enum xprt_trace_probe_use {
  * @name: of the tracepoint or function; NULL ends a table
  * @kind: how to attach
  * @target: the module that has it
+ * @gate: a module that must be present and accepted too; sunrpc by default
  * @needs: bit mask of what it serves
  * @use: with which builds of @target
  * @handler: called at the tracepoint or on entry to the function
  * @return_handler: of a kretprobe, whose data has room for one pointer
  * @count_missed: optional; the calls that it is known to have missed
+ * @runs_last: after the other handlers of its tracepoint
+ * @op: for a handler that serves many rows
+ * @arg: likewise
  * @attached: it is registered
  * @error: of the last try to attach it to the loaded @target, or 0
  * @reported_missed: the missed calls that have been reported since attaching
  * @symbol: @name as kallsyms knows it
  * @tracepoint: while attached
  * @kretprobe: while attached; a kprobe uses only its kp
+ * @ftrace_ops: while attached
  */
 struct xprt_trace_probe {
 	const char			*name;
 	enum xprt_trace_probe_kind	kind;
 	enum xprt_trace_target_id	target;
+	enum xprt_trace_target_id	gate;
 	unsigned long			needs;
 	enum xprt_trace_probe_use	use;
 	void				*handler;
 	kretprobe_handler_t		return_handler;
 	unsigned long			(*count_missed)(void);
+	bool				runs_last;
+	s8				op;
+	u8				arg;
 
 	bool				attached;
 	int				error;
@@ -72,6 +83,9 @@ struct xprt_trace_probe {
 	char				symbol[48];
 	struct tracepoint		*tracepoint;
 	struct kretprobe		kretprobe;
+#ifdef XPRT_TRACE_HAS_FENTRY
+	struct ftrace_ops		ftrace_ops;
+#endif
 };
 
 /*
@@ -99,6 +113,16 @@ struct xprt_trace_probe {
 	__VA_ARGS__							\
 }
 
+/* For a hot function. compat.h has the macros that define @fn. */
+#define XPRT_TRACE_FENTRY(mod, function, fn, why, ...) {		\
+	.name = #function,						\
+	.kind = XPRT_TRACE_FENTRY_KIND,					\
+	.target = TARGET_##mod,						\
+	.needs = (why),							\
+	.handler = (fn),						\
+	__VA_ARGS__							\
+}
+
 #define XPRT_TRACE_KRETPROBE(mod, function, entry_fn, return_fn, why) {	\
 	.name = #function,						\
 	.kind = PROBE_KRETPROBE,					\
@@ -106,6 +130,14 @@ struct xprt_trace_probe {
 	.needs = (why),							\
 	.handler = (kretprobe_handler_t){ entry_fn },			\
 	.return_handler = (return_fn),					\
+}
+
+/* The module in whose status a failure of @probe shows. */
+static inline enum xprt_trace_target_id
+xprt_trace_probe_module(const struct xprt_trace_probe *probe)
+{
+	return probe->gate != TARGET_SUNRPC || probe->target == TARGET_KERNEL ? probe->gate :
+									       probe->target;
 }
 
 /* State, beside a kprobe handler, the prototype whose arguments it reads. */

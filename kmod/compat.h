@@ -6,6 +6,7 @@
 #ifndef XPRT_TRACE_COMPAT_H
 #define XPRT_TRACE_COMPAT_H
 
+#include <linux/ftrace.h>
 #include <linux/module.h>
 #include <linux/sunrpc/xprt.h>
 
@@ -107,6 +108,58 @@ static inline u32 xprt_trace_ident(const struct rpc_xprt *xprt)
 #else
 #define IF_RDMA_REMOVAL_EVENT(...)
 #endif
+
+/*
+ * Since Linux 6.2 an ftrace callback can read a function's arguments without
+ * having all registers saved. Before that, a kprobe takes its place.
+ */
+#if defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS) && defined(ftrace_regs_get_argument)
+#define XPRT_TRACE_HAS_FENTRY
+#define XPRT_TRACE_FENTRY_KIND		PROBE_FENTRY
+#define XPRT_TRACE_FENTRY_HANDLER(name)					\
+	static void notrace name(unsigned long ip, unsigned long parent_ip, \
+				 struct ftrace_ops *ops, struct ftrace_regs *regs)
+#define XPRT_TRACE_FENTRY_ARG(n)	((void *)ftrace_regs_get_argument(regs, n))
+#define XPRT_TRACE_FENTRY_DONE
+#else
+#define XPRT_TRACE_FENTRY_KIND		PROBE_KPROBE
+#define XPRT_TRACE_FENTRY_HANDLER(name)	static int name(struct kprobe *kp, struct pt_regs *regs)
+#define XPRT_TRACE_FENTRY_ARG(n)	((void *)regs_get_kernel_argument(regs, n))
+#define XPRT_TRACE_FENTRY_DONE		0
+#endif
+
+/* sched_switch gained a fourth argument in Linux 5.18. */
+#ifdef HAVE_SWITCH_PREV_STATE
+#define XPRT_TRACE_PREV_STATE		, unsigned int prev_state
+#else
+#define XPRT_TRACE_PREV_STATE
+#endif
+
+/* Since Linux 5.12 most inode operations take the mount's id map first. */
+#ifdef HAVE_IDMAP_ARGUMENT
+#define XPRT_TRACE_IDMAP_ARGS		1
+#define XPRT_TRACE_NO_IDMAP		NULL,
+#else
+#define XPRT_TRACE_IDMAP_ARGS		0
+#define XPRT_TRACE_NO_IDMAP
+#endif
+
+/* Before Linux 6.5, splice() went through nfs_file_read(). */
+#ifdef HAVE_FILEMAP_SPLICE_READ
+#define IF_SPLICE_READ(probe)		probe,
+#else
+#define IF_SPLICE_READ(...)
+#endif
+
+/* The newest kernels have taken d_alias out of its union. */
+#ifdef HAVE_DENTRY_UNION
+#define xprt_trace_alias_dentry(node)	hlist_entry(node, struct dentry, d_u.d_alias)
+#else
+#define xprt_trace_alias_dentry(node)	hlist_entry(node, struct dentry, d_alias)
+#endif
+
+/* RCU has protected this name since Linux 6.15. */
+#define xprt_trace_kernfs_name(node)	((const char __force *)READ_ONCE((node)->name))
 
 /* The checksums of a module's GPL exports. The newest kernels keep all exports in one table. */
 static inline const u32 *xprt_trace_module_crcs(const struct module *mod,

@@ -5,8 +5,8 @@
  * The hook meant for that, TRACE_EVENT_FN, runs under tracepoints_mutex,
  * where no probe can be put on another tracepoint, and only for an event's
  * first user. The class's ->reg() runs outside it, for every ftrace instance
- * and every perf event. TRACE_EVENT() offers no way to set it, so trace_op.c
- * and trace_conn.c rename the function that the macro puts there.
+ * and every perf event. TRACE_EVENT() offers no way to set it, so the trace_*.c
+ * files rename the function that the macro puts there.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -24,6 +24,8 @@ static DEFINE_XARRAY(pinning_files);
 
 static unsigned long event_needs(const struct trace_event_call *call)
 {
+	if (!strcmp(call->class->system, "xprt_app"))
+		return NEED_APP;
 	if (call->tp == &__tracepoint_xprt_op_begin)
 		return NEED_BEGIN;
 	if (call->tp == &__tracepoint_xprt_op_allocate)

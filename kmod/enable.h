@@ -4,7 +4,7 @@
 
 #include <linux/trace_events.h>
 
-/* Takes the place of trace_event_reg() in the classes of xprt_op and xprt_conn. */
+/* Takes the place of trace_event_reg() for every event that needs probes. */
 int xprt_trace_event_reg(struct trace_event_call *call, enum trace_reg type,
 			 void *data);
 int xprt_trace_check_event_hooks(void);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Check that SunRPC's structures are laid out as in this module's headers.
+ * Check that the structures of SunRPC and NFS are laid out as in this module's headers.
  *
  * The probes follow pointers in struct rpc_task, rpc_rqst, rpc_clnt and
  * rpc_xprt. Some storage vendors replace sunrpc.ko with one that has other
@@ -12,9 +12,12 @@
 /*
  * With CONFIG_MODVERSIONS each export has a checksum over its name and every
  * type that its arguments lead to. Kbuild takes these from Module.symvers, for
- * exports that lead to all four structures. The list ends with 0.
+ * exports that lead to the structures that the probes read. Each list ends with 0.
  */
-static const u32 expected_crcs[] = { SUNRPC_CRCS 0 };
+static const u32 *const expected_crcs[NR_TARGETS] = {
+	[TARGET_SUNRPC]	= (const u32[]) { SUNRPC_CRCS 0 },
+	[TARGET_NFS]	= (const u32[]) { NFS_CRCS 0 },
+};
 
 static bool exports_crc(const struct module *mod, u32 crc)
 {
@@ -28,21 +31,22 @@ static bool exports_crc(const struct module *mod, u32 crc)
 }
 
 /**
- * xprt_trace_sunrpc_mismatch - decide whether a sunrpc module may be probed
+ * xprt_trace_mismatch - decide whether a module may be probed
+ * @id: which one; any but rpcrdma, which rdma.c checks as it runs
  * @mod: the module
  *
- * Without checksums, only the kernel's own build of sunrpc is known to match.
+ * Without checksums, only the kernel's own build is known to match.
  *
  * Return: why it may not, or NULL.
  */
-const char *xprt_trace_sunrpc_mismatch(const struct module *mod)
+const char *xprt_trace_mismatch(enum xprt_trace_target_id id, const struct module *mod)
 {
 	bool replaced = xprt_trace_is_out_of_tree(mod);
-	const u32 *crc;
+	const u32 *crc = expected_crcs[id];
 
-	if (replaced && !expected_crcs[0])
-		return "it replaces the kernel's own, and only CONFIG_MODVERSIONS could check it";
-	for (crc = expected_crcs; *crc; crc++) {
+	if (replaced && (!crc || !*crc))
+		return "it replaces the kernel's own, and its structures cannot be checked";
+	for (; crc && *crc; crc++) {
 		if (exports_crc(mod, *crc))
 			continue;
 		if (replaced)

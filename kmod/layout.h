@@ -5,6 +5,7 @@
 #include <linux/uaccess.h>
 
 #include "compat.h"
+#include "target.h"
 
 /* Was @mod built apart from the kernel, as a vendor's module is? */
 static inline bool xprt_trace_is_out_of_tree(const struct module *mod)
@@ -20,7 +21,7 @@ static inline void *xprt_trace_read_pointer(const void *address)
 	return copy_from_kernel_nofault(&value, address, sizeof(value)) ? NULL : value;
 }
 
-const char *xprt_trace_sunrpc_mismatch(const struct module *mod);
+const char *xprt_trace_mismatch(enum xprt_trace_target_id id, const struct module *mod);
 bool xprt_trace_is_xprt(const struct rpc_xprt *xprt);
 
 #endif /* XPRT_TRACE_LAYOUT_H */

@@ -47,13 +47,14 @@ void xprt_trace_report_missed(struct xprt_trace_probe *probe)
 /* Report a probe that is needed but not attached, at most once a second. */
 void xprt_trace_report_unattached(struct xprt_trace_probe *probe)
 {
-	const struct xprt_trace_target *target = &xprt_trace_targets[probe->target];
+	enum xprt_trace_target_id id = xprt_trace_probe_module(probe);
+	const struct xprt_trace_target *target = &xprt_trace_targets[id];
 	static u64 next_report[NR_TARGETS];
 
 	if (!trace_xprt_probe_loss_enabled() ||
-	    time_before64(get_jiffies_64(), next_report[probe->target]))
+	    time_before64(get_jiffies_64(), next_report[id]))
 		return;
-	next_report[probe->target] = get_jiffies_64() + REPEAT_UNATTACHED;
+	next_report[id] = get_jiffies_64() + REPEAT_UNATTACHED;
 	trace_xprt_probe_loss(target->name,
 			      xprt_trace_target_refusal(target) ? "all" : probe->name,
 			      XPRT_TRACE_UNCOUNTED);

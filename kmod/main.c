@@ -14,6 +14,7 @@
  *	conn.c		runs a transport's state machine, kept in conn_table.c
  *	own_id.c	numbers the transports where the kernel does not
  *	inject.c	drops a connection on request
+ *	app/		calls and owners: see app/app.h
  *	shared/		the lists and rules that BPF and the reader use too
  */
 #include <linux/module.h>

@@ -51,6 +51,16 @@ static ssize_t rpcrdma_show(struct kobject *kobj, struct kobj_attribute *attr, c
 	return show_target(TARGET_RPCRDMA, buf);
 }
 
+static ssize_t nfs_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+{
+	return show_target(TARGET_NFS, buf);
+}
+
+static ssize_t nfsd_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+{
+	return show_target(TARGET_NFSD, buf);
+}
+
 static ssize_t missed_calls_show(struct kobject *kobj, struct kobj_attribute *attr,
 				 char *buf)
 {
@@ -65,11 +75,15 @@ static ssize_t missed_calls_show(struct kobject *kobj, struct kobj_attribute *at
 
 static struct kobj_attribute sunrpc_attr = __ATTR_RO(sunrpc);
 static struct kobj_attribute rpcrdma_attr = __ATTR_RO(rpcrdma);
+static struct kobj_attribute nfs_attr = __ATTR_RO(nfs);
+static struct kobj_attribute nfsd_attr = __ATTR_RO(nfsd);
 static struct kobj_attribute missed_calls_attr = __ATTR_RO(missed_calls);
 
 static struct attribute *status_attrs[] = {
 	&sunrpc_attr.attr,
 	&rpcrdma_attr.attr,
+	&nfs_attr.attr,
+	&nfsd_attr.attr,
 	&missed_calls_attr.attr,
 	NULL
 };

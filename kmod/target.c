@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Follow sunrpc and rpcrdma as they are loaded and unloaded, and decide
+ * Follow the RPC and NFS modules as they are loaded and unloaded, and decide
  * whether each may be probed.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
@@ -17,7 +17,12 @@ DEFINE_MUTEX(xprt_trace_mutex);
 struct xprt_trace_target xprt_trace_targets[NR_TARGETS] = {
 	[TARGET_SUNRPC]	 = { "sunrpc", IS_BUILTIN(CONFIG_SUNRPC) },
 	[TARGET_RPCRDMA] = { "rpcrdma", IS_BUILTIN(CONFIG_SUNRPC_XPRT_RDMA) },
+	[TARGET_NFS]	 = { "nfs", IS_BUILTIN(CONFIG_NFS_FS) },
+	[TARGET_NFSD]	 = { "nfsd", IS_BUILTIN(CONFIG_NFSD) },
+	[TARGET_KERNEL]	 = { "vmlinux", true },
 };
+
+unsigned int xprt_trace_module_loads;
 
 /* Why @target must not be probed, or NULL. All probes read sunrpc's structures. */
 const char *xprt_trace_target_refusal(const struct xprt_trace_target *target)
@@ -102,14 +107,16 @@ static bool rpcrdma_is_stub(void)
 
 static void target_arrived(struct xprt_trace_target *target, struct module *mod)
 {
+	enum xprt_trace_target_id id = target - xprt_trace_targets;
+
 	if (target->module == mod)
 		return;
 	target->module = mod;
 	target->replaced = xprt_trace_is_out_of_tree(mod) || !mod->num_tracepoints;
-	if (target == &xprt_trace_targets[TARGET_SUNRPC])
-		WRITE_ONCE(target->refusal, xprt_trace_sunrpc_mismatch(mod));
-	else
+	if (id == TARGET_RPCRDMA)
 		target->stub = target->replaced && rpcrdma_is_stub();
+	else
+		WRITE_ONCE(target->refusal, xprt_trace_mismatch(id, mod));
 
 	if (target->refusal)
 		pr_warn("%s is not probed: %s\n", target->name, target->refusal);
@@ -143,6 +150,8 @@ static int on_arrival(struct notifier_block *nb, unsigned long state, void *mod)
 {
 	struct xprt_trace_target *target = target_of(mod);
 
+	if (state == MODULE_STATE_COMING)
+		WRITE_ONCE(xprt_trace_module_loads, xprt_trace_module_loads + 1);
 	if (!target || state == MODULE_STATE_GOING)
 		return NOTIFY_DONE;
 	mutex_lock(&xprt_trace_mutex);

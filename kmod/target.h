@@ -12,6 +12,9 @@
 enum xprt_trace_target_id {
 	TARGET_SUNRPC,
 	TARGET_RPCRDMA,
+	TARGET_NFS,
+	TARGET_NFSD,
+	TARGET_KERNEL,
 	NR_TARGETS
 };
 
@@ -38,6 +41,9 @@ struct xprt_trace_target {
 };
 
 extern struct xprt_trace_target xprt_trace_targets[NR_TARGETS];
+
+/* Counts the modules of any name that have been loaded. */
+extern unsigned int xprt_trace_module_loads;
 
 /* Protects the targets and the probe tables. attach.c gives the lock order. */
 extern struct mutex xprt_trace_mutex;

@@ -76,7 +76,8 @@
 
 #define XPRT_APP_FIELDS_open(e, first, f)				\
 	first(e, INT, xprt_id) XPRT_TRACE_REQUEST_KEY(e, f)		\
-	XPRT_TRACE_PROCEDURE(e, f) f(e, NS, age_ns) f(e, STRING, queue)	\
+	XPRT_TRACE_PROCEDURE(e, f) f(e, UINT, flags)			\
+	f(e, NS, age_ns) f(e, STRING, queue)				\
 	XPRT_APP_INODE(e, f) XPRT_APP_OWNER(e, f) XPRT_APP_PATHS(e, f)
 
 #endif /* XPRT_TRACE_SHARED_APP_EVENTS_H */

@@ -45,7 +45,8 @@ def test_an_id_is_freed_while_no_event_is_enabled(run):
 
 
 def test_a_healthy_module_reports_no_loss(run):
-    assert status(run, "before") == {"sunrpc": "ok", "rpcrdma": "ok", "missed_calls": "0"}
+    assert status(run, "before") == \
+        {"sunrpc": "ok", "rpcrdma": "ok", "nfs": "ok", "nfsd": "ok", "missed_calls": "0"}
     assert not load(run, "ids-first").select("xprt_probe_loss")
 
 

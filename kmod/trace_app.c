@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Instantiate the xprt_app events.
+ */
+#include "enable.h"
+#include "app/call.h"
+#include "fields.h"
+
+#define trace_event_reg xprt_trace_event_reg
+#define CREATE_TRACE_POINTS
+#include <trace/events/xprt_app.h>
