@@ -53,6 +53,15 @@ int xprt_trace_id_init(unsigned int count);
 void xprt_trace_id_exit(void);
 #endif
 
+/* RPC-with-TLS came in Linux 6.5. Many kernels give its transports plain TCP's class. */
+#ifdef HAVE_XPRT_TLS
+#define IF_TLS(probe)		probe,
+#define xprt_trace_is_tls(xprt)	((xprt)->xprtsec.policy != RPC_XPRTSEC_NONE)
+#else
+#define IF_TLS(...)
+#define xprt_trace_is_tls(xprt)	false
+#endif
+
 /*
  * The transport's XPRT_TRANSPORT_* number, or 0 if it has none yet. Before
  * Linux 5.14 only its protocol's name tells RDMA from TCP. That name is a
@@ -74,15 +83,6 @@ static inline u32 xprt_trace_ident(const struct rpc_xprt *xprt)
 	return xprt->bc_xprt ? xprt->prot | XPRT_TRANSPORT_BC : xprt->prot;
 #endif
 }
-
-/* RPC-with-TLS came in Linux 6.5. */
-#ifdef HAVE_XPRT_TLS
-#define IF_TLS(probe)		probe,
-#define xprt_trace_is_tls(xprt)	(xprt_trace_ident(xprt) == XPRT_TRANSPORT_TCP_TLS)
-#else
-#define IF_TLS(...)
-#define xprt_trace_is_tls(xprt)	false
-#endif
 
 /*
  * Since Linux 5.11 all completion tracepoints of rpcrdma have one prototype,

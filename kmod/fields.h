@@ -27,7 +27,7 @@ xprt_trace_transport(const struct rpc_xprt *xprt)
 /* As opposed to TLS. */
 static inline bool xprt_trace_plain_tcp(const struct rpc_xprt *xprt)
 {
-	return xprt_trace_ident(xprt) == XPRT_TRANSPORT_TCP;
+	return xprt_trace_ident(xprt) == XPRT_TRANSPORT_TCP && !xprt_trace_is_tls(xprt);
 }
 
 static inline u32 xprt_trace_connect_count(const struct rpc_xprt *xprt)

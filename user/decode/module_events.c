@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The events of the xprt_trace module, which the BPF source gives too. Their
- * fields come from the lists in kmod/shared/events.h.
+ * fields come from the lists in kmod/shared/.
  */
 #include "decode/layer.h"
-#include "kmod/shared/events.h"
+#include "kmod/shared/app_events.h"
 
 /* clang-format off */
 /* Where each field goes in a step. A field that no step needs goes nowhere. */
@@ -44,14 +44,37 @@
 #define TO_cause(event)			SAME(cause),
 #define TO_detail(event)		SAME(detail),
 #define TO_failed_setup(event)		SAME(failed_setup),
-#define TO_kind(event)			NUM(qp_kind, "kind"),
+#define TO_kind(event)			TO_kind_of_##event
+#define TO_kind_of_qp_event		NUM(qp_kind, "kind"),
+#define TO_kind_of_wait			NUM(code, "kind"),
 #define TO_code(event)			SAME(code),
 #define TO_vendor_err(event)		SAME(vendor_err),
+#define TO_call_id(event)		NUM(call, "call_id"),
+#define TO_op(event)			NUM(code, "op"),
+#define TO_age_ns(event)		MAP(OPTIONAL, age_ns, "age_ns"),
+#define TO_ns(event)			MAP(OPTIONAL, total_ns, "ns"),
+#define TO_holder_pid(event)		MAP(OPTIONAL, pid, "holder_pid"),
+#define TO_holder_comm(event)		TEXT(comm, "holder_comm"),
+#define TO_tgid(event)			MAP(OPTIONAL, pid, "tgid"),
+#define TO_uid(event)			MAP(S32, uid, "uid"),
+#define TO_cgroup(event)		TEXT(cgroup, "cgroup"),
+#define TO_mount(event)			TEXT(mount, "mount"),
+#define TO_path(event)			TEXT(path, "path"),
+#define TO_dev(event)			SAME(dev),
+#define TO_fileid(event)		SAME(fileid),
+#define TO_fhandle(event)		MAP(XID, fhandle, "fhandle"),
+#define TO_offset(event)		SAME(offset),
+#define TO_count(event)			MAP(OPTIONAL, count, "count"),
+#define TO_flags(event)			SAME(flags),
+#define TO_queue(event)			MAP(QUEUE, queue, "queue"),
 
 #define MAPPING(event, type, field)	TO_##field(event)
 #define RULE(system, event, groups, step, flags, ...)				\
 	{ #system, #system "_" #event, groups, STEP_##step, RULE_MODULE | (flags),	\
 	  { XPRT_TRACE_FIELDS(event, MAPPING, MAPPING) __VA_ARGS__ } }
+#define APP_RULE(event, step)							\
+	{ "xprt_app", "xprt_app_" #event, GROUP_APP, STEP_##step, RULE_MODULE,	\
+	  { XPRT_APP_FIELDS(event, MAPPING, MAPPING) } }
 
 static const struct rule rules[] = {
 	RULE(xprt_op, begin,		GROUP_OP,		BEGIN,		0),
@@ -76,6 +99,13 @@ static const struct rule rules[] = {
 	RULE(xprt_conn, reinsert,	GROUP_CONN,		REINSERT,	0),
 	RULE(xprt_conn, qp_event,	GROUP_CONN,		CM_EVENT,	0),
 
+	APP_RULE(begin,		CALL_BEGIN),
+	APP_RULE(file,		RECOVERY),
+	APP_RULE(wait,		CALL_WAIT),
+	APP_RULE(end,		CALL_END),
+	APP_RULE(request,	OWNER),
+	APP_RULE(open,		OPEN_TASK),
+
 	/* Without RULE_MODULE: it does not show that the module's other events work. */
 	{ "xprt_probe", "xprt_probe_loss", GROUPS_OF_MODULE, STEP_LOSS, 0,
 	  { MAP(OPTIONAL, count, "missed") } },
@@ -88,11 +118,15 @@ static const struct rule rules[] = {
 static const struct text_symbol transports[] = { XPRT_TRACE_TRANSPORTS(SYMBOL, SYMBOL) { 0 } };
 static const struct text_symbol causes[] = { XPRT_TRACE_CAUSES(SYMBOL, SYMBOL) { 0 } };
 static const struct text_symbol qp_kinds[] = { XPRT_TRACE_QP_KINDS(SYMBOL, SYMBOL) { 0 } };
+static const struct text_symbol app_ops[] = { XPRT_APP_OPS(SYMBOL, SYMBOL) { 0 } };
+static const struct text_symbol app_waits[] = { XPRT_APP_WAITS(SYMBOL, SYMBOL) { 0 } };
 
 static const struct text_symbols symbols[] = {
 	{ "transport", transports, false },
 	{ "cause", causes, false },
 	{ "qp_kind", qp_kinds, false },
+	{ "app_op", app_ops, false },
+	{ "app_wait", app_waits, false },
 	{ 0 },
 };
 
@@ -106,14 +140,21 @@ static const struct text_symbols symbols[] = {
 #define SCAN_TRANSPORT	"transport"
 #define SCAN_CAUSE	"cause"
 #define SCAN_QP_KIND	"qp_kind"
+#define SCAN_U64	"u"
+#define SCAN_HASH	"x"
+#define SCAN_APP_OP	"app_op"
+#define SCAN_APP_WAIT	"app_wait"
 
 #define FIRST_PAIR(event, type, field)	#field "={" #field ":" SCAN_##type "}"
 #define NEXT_PAIR(event, type, field)	" " #field "={" #field ":" SCAN_##type "}"
 #define PATTERN(system, event) \
 	{ #system, #system "_" #event, XPRT_TRACE_FIELDS(event, FIRST_PAIR, NEXT_PAIR), symbols },
+#define APP_PATTERN(system, event) \
+	{ #system, #system "_" #event, XPRT_APP_FIELDS(event, FIRST_PAIR, NEXT_PAIR), symbols },
 
 static const struct text_pattern patterns[] = {
 	XPRT_TRACE_EVENTS(PATTERN)
+	XPRT_APP_EVENTS(APP_PATTERN)
 	{ "xprt_probe", "xprt_probe_loss", XPRT_TRACE_LOSS_FIELDS(loss, FIRST_PAIR, NEXT_PAIR), NULL },
 	{ 0 },
 };
