@@ -88,12 +88,12 @@ hang() {
 leave_during_a_hang() {
 	export-fs freeze
 	busybox mkdir /v3/late &
-	await 'xprt_app_begin: .*/v3/late$'
+	await 'xprt_app_(begin|file): .*/v3/late$'
 	: >"$TRACING/set_event"
 	wait-for sh -c "! busybox grep -q nfs_mkdir $KPROBES"
 	enable_events 'xprt_app:*'
 	busybox mkdir /v4/later &
-	await 'xprt_app_begin: .*/v4/later$'
+	await 'xprt_app_begin: .* mount=/v4 '
 	save_status end
 	unload
 	export-fs thaw
