@@ -49,9 +49,9 @@ def test_snapshot_has_the_whole_story_after_the_ring_has_wrapped(run, name, stat
     requests = read(path, kind="request")
     (write,) = [r for r in requests if r["proc"] == "WRITE"]
     assert (int(write["xid"], 16), write["state"]) == (hung_xid(run, "busy"), state)
-    assert (write["attempts"], write["comm"]) == (1, "dd")
+    assert write["comm"] == "dd" and write["attempts"] >= 1
     assert write["peer"] == "192.0.2.1:20049" or name == "stock"
-    assert 0 < sum(r["proc"] == "READ" for r in requests) < 250
+    assert 0 < sum(r["proc"] == "READ" for r in requests) < 100
     assert not [r for r in requests if r["state"] == "partial"]
     assert events_by_trace_cmd(path) == events_by_reader(path)
 

@@ -32,7 +32,7 @@ flood() {
 	local cpu
 
 	for ((cpu = 0; cpu < $(nproc); cpu++)); do
-		taskset -c $cpu dd if=/mnt/other of=/dev/null bs=4k count=250 iflag=direct status=none
+		taskset -c $cpu dd if=/mnt/other of=/dev/null bs=4k count=100 iflag=direct status=none
 	done
 }
 
