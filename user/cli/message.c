@@ -6,6 +6,7 @@
 
 #include "cli/cli.h"
 #include "output/escape.h"
+#include "output/top/terminal.h"
 #include "util/span.h"
 
 #define PROGRESS_WIDTH 30
@@ -28,6 +29,7 @@ static void PRINTF(1, 0) write_message(const char *format, va_list args, const c
 	char text[2048];
 
 	vsnprintf(text, sizeof(text), format, args);
+	terminal_release();
 	start_line();
 	out_string(&errors, "trace-reader: ");
 	out_text(&errors, span_of(text));

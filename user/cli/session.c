@@ -67,7 +67,7 @@ static void attend_live(struct session *session, struct source *src)
 	/* With nothing to write, only poll() tells that the pipe's reader has gone. */
 	if (poll(&reader, 1, 0) > 0 && reader.revents & (POLLERR | POLLHUP) && !out->error)
 		out->error = EPIPE;
-	if (live_should_stop(session->options, src))
+	if (session->wants_stop || live_should_stop(session->options, src))
 		src->ops->stop(src);
 }
 
@@ -119,6 +119,8 @@ static void finished(struct engine *engine, const struct reading *reading)
 	out_flush(session->output.out);
 	progress_show(NULL, 0, 0);
 	if (session->output.out->error)
+		return;
+	if (session->wants_stop && !error_is_set(&src->damage))
 		return;
 	if (reading->showed_nothing && session->lists_events)
 		say_why_no_events(src);
@@ -199,6 +201,7 @@ static void read_live(struct session *session, struct reading *reading, struct b
 	signals_catch(0, false);
 	if (options->light)
 		src = open_light(options, reading, binder, &events);
+	session->is_light = src;
 	if (!src && !live_choose_events(options, false, &events, &err)) {
 		reading->decoder.groups |= events.groups;
 		src = live_open(options, &events, (struct source_config){ .binder = binder }, &err);
@@ -211,7 +214,8 @@ static void read_live(struct session *session, struct reading *reading, struct b
 		if (session->lists_events) {
 			reading_run_events(reading);
 		} else {
-			live_list_open(&events, src);
+			if (!session->is_light)
+				live_list_open(&events, src);
 			reading_run_timelines(reading, events.groups);
 		}
 	}

@@ -84,6 +84,11 @@ bool signals_want_stop(void)
 	return wants_stop;
 }
 
+void signals_ask_stop(void)
+{
+	wants_stop = 1;
+}
+
 bool signals_want_snapshot(void)
 {
 	bool wanted = wants_snapshot;

@@ -20,6 +20,9 @@ void signals_forget_command(void);
 s64 signals_command_ended_at(void);
 bool signals_want_stop(void);
 
+/* Has the effect of a first SIGINT. */
+void signals_ask_stop(void);
+
 /* True once for each SIGUSR2. */
 bool signals_want_snapshot(void);
 
