@@ -43,7 +43,7 @@ def choices(option):
     _, value, text = options()[option]
     if not value or accepts("nonsense"):
         return set()
-    words = re.findall(r"(?<![\w-])[a-z_]{2,}=?", text)
+    words = re.findall(r"(?<![\w-])[a-z_]{2,}=?", text.rpartition(";")[2])
     if value == "NAME=GLOB":
         words = [word.rstrip("=") + "=" for word in words]
     return {word for word in words if accepts(word + "1s" * word.endswith("="))}

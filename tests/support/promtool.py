@@ -7,26 +7,33 @@ import subprocess
 
 from running import ROOT
 
-# Installing the package would start a server, so only the one program is unpacked.
+# Installing the package would start a server, so only the two programs are unpacked.
 FETCH = """
 . scripts/lib/common.sh
 . scripts/lib/debian.sh
 fetch() {
     unpack_packages all prometheus
-    mv all/usr/bin/promtool .
+    mv all/usr/bin/promtool all/usr/bin/prometheus .
     rm -r all
 }
-cached promtool fetch
+cached prometheus fetch
 """
 LABEL = r'(\w+)="((?:[^"\\\n]|\\["\\n])*)"'
 SAMPLE = re.compile(rf"xprt_trace_(\w+)(?:\{{((?:{LABEL},?)+)\}})? (?P<value>[\d.]+)")
 
 
 @functools.cache
+def folder():
+    return subprocess.run(["bash", "-c", FETCH], cwd=ROOT, stdout=subprocess.PIPE, text=True,
+                          check=True).stdout.strip()
+
+
 def promtool():
-    folder = subprocess.run(["bash", "-c", FETCH], cwd=ROOT, stdout=subprocess.PIPE, text=True,
-                            check=True).stdout.strip()
-    return f"{folder}/promtool"
+    return f"{folder()}/promtool"
+
+
+def prometheus():
+    return f"{folder()}/prometheus"
 
 
 def check_metrics(text):

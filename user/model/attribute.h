@@ -30,6 +30,7 @@ enum attribute_type {
 #define ANY_CASE BIT(3) /* --where ignores upper and lower case */
 #define OF_CONNECTIONS BIT(4) /* connections have it too, and --where applies to them */
 #define RARE BIT(5) /* JSON has it only where it is known, and for a flag, set */
+#define NOT_IN_JSON BIT(6) /* JSON has it in an object of its own */
 
 #define LISTED (IN_RECORDS | IS_KEY)
 #define SHOWN (LISTED | IN_PERFETTO)
@@ -127,7 +128,35 @@ enum attribute_type {
 	DERIVED(SERVER_FINISHED, "finished_ns", TIME, view->finished, IN_RECORDS) \
 	DERIVED(SERVER_THREADS, "threads", NUMBER, view->threads, LISTED) \
 	DERIVED(SERVER_DROPPED, "dropped", FLAG, view->dropped, LISTED | RARE) \
-	DERIVED(SERVER_MAIN_OP, "main_op", TEXT, view->main_op, SHOWN | ANY_CASE)
+	DERIVED(SERVER_MAIN_OP, "main_op", TEXT, view->main_op, SHOWN | ANY_CASE) \
+	DERIVED(SERVER_EXPORT, "export", TEXT, view->export, SHOWN, .groups = GROUP_WAIT, \
+		.label = "export") \
+	DERIVED(SERVER_DEVICE, "device", TEXT, view->device, SHOWN, .groups = GROUP_WAIT, \
+		.label = "server's disk") \
+	DERIVED(SERVER_CULPRIT_PID, "culprit_pid", NUMBER, WITH_WAITS(view->culprit_pid), \
+		SHOWN | RARE, .groups = GROUP_WAIT, .label = "server held up by pid") \
+	DERIVED(SERVER_CULPRIT_COMM, "culprit_comm", TEXT, \
+		view->has_waits ? view->culprit_comm : NULL, SHOWN | RARE, .groups = GROUP_WAIT, \
+		.label = "server held up by") \
+	DERIVED(SERVER_LAST_WAIT, "last_wait", TEXT, \
+		view->has_waits && view->finished == NONE ? server_wait_name(view->last_wait) : NULL, \
+		SHOWN | RARE, .groups = GROUP_WAIT, .label = "server last seen in") \
+	DERIVED(SERVER_QUEUE_CPU, "queue_cpu_ns", DURATION, \
+		view->queue_cpu_ns ? WITH_WAITS(view->queue_cpu_ns) : NONE, \
+		IN_RECORDS | IN_PERFETTO | RARE, .label = "queued for a CPU") \
+	WAIT_ROW(DERIVED, RUNNING, "running") \
+	WAIT_ROW(DERIVED, CPU, "cpu") \
+	WAIT_ROW(DERIVED, DISK, "disk") \
+	WAIT_ROW(DERIVED, JOURNAL, "journal") \
+	WAIT_ROW(DERIVED, FROZEN, "frozen") \
+	WAIT_ROW(DERIVED, LOCK, "lock") \
+	WAIT_ROW(DERIVED, UPCALL, "upcall") \
+	WAIT_ROW(DERIVED, OTHER, "other")
+
+#define WITH_WAITS(number) (view->has_waits ? (number) : NONE)
+#define WAIT_ROW(ROW, id, name) \
+	ROW(SERVER_IN_##id, name "_ns", DURATION, WITH_WAITS(view->waits[SERVER_WAIT_##id]), \
+	    IN_RECORDS | IN_PERFETTO | NOT_IN_JSON, .label = "server: " name)
 
 /*
  * An OWN row is an attribute that only calls have. A SHARED row is a call's value

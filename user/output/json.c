@@ -211,9 +211,20 @@ static inline bool is_set(enum attribute_type type, struct attribute_value value
 }
 
 #define WRITE_ATTRIBUTE(id, name, type, value, flags, ...)                    \
-	if ((flags)&IN_RECORDS &&                                             \
+	if ((flags)&IN_RECORDS && !((flags)&NOT_IN_JSON) &&                   \
 	    (!((flags)&RARE) || is_set(TYPE_##type, ATTRIBUTE_VALUE(value)))) \
 		write_attribute(json, JSON_KEY(name), TYPE_##type, ATTRIBUTE_VALUE(value));
+
+void json_server_waits(struct out *out, const s64 *waits)
+{
+	json_key(out, "waits");
+	for (enum server_wait wait = 0; waits && wait < NR_SERVER_WAITS; wait++) {
+		out_string(out, wait ? ",\"" : "{\"");
+		out_string(out, server_wait_name(wait));
+		json_put_number(out, "\":", 2, waits[wait]);
+	}
+	out_string(out, waits ? "}" : "null");
+}
 
 static void write_server(struct json *json, const struct server_view *view)
 {
@@ -231,6 +242,7 @@ static void write_server(struct json *json, const struct server_view *view)
 	if (ATTR_##id != ATTR_SERVER_INPUT) \
 	WRITE_ATTRIBUTE(id, __VA_ARGS__)
 	SERVER_ATTRIBUTES(WRITE_UNLESS_FIRST)
+	json_server_waits(out, view->has_waits && json->timed ? view->waits : NULL);
 	out_char(out, '}');
 }
 
@@ -324,6 +336,7 @@ static void json_join(struct sink *sink, const struct join_report *report)
 		out_string(out, "null");
 	json_number(out, "server_requests", (s64)report->server_requests);
 	json_number(out, "server_unmatched", (s64)report->server_unmatched);
+	json_number(out, "given_up", (s64)report->given_up);
 	json_number(out, "offset_ns", duration(json, report->offset_ns));
 	json_number(out, "uncertainty_ns", duration(json, report->uncertainty_ns));
 	json_number(out, "offset_at_ns", point(json, report->offset_at));

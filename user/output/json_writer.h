@@ -32,6 +32,9 @@ static inline void json_put_number(struct out *out, const char *key, size_t len,
 /* NAN becomes null. */
 #define json_real(out, key, value) (json_key(out, key), out_real(out, value, "null"))
 
+/* The member "waits", from an array by enum server_wait, or NULL. */
+void json_server_waits(struct out *out, const s64 *waits);
+
 struct summary;
 
 /* The summary record, left open for members of a command's own. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "output/out.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <math.h>
 #include <poll.h>
@@ -9,6 +10,7 @@
 #include <unistd.h>
 
 #define MAX_PRINTF_LEN 2048
+#define E8 100000000ULL
 
 void out_init(struct out *out, int fd)
 {
@@ -39,55 +41,45 @@ void out_flush(struct out *out)
 	out->pos = out->buffer;
 }
 
-static inline unsigned int count_digits(u64 value)
+/* The eight digits of @value, the first in the low byte. Each step splits all parts at once. */
+static inline u64 eight_digits(u32 value)
 {
-	static const u64 powers[] = {
-		0,
-		10,
-		100,
-		1000,
-		10000,
-		100000,
-		1000000,
-		10000000,
-		100000000,
-		1000000000,
-		10000000000,
-		100000000000,
-		1000000000000,
-		10000000000000,
-		100000000000000,
-		1000000000000000,
-		10000000000000000,
-		100000000000000000,
-		1000000000000000000,
-		10000000000000000000U,
-	};
+	u64 fours = value / 10000 | (u64)(value % 10000) << 32;
+	u64 hundreds = fours * 10486 >> 20 & 0x0000007f0000007f;
+	u64 twos = (fours - 100 * hundreds) << 16 | hundreds;
+	u64 tens = twos * 103 >> 10 & 0x000f000f000f000f;
 
-	/* 1233 / 4096 is log10(2). */
-	unsigned int estimate = (64 - __builtin_clzll(value | 1)) * 1233 >> 12;
-
-	return estimate + (value >= powers[estimate]);
+	return (twos - 10 * tens) << 8 | tens;
 }
 
-char *put_unsigned(char *to, u64 value)
+/* Always stores eight bytes. */
+static inline char *put_digits(char *to, u64 digits, unsigned int zeros_to_skip)
 {
-	static const char pairs[] = "00010203040506070809101112131415161718192021222324"
-				    "25262728293031323334353637383940414243444546474849"
-				    "50515253545556575859606162636465666768697071727374"
-				    "75767778798081828384858687888990919293949596979899";
-	char *end = to + count_digits(value);
-	char *at = end;
+	u64 text = htole64((digits | 0x3030303030303030) >> 8 * zeros_to_skip);
 
-	for (; value >= 100; value /= 100) {
-		at -= 2;
-		memcpy(at, pairs + value % 100 * 2, 2);
+	memcpy(to, &text, sizeof(text));
+	return to + sizeof(text) - zeros_to_skip;
+}
+
+/* @value has from one to eight digits, and is not 0. */
+static inline char *put_short(char *to, u32 value)
+{
+	u64 digits = eight_digits(value);
+
+	return put_digits(to, digits, __builtin_ctzll(digits) / 8);
+}
+
+char *put_large(char *to, u64 value)
+{
+	if (likely(value < E8))
+		return put_short(to, value);
+	if (likely(value < E8 * E8)) {
+		to = put_short(to, value / E8);
+	} else {
+		to = put_short(to, value / E8 / E8);
+		to = put_digits(to, eight_digits(value / E8 % E8), 0);
 	}
-	if (value >= 10)
-		memcpy(to, pairs + value * 2, 2);
-	else
-		*to = (char)('0' + value);
-	return end;
+	return put_digits(to, eight_digits(value % E8), 0);
 }
 
 char *put_xid(char *to, u32 xid)

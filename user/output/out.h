@@ -39,7 +39,14 @@ static inline char *put_bytes(char *to, const char *bytes, size_t len)
 
 #define put_literal(to, literal) put_bytes(to, "" literal, sizeof(literal) - 1)
 
-char *put_unsigned(char *to, u64 value);
+/* @value is at least 10. It may change up to seven bytes after the number. */
+char *put_large(char *to, u64 value);
+
+static inline char *put_unsigned(char *to, u64 value)
+{
+	*to = (char)('0' + value);
+	return value < 10 ? to + 1 : put_large(to, value);
+}
 
 static inline char *put_signed(char *to, s64 value)
 {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "output/style.h"
 
+#include "util/units.h"
+
 void style_set(const struct output_config *config, enum style style)
 {
 	static const char *const codes[] = {
@@ -46,4 +48,20 @@ void style_bar(const struct output_config *config, double share, int width, enum
 	if (!config->ascii)
 		out_string(config->out, eighths[length % 8]);
 	style_set(config, STYLE_PLAIN);
+}
+
+void write_server_waits(struct out *out, const s64 *waits)
+{
+	const char *before = "";
+
+	for (u32 left = BIT(NR_SERVER_WAITS) - 1; left; before = ", ") {
+		int most = __builtin_ctz(left);
+
+		for (int wait = 0; wait < NR_SERVER_WAITS; wait++)
+			most = left & BIT(wait) && waits[wait] > waits[most] ? wait : most;
+		if (!waits[most] && *before)
+			return;
+		out_printf(out, "%s%s %s", before, server_wait_name(most), DURATION(waits[most]));
+		left &= ~BIT(most);
+	}
 }

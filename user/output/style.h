@@ -19,6 +19,9 @@ enum style {
 void style_set(const struct output_config *config, enum style style);
 enum style phase_style(enum phase phase);
 
+/* "journal 1.02 s, disk 450.00 ms": the largest of @waits, by enum server_wait, first. */
+void write_server_waits(struct out *out, const s64 *waits);
+
 /* A bar for @share, from 0 to 1, of @width columns, after two spaces. Nothing if too short. */
 void style_bar(const struct output_config *config, double share, int width, enum style style);
 

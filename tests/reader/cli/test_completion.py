@@ -143,7 +143,7 @@ def test_a_flag_takes_no_value(shell):
     ("--group op,co", "op,conn"),
     ("stats --by proc,pe", "proc,peer"),
     ("record --trigger error,di", "error,disconnect"),
-    ("--where ho", "host="),
+    ("--where hos", "host="),
     ("completion z", "zsh"),
     ("record --trigger sl", "slow="),
     ("record --ring=1M -o x -- sha256s", "sha256sum"),

@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/stats/table.h"
 
+#include <string.h>
+
 #include "decode/codes.h"
 #include "util/alloc.h"
 
 /* A row, its share of a map that has just doubled, and its place in a report. */
 #define ROW_SIZE (sizeof(struct stats_row) + 6 * sizeof(struct map_slot))
 
-/* A @sum of NONE stays so until some @bytes are known. */
-static void add_bytes(s64 *sum, s64 bytes)
+/* A @sum of NONE stays so until some @amount is known. */
+static void add_known(s64 *sum, s64 amount)
 {
-	if (bytes >= 0)
-		*sum = saturating_sum(MAX(*sum, 0), bytes);
+	if (amount >= 0)
+		*sum = saturating_sum(MAX(*sum, 0), amount);
 }
 
 void stats_counts_add(struct stats_counts *counts, const struct stats_counts *more)
@@ -23,8 +25,11 @@ void stats_counts_add(struct stats_counts *counts, const struct stats_counts *mo
 	counts->unfinished += more->unfinished;
 	counts->children = saturating_sum(counts->children, more->children);
 	counts->children_squared += more->children_squared;
-	add_bytes(&counts->bytes_sent, more->bytes_sent);
-	add_bytes(&counts->bytes_received, more->bytes_received);
+	counts->has_server_waits |= more->has_server_waits;
+	for (enum server_wait wait = 0; more->has_server_waits && wait < NR_SERVER_WAITS; wait++)
+		add_known(&counts->server_waits[wait], more->server_waits[wait]);
+	add_known(&counts->bytes_sent, more->bytes_sent);
+	add_known(&counts->bytes_received, more->bytes_received);
 }
 
 /* @op stands for @count operations that are alike. */
@@ -53,6 +58,11 @@ void stats_sample_init(struct stats_sample *sample, const struct request *reques
 	sample->counts.bytes_sent = request->bytes_sent;
 	sample->counts.bytes_received = request->bytes_received;
 	sample->send = request->send;
+	if (request->server && request->server->has_waits && sample->complete && timed) {
+		sample->counts.has_server_waits = true;
+		memcpy(sample->counts.server_waits, request->server->waits,
+		       sizeof(request->server->waits));
+	}
 }
 
 void stats_sample_init_any(struct stats_sample *sample, const struct operation *op, bool timed)

@@ -33,6 +33,8 @@ struct stats_counts {
 	/* In a table of calls, @requests counts calls, and these count the calls' requests. */
 	s64 children;
 	double children_squared;
+	bool has_server_waits;
+	s64 server_waits[NR_SERVER_WAITS];
 };
 
 #define NO_COUNTS ((struct stats_counts){ .bytes_sent = NONE, .bytes_received = NONE })
@@ -108,6 +110,12 @@ void stats_row_destroy(void *row);
 
 void stats_report_init(struct stats_report *report, const struct stats_table *table);
 void stats_report_free(struct stats_report *report);
+
+/* Rates leave out what is still waiting: a queue that grows is no work done. */
+static inline s64 stats_ended(const struct stats_counts *counts)
+{
+	return (s64)(counts->requests - counts->unfinished);
+}
 
 /* @amount a second, or NAN if that cannot be told. */
 static inline double stats_rate(const struct stats_report *report, s64 amount)

@@ -3,6 +3,7 @@
 #include "output/html/markup.h"
 #include "output/html/report.h"
 #include "output/stats/stats.h"
+#include "output/style.h"
 #include "util/units.h"
 
 #define MAX_ROWS 40
@@ -113,6 +114,11 @@ void html_write_breakdown(struct out *out, const struct report *report, const st
 	out_string(out, "<section id=\"breakdown\"><h2>Where the time went</h2>\n");
 	if (all->total)
 		write_phases(out, all);
+	if (all->counts.has_server_waits) {
+		out_string(out, "<p id=\"server-waits\"><b>In the server:</b> ");
+		write_server_waits(out, all->counts.server_waits);
+		out_string(out, "</p>\n");
+	}
 	html_write_table(out, &report->tables[TABLE_PROC], "procedure", true);
 	html_write_table(out, &report->tables[TABLE_TRANSPORT], "transport", false);
 	html_write_table(out, &report->tables[TABLE_TASK], "task", false);

@@ -37,16 +37,22 @@ static void write_inputs(struct out *out, const struct report *report)
 		out_printf(out, " and %d more", count - MAX_NAMED_INPUTS);
 }
 
-static void write_head(struct out *out, const struct report *report)
+void html_begin_head(struct out *out)
 {
 	out_string(out, "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
 			"<meta http-equiv=\"Content-Security-Policy\" content=\"" POLICY "\">\n"
 			"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-			"<title>NFS trace: ");
-	write_inputs(out, report);
-	out_string(out, "</title>\n<style>\n");
+			"<style>\n");
 	out_bytes(out, (const char *)style_sheet, sizeof(style_sheet));
-	out_string(out, "</style></head>\n");
+	out_string(out, "</style>\n");
+}
+
+static void write_head(struct out *out, const struct report *report)
+{
+	html_begin_head(out);
+	out_string(out, "<title>NFS trace: ");
+	write_inputs(out, report);
+	out_string(out, "</title></head>\n");
 }
 
 static void write_title(struct out *out, const struct report *report)
@@ -133,6 +139,11 @@ static void write_join(struct out *out, const struct report *report, const struc
 			   join->offset_ns < 0 ? "behind" : "ahead",
 			   DURATION(join->uncertainty_ns));
 	out_string(out, ".</p>\n");
+	if (join->given_up)
+		out_printf(out,
+			   "<p class=\"caveat\">%s of the server's requests were let go unmatched: "
+			   "the join holds at most %s at once.</p>\n",
+			   COUNT(join->given_up), COUNT(JOIN_MAX_HELD));
 }
 
 static void write_incidents(struct out *out, const struct report *report)

@@ -76,6 +76,8 @@ struct report {
 	size_t nr_joins;
 };
 
+/* A page up to its title. */
+void html_begin_head(struct out *out);
 void html_write_page(struct out *out, const struct report *report);
 void html_write_findings(struct out *out, const struct report *report, const struct stats_row *all);
 void html_write_who_waited(struct out *out, const struct report *report);

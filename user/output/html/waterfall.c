@@ -77,6 +77,8 @@ static void write_attribute(struct out *out, const char *label, const struct ope
 	struct attribute_value value = operation_attribute(op, id);
 	char buf[ATTRIBUTE_TEXT_SIZE];
 
+	if (attributes[id].type == TYPE_DURATION && !value.number)
+		return;
 	if (value.number != NONE && attributes[id].type == TYPE_BYTES)
 		write_fact(out, label, BYTES(value.number));
 	else if (value.number != NONE && attributes[id].type == TYPE_DURATION)

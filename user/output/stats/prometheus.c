@@ -192,6 +192,20 @@ static void write_phases(struct writer *writer)
 	}
 }
 
+static void write_waits(struct writer *writer)
+{
+	begin_family(writer, "server_wait_seconds_total", "counter",
+		     "The server phase of complete requests, by what the server's thread did.");
+	for (size_t i = 0; i < writer->table->nr_rows; i++) {
+		const struct metrics_row *row = writer->table->rows[i];
+
+		for (int wait = 0; row->counts.has_server_waits && wait < NR_SERVER_WAITS; wait++) {
+			begin_row(writer, "", row, "wait", server_wait_name(wait));
+			end_sample(writer, seconds(row->counts.server_waits[wait]).text);
+		}
+	}
+}
+
 static void write_times(struct writer *writer)
 {
 	begin_family(writer, "request_duration_seconds", "histogram",
@@ -200,6 +214,7 @@ static void write_times(struct writer *writer)
 	begin_family(writer, "request_phase_seconds", "histogram",
 		     "The time in a phase, of the complete requests that had it.");
 	write_phases(writer);
+	write_waits(writer);
 }
 
 static void write_calls(struct writer *writer)

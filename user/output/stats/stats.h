@@ -11,6 +11,9 @@ struct stats_sink *stats_text_output(const struct output_config *config);
 struct stats_sink *stats_json_output(const struct output_config *config);
 struct stats_sink *stats_csv_output(const struct output_config *config, const struct stats_by *by);
 
+/* The members of a JSON object that give @key. */
+void stats_json_key(struct out *out, const struct stats_by *by, const struct attribute_value *key);
+
 struct stats_label {
 	char text[INTERN_MAX_LEN + 1];
 };

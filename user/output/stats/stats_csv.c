@@ -52,6 +52,8 @@ static void csv_header(struct sink *sink, const struct trace_info *info)
 	}
 	csv_name_send_span(out);
 	out_string(out, LAST_COLUMNS);
+	for (enum server_wait wait = 0; wait < NR_SERVER_WAITS; wait++)
+		out_printf(out, ",server_%s_ns", server_wait_name(wait));
 	if (csv->of_calls)
 		out_string(out, ",requests");
 	if (csv->by.dev_implied)
@@ -118,11 +120,14 @@ static void write_row(const struct stats_csv *csv, const struct stats_report *re
 	csv_number(out, (s64)row->counts.unexpected_errors);
 	csv_number(out, row->lower_bound ? 1 : NONE);
 	csv_number(out, report->span_ns);
-	write_rate(out, report, (s64)row->counts.requests);
+	write_rate(out, report, stats_ended(&row->counts));
 	write_rate(out, report, row->counts.bytes_sent);
 	write_rate(out, report, row->counts.bytes_received);
 	csv_number(out, report->in_flight);
 	csv_number(out, report->oldest_ns);
+	for (enum server_wait wait = 0; wait < NR_SERVER_WAITS; wait++)
+		csv_number(out,
+			   row->counts.has_server_waits ? row->counts.server_waits[wait] : NONE);
 	if (csv->of_calls)
 		csv_number(out, row->counts.children);
 	if (report->by->dev_implied)
@@ -152,7 +157,8 @@ static void csv_loss(struct sink *sink, const struct loss *loss)
 	csv_skip(out, csv->by.count - csv->by.dev_implied + csv_count_columns(COUNT_COLUMNS));
 	csv_number(out, loss->count);
 	write_all_times(csv, &no_times);
-	csv_skip(out, csv_count_columns(LAST_COLUMNS) + csv->of_calls + csv->by.dev_implied);
+	csv_skip(out, csv_count_columns(LAST_COLUMNS) + NR_SERVER_WAITS + csv->of_calls +
+			      csv->by.dev_implied);
 	csv_end_row(out);
 }
 

@@ -32,6 +32,12 @@ static void write_field(struct out *out, enum attribute_id id, struct attribute_
 		out_string(out, text);
 }
 
+void stats_json_key(struct out *out, const struct stats_by *by, const struct attribute_value *key)
+{
+	for (unsigned int i = 0; i < by->count; i++)
+		write_field(out, by->fields[i], stats_key_value(key, i));
+}
+
 /* Leaves the object open. */
 static void write_times(struct out *out, const struct histogram *times)
 {
@@ -74,8 +80,7 @@ static void write_row(struct stats_json *json, const struct stats_report *report
 		json_number(out, "in_flight", report->in_flight);
 		json_number(out, "oldest_ns", report->oldest_ns);
 	}
-	for (unsigned int i = 0; i < report->by->count; i++)
-		write_field(out, report->by->fields[i], stats_key_value(row->key, i));
+	stats_json_key(out, report->by, row->key);
 	if (row->overflow)
 		json_bool(out, "overflow", true);
 	if (row->lower_bound)
@@ -91,13 +96,15 @@ static void write_row(struct stats_json *json, const struct stats_report *report
 	json_number(out, "bytes_sent", row->counts.bytes_sent);
 	json_number(out, "bytes_received", row->counts.bytes_received);
 	json_number(out, "span_ns", report->span_ns);
-	json_real(out, "ops_per_s", stats_rate(report, (s64)row->counts.requests));
+	json_real(out, "ops_per_s", stats_rate(report, stats_ended(&row->counts)));
 	json_real(out, "sent_bytes_per_s", stats_rate(report, row->counts.bytes_sent));
 	json_real(out, "received_bytes_per_s", stats_rate(report, row->counts.bytes_received));
 	json_key(out, "total");
 	write_times(out, row->total);
 	out_char(out, '}');
 	write_phases(out, row);
+	if (row->counts.has_server_waits)
+		json_server_waits(out, row->counts.server_waits);
 	if (row->send)
 		json_send_span(out, row->send);
 	json_close(out);

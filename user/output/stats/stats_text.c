@@ -161,6 +161,11 @@ static void write_notes(struct out *out, const struct stats_row *row)
 {
 	u64 routine = row->counts.errors - row->counts.unexpected_errors;
 
+	if (row->counts.has_server_waits) {
+		out_string(out, "  in the server: ");
+		write_server_waits(out, row->counts.server_waits);
+		out_char(out, '\n');
+	}
 	if (routine)
 		out_printf(out, "  errors: %s routine, such as a lookup miss; %s unexpected\n",
 			   COUNT(routine), COUNT(row->counts.unexpected_errors));
@@ -200,7 +205,7 @@ static void write_rates(struct stats_text *text, const struct stats_report *repo
 			const struct stats_counts *counts)
 {
 	struct out *out = text->out;
-	double ops = stats_rate(report, (s64)counts->requests);
+	double ops = stats_rate(report, stats_ended(counts));
 	s64 bytes = MAX(counts->bytes_sent, counts->bytes_received);
 
 	if (bytes != NONE)

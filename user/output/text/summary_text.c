@@ -65,6 +65,13 @@ void text_join(struct sink *sink, const struct join_report *report)
 		out_printf(out, "; the server saw %s other%s", COUNT(report->server_unmatched),
 			   PLURAL(report->server_unmatched));
 	out_char(out, '\n');
+	if (report->given_up) {
+		text_styled(text, STYLE_WARNING,
+			    "  %s of the server's requests were let go unmatched: "
+			    "the join holds at most %s at once",
+			    COUNT(report->given_up), COUNT(JOIN_MAX_HELD));
+		out_char(out, '\n');
+	}
 	if (!is_one && text->timed)
 		write_offset(text, report);
 }

@@ -202,6 +202,22 @@ static void write_nfs_status(struct text *text, const struct request *req)
 	out_char(text->out, '\n');
 }
 
+static void write_waits(struct text *text, const struct server_view *view)
+{
+	begin_line(text);
+	out_string(text->out, "  in the server: ");
+	write_server_waits(text->out, view->waits);
+	if (view->device && view->waits[SERVER_WAIT_DISK] + view->waits[SERVER_WAIT_JOURNAL])
+		text_name(text, "; the disk is ", view->device);
+	if (view->queue_cpu_ns > 0)
+		out_printf(text->out, "; queued %s for a CPU", DURATION(view->queue_cpu_ns));
+	write_task(text, "; held up by ", view->culprit_comm ? view->culprit_comm : "",
+		   view->culprit_pid);
+	if (view->finished == NONE)
+		text_name(text, "; last seen in ", server_wait_name(view->last_wait));
+	out_char(text->out, '\n');
+}
+
 /* A line for each thing that the trace says about why the request waited or failed. */
 static void write_remarks(struct text *text, const struct request *req)
 {
@@ -229,6 +245,8 @@ static void write_remarks(struct text *text, const struct request *req)
 	if (req->restart_status != NONE && req->restart_status < 0)
 		write_remark(text, "  restarted after ", format_status(req->restart_status).text,
 			     NONE);
+	if (req->server && req->server->has_waits && text->timed)
+		write_waits(text, req->server);
 	write_nfs_status(text, req);
 	if (req->failure && req->failure < ARRAY_SIZE(failures))
 		write_remark(text, "  failed: ", failures[req->failure], NONE);
