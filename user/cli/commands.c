@@ -3,7 +3,11 @@
 #include "cli/cli.h"
 
 const struct command *const commands[] = {
-	&timelines_command, &events_command,	 &stats_command, &explain_command, &top_command,
-	&record_command,    &cut_command,	 &list_command,	 &enable_command,  &disable_command,
-	&doctor_command,    &completion_command, NULL,
+	&timelines_command,  &events_command,
+	&stats_command,	     &explain_command,
+	&diff_command,	     &top_command,
+	&record_command,     &cut_command,
+	&list_command,	     &enable_command,
+	&disable_command,    &doctor_command,
+	&completion_command, NULL,
 };

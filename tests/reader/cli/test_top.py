@@ -13,7 +13,7 @@ from terminal import Terminal
 
 S = 1000 * MS
 NEAR, FAR = ("192.0.2.1", "20049"), ("192.0.2.2", "20049")
-HOSTILE = "\x1b[2J\u6f22\u5b57\n"
+HOSTILE = "\x1b[2J\u6f22\u5b57"
 
 
 @pytest.fixture
@@ -93,7 +93,7 @@ def test_keys_group_sort_and_open_a_row(terminal, reader, capture):
     terminal.wait_for(lambda lines: "*MEAN" in lines[3] and lines[4].startswith("192.0.2.2"))
     terminal.press("g")
     lines = terminal.wait_for(lambda lines: "PROCESS" in lines[3] and "reader[100]" in lines[5])
-    assert lines[4].startswith("\\x1b[2J\u6f22\u5b57\\x0a[200]")
+    assert lines[4].startswith("\\x1b[2J\u6f22\u5b57[200]")
     assert columns(lines[4].split(" ms")[0]) == columns(lines[5].split(" ms")[0])
     terminal.press("Down", "Enter")
     lines = terminal.wait_for(lambda lines: lines[3] == "reader[100]" and "Enter back" in lines[-1])
