@@ -12,7 +12,7 @@
 #define FRESH_FOR	HZ
 
 struct xprt_cache_set {
-	raw_spinlock_t	lock;	/* orders the writers */
+	raw_spinlock_t	lock;	/* orders the writers; also taken under a run queue's lock */
 	seqcount_t	seq;
 	struct {
 		const void	*key;
@@ -105,9 +105,10 @@ static void set_way(struct xprt_cache_set *set, int way, const void *key, u64 ta
 void xprt_cache_store(struct xprt_cache *cache, const void *key, u64 tag, const void *value)
 {
 	struct xprt_cache_set *set = set_of(cache, key);
+	unsigned long flags;
 	int way;
 
-	raw_spin_lock(&set->lock);
+	raw_spin_lock_irqsave(&set->lock, flags);
 	way = find_way(set, key);
 	if (way < 0)
 		way = way_to_replace(set);
@@ -115,21 +116,22 @@ void xprt_cache_store(struct xprt_cache *cache, const void *key, u64 tag, const 
 	set_way(set, way, key, tag);
 	memcpy(value_of(cache, set, way), value, cache->value_size);
 	raw_write_seqcount_end(&set->seq);
-	raw_spin_unlock(&set->lock);
+	raw_spin_unlock_irqrestore(&set->lock, flags);
 }
 
 /* Drop every entry that has @tag. */
 void xprt_cache_forget(struct xprt_cache *cache, u64 tag)
 {
 	struct xprt_cache_set *set;
+	unsigned long flags;
 	int way;
 
 	for_each_set(set, cache) {
-		raw_spin_lock(&set->lock);
+		raw_spin_lock_irqsave(&set->lock, flags);
 		for (way = 0; way < WAYS; way++)
 			if (set->ways[way].tag == tag)
 				set_way(set, way, NULL, 0);
-		raw_spin_unlock(&set->lock);
+		raw_spin_unlock_irqrestore(&set->lock, flags);
 	}
 }
 

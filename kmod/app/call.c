@@ -88,6 +88,8 @@ void xprt_app_end_call(struct xprt_app_call *call, int status)
 		xprt_app_record_call(call);
 		trace_xprt_app_end(call->id, status);
 	}
+	if (call->flushed)
+		xprt_app_flush_ended(call);
 	call->open = false;
 }
 

@@ -32,6 +32,7 @@ struct xprt_app_holder {
  * @id: 0 until it has a record
  * @start: when it reached NFS; 0 if that was not seen
  * @wait_start: when it went to sleep
+ * @flushed: the inode to which it has sent a buffered WRITE, or NULL
  * @holder: of the lock that it sleeps on
  * @file: what it is working on now
  */
@@ -49,6 +50,7 @@ struct xprt_app_call {
 	u64			id;
 	u64			start;
 	u64			wait_start;
+	const struct inode	*flushed;
 	struct xprt_app_holder	holder;
 	struct xprt_app_file	file;
 };
@@ -98,6 +100,7 @@ int xprt_app_sleeps_init(void);
 void xprt_app_sleeps_free(void);
 
 /* request.c */
+void xprt_app_flush_ended(const struct xprt_app_call *call);
 void xprt_app_requests_clear(void);
 int xprt_app_requests_init(unsigned int count);
 void xprt_app_requests_free(void);

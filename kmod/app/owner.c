@@ -34,9 +34,9 @@ static void format_cgroup(char *buf, struct task_struct *task)
 {
 	char *end = buf + XPRT_APP_CGROUP_SIZE - 1, *start = end;
 #ifdef CONFIG_CGROUPS
-	struct cgroup *cgroup;
+	struct cgroup *cgroup = task_dfl_cgroup(task);
 
-	for (cgroup = task_dfl_cgroup(task); cgroup_parent(cgroup); cgroup = cgroup_parent(cgroup)) {
+	for (; cgroup_parent(cgroup); cgroup = cgroup_parent(cgroup)) {
 		const char *name = xprt_trace_kernfs_name(cgroup->kn);
 		size_t len = strlen(name);
 

@@ -202,7 +202,9 @@ void xprt_app_paths_clear(void)
 int xprt_app_paths_init(void)
 {
 	scratches = alloc_percpu(struct scratch);
-	return scratches ? xprt_cache_init(&mounts, NR_MOUNTS, sizeof(struct mount_point)) : -ENOMEM;
+	if (!scratches)
+		return -ENOMEM;
+	return xprt_cache_init(&mounts, NR_MOUNTS, sizeof(struct mount_point));
 }
 
 void xprt_app_paths_free(void)

@@ -9,6 +9,7 @@
 #include <trace/events/xprt_app.h>
 
 #include "app.h"
+#include "cache.h"
 #include "call.h"
 #include "layout.h"
 
@@ -35,6 +36,13 @@ struct direct_call {
 
 static struct xprt_slots direct_calls;
 static atomic_long_t dropped_direct;
+
+/*
+ * The id of the call that is flushing an inode, or 0. When its last WRITE ends,
+ * nfsiod sends the COMMIT that the call then waits for.
+ */
+#define NR_FLUSHES	4096
+static struct xprt_cache flushes;
 
 /* These tasks are embedded in their own callback data. False for any other task. */
 static bool find_io(const struct rpc_task *task, struct io *io)
@@ -104,6 +112,36 @@ static void follow_direct_io(struct xprt_app_call *call, const struct io *io)
 	call->handed_off = call->async;
 }
 
+static void follow_flush(struct xprt_app_call *call, const struct io *io)
+{
+	if (!io->writes || io->direct || call->flushed)
+		return;
+	call->flushed = io->inode;
+	xprt_cache_store(&flushes, io->inode, call->id, &call->id);
+}
+
+void xprt_app_flush_ended(const struct xprt_app_call *call)
+{
+	u64 id;
+
+	if (xprt_cache_load(&flushes, call->flushed, &id) && id == call->id)
+		xprt_cache_store(&flushes, call->flushed, 0, &(u64){ 0 });
+}
+
+/* The call for which a kernel thread sends @task, or 0. */
+static u64 call_behind(const struct rpc_task *task, const struct io *io)
+{
+	const struct direct_call *direct = NULL;
+	bool is_commit = task->tk_calldata == container_of(task, struct nfs_commit_data, task);
+	u64 id = 0;
+
+	if (io->direct)
+		direct = xprt_slots_find(&direct_calls, io->direct);
+	else if (is_commit && xprt_cache_load(&flushes, io->inode, &id))
+		return id;
+	return direct ? direct->id : 0;
+}
+
 /* A system call can send a request without passing one of the entry probes. */
 static struct xprt_app_call *call_of_request(const struct rpc_task *task)
 {
@@ -130,10 +168,10 @@ static void record_request(const struct rpc_task *task)
 {
 	struct xprt_app_call *call = call_of_request(task);
 	struct xprt_app_range range = { .count = -1 };
-	const struct direct_call *direct = NULL;
 	struct xprt_app_names *names;
 	struct io io = {};
 	bool is_io = find_io(task, &io);
+	u64 id = 0;
 
 	if (call) {
 		/* The mount of a buffered read has not been looked up yet. */
@@ -143,9 +181,11 @@ static void record_request(const struct rpc_task *task)
 		xprt_app_record_call(call);
 		call->awaits_request = is_awaited(task, call);
 		follow_direct_io(call, &io);
-	} else if (io.direct) {
-		direct = xprt_slots_find(&direct_calls, io.direct);
-	} else if (!is_io && current->flags & PF_KTHREAD) {
+		follow_flush(call, &io);
+		id = call->id;
+	} else if (is_io) {
+		id = call_behind(task, &io);
+	} else if (current->flags & PF_KTHREAD) {
 		return;
 	}
 
@@ -156,7 +196,7 @@ static void record_request(const struct rpc_task *task)
 	}
 	if (!call && names->owner.tgid == XPRT_TRACE_NO_ID && !(current->flags & PF_KTHREAD))
 		xprt_app_owner_of(&names->owner, current);
-	trace_xprt_app_request(task, call ? call->id : direct ? direct->id : 0, &range, names);
+	trace_xprt_app_request(task, id, &range, names);
 }
 
 static void on_task_begin(void *data, const struct rpc_task *task, const void *action)
@@ -266,15 +306,18 @@ struct xprt_trace_probe xprt_app_request_probes[] = {
 void xprt_app_requests_clear(void)
 {
 	xprt_slots_clear(&direct_calls);
+	xprt_cache_clear(&flushes);
 	atomic_long_set(&dropped_direct, 0);
 }
 
 int xprt_app_requests_init(unsigned int count)
 {
-	return xprt_slots_init(&direct_calls, count, sizeof(struct direct_call));
+	return xprt_slots_init(&direct_calls, count, sizeof(struct direct_call)) ?:
+	       xprt_cache_init(&flushes, NR_FLUSHES, sizeof(u64));
 }
 
 void xprt_app_requests_free(void)
 {
 	xprt_slots_free(&direct_calls);
+	xprt_cache_free(&flushes);
 }

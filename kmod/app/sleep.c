@@ -86,7 +86,7 @@ void xprt_app_find_holder(const struct inode *inode, struct xprt_app_holder *hol
 {
 #ifndef CONFIG_PREEMPT_RT
 	/* The lowest bit marks a reader, which need not hold the lock any more. */
-	unsigned long owner = inode ? (unsigned long)xprt_trace_read_pointer(&inode->i_rwsem.owner) : 0;
+	long owner = inode ? (long)xprt_trace_read_pointer(&inode->i_rwsem.owner) : 0;
 	const struct task_struct *task = (const void *)(owner & ~7UL);
 	struct xprt_app_holder found = {};
 

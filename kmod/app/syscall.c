@@ -12,7 +12,8 @@
 
 #include "call.h"
 
-#define CALL(name, op)	[__NR_##name] = XPRT_APP_OP_##op + 1,
+#define CALL(name, op) \
+	[__NR_##name] = XPRT_APP_OP_##op + 1,
 
 static const u8 op_plus_one[] = {
 	XPRT_APP_SYSCALLS(CALL)

@@ -5,6 +5,7 @@
  *	module_calls each DIR		one call of each kind, on new files in DIR
  *	module_calls cached FILE	read and stat a file that is in the page cache
  *	module_calls crowd DIR N	N threads each make a directory, all at once
+ *	module_calls dirty FILE N	write N times 64 KiB, and stop with the file open
  *	module_calls interrupted FILE	wait for a file's lock until a signal comes
  *
  * Each timed call prints "LABEL OP FILE START END ERRNO", in seconds of
@@ -78,8 +79,6 @@ static void buffered_io(void)
 	timed("msync", "fsync", "data", msync(map, PAGE, MS_SYNC));
 	munmap(map, SIZE);
 
-	timed("lock", "lock", "data", flock(fd, LOCK_EX));
-	flock(fd, LOCK_UN);
 	if (pwrite(fd, buffer, SIZE, 0) != SIZE)
 		err(1, "write");
 	timed("close", "close", "data", close(fd));
@@ -116,7 +115,8 @@ static void metadata(void)
 	struct statx status;
 	int fd;
 
-	timed("stat", "stat", "data", statx(AT_FDCWD, "data", AT_STATX_FORCE_SYNC, ~0U >> 20, &status));
+	timed("stat", "stat", "data",
+	      statx(AT_FDCWD, "data", AT_STATX_FORCE_SYNC, STATX_BASIC_STATS, &status));
 	timed("missing", "open", "missing", open("missing", O_RDONLY));
 	timed("mkdir", "create", "sub", mkdir("sub", 0777));
 	timed("chmod", "setattr", "data", chmod("data", 0600));
@@ -165,6 +165,16 @@ static void crowd(long count)
 		pthread_join(threads[i], NULL);
 }
 
+static void dirty(const char *file, int count)
+{
+	int fd = open(file, O_WRONLY | O_CREAT, 0666);
+
+	while (count--)
+		if (write(fd, buffer, SIZE) != SIZE)
+			err(1, "%s", file);
+	raise(SIGSTOP);
+}
+
 static void ignore(int signal)
 {
 }
@@ -192,6 +202,8 @@ int main(int argc, char **argv)
 		cached(argv[2]);
 	} else if (argc == 4 && !strcmp(argv[1], "crowd") && !chdir(argv[2])) {
 		crowd(atol(argv[3]));
+	} else if (argc == 4 && !strcmp(argv[1], "dirty")) {
+		dirty(argv[2], atoi(argv[3]));
 	} else if (argc == 3 && !strcmp(argv[1], "interrupted")) {
 		interrupted(argv[2]);
 	} else {

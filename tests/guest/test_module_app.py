@@ -59,9 +59,7 @@ def call_during(trace, own):
 @pytest.mark.parametrize("version", MOUNT)
 def test_each_call_is_what_the_application_saw(run, version):
     trace, calls = load(run, f"each-{version}"), timed(run, f"each-{version}")
-    assert len(calls) == 18
-    if version == "3":
-        del calls["lock"]  # the mount has "nolock", so it sends nothing
+    assert len(calls) == 17
     errors = []
     for label, own in calls.items():
         call = call_during(trace, own)
@@ -84,6 +82,14 @@ def test_reads_and_writes_name_their_bytes(run, version):
     assert (offset, count) == (0, 65536) and fhandle and fileid
 
 
+def test_an_fsync_has_the_commit_that_another_thread_sends(run):
+    trace = load(run, "large-fsync")
+    call = Call(trace, trace.one("xprt_app_begin", op="fsync"))
+    commits = trace.select("xprt_op_begin", proc="COMMIT")
+    assert commits and {event.task for event in commits} <= \
+        {event.task for event in call.events.select("xprt_app_request")}
+
+
 def test_what_the_cache_answers_leaves_no_record(run):
     calls = timed(run, "cached")
     assert [event for event in load(run, "cached").select(r"xprt_app_\w+")
@@ -104,7 +110,7 @@ def test_writeback_belongs_to_the_writer(run, job, uid, path, size):
     begins = {event.task: event for event in trace.select("xprt_op_begin")}
     requests = [event for event in trace.select("xprt_app_request") if path_of(event) == path]
     assert set(event.values("call_id tgid uid comm cgroup mount") for event in requests) == \
-        {(0, int(run.read(f"{job}.pid")), uid, "bash", f"/batch/{job}", path[:3])}
+        {(0, int(run.read(f"{job}.pid")), uid, "module_calls", f"/batch/{job}", path[:3])}
     assert all(begins[event.task].comm.startswith("kworker") for event in requests)
     assert sum(event.count for event in requests if begins[event.task].proc == "WRITE") == size
 
@@ -124,8 +130,8 @@ def test_every_call_of_a_hang_is_recorded(run):
 
 
 def test_a_wait_for_a_directory_names_its_holder(run):
-    waits = load(run, "hang").select("xprt_app_wait", kind="lock", ns=-1)[:CROWD]
-    assert set(waits.values("holder_pid holder_comm")) == \
+    waits = load(run, "hang").select("xprt_app_wait", kind="lock", ns=-1)
+    assert set(waits.values("holder_pid holder_comm")[:CROWD]) == \
         {(int(run.read("holder.pid")), "busybox")}
 
 

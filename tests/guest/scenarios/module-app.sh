@@ -21,6 +21,8 @@ each_call() {
 }
 
 cached_calls() {
+	dd if=/dev/zero of=/v3/large bs=256k count=4 conv=fsync status=none
+	save large-fsync
 	dd if=/dev/zero of=/v4/cached bs=64k count=1 status=none
 	module_calls cached /v4/cached >cached.calls
 	save cached
@@ -31,27 +33,23 @@ cached_calls() {
 # job NAME UID FILE MEGABYTES: write, and leave the pages to the kernel's flusher.
 job() {
 	busybox mkdir -p "$CGROUPS/batch/$1"
-	exec {fd}>"$3"
 	(
 		echo $BASHPID >"$CGROUPS/batch/$1/cgroup.procs"
 		echo $BASHPID >"$1.pid"
-		exec setpriv --reuid "$2" bash -c "printf %$(($4 << 20))s >&$fd; kill -STOP \$\$"
+		exec setpriv --reuid "$2" module_calls dirty "$3" $((16 * $4))
 	) &
 	wait-for busybox grep -q 'State:.T' /proc/$!/status
-	jobs+=($!) files+=("$fd")
+	jobs+=($!)
 }
 
 two_users() {
-	local jobs=() files=() fd
+	local jobs=()
 
 	job one 1001 '/v3/dir/a b' 1
 	job two 1002 /v4/dir/other 2
 	sync
 	kill -9 "${jobs[@]}"
 	wait "${jobs[@]}" 2>/dev/null || true
-	for fd in "${files[@]}"; do
-		exec {fd}>&-
-	done
 	save users
 }
 

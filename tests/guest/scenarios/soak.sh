@@ -13,9 +13,9 @@
 . module-lib.sh
 
 INSTANCE=$TRACING/instances/soak
-EVENT_SETS=('xprt_op:*' xprt_op_free xprt_op_send 'xprt_conn:*' xprt_op_reply xprt_conn_state
-	xprt_op_begin)
-RECORD=': xprt_(op|conn)_[a-z_]+: +xprt_id='
+EVENT_SETS=('xprt_op:* xprt_app:*' xprt_op_free 'xprt_app:*' 'xprt_conn:*' xprt_op_reply
+	xprt_conn_state 'xprt_op_begin xprt_op_send')
+RECORD=': xprt_(op|conn|app)_[a-z_]+: +[a-z]+_id='
 
 did() {
 	echo "$1" >>/work/done
