@@ -5,7 +5,7 @@
 
 set -eu
 
-for event in "$TRACING"/events/xprt_{op,conn,probe,app,wait}/*/; do
+for event in "$TRACING"/events/xprt_{op,conn,probe,app}/*/; do
 	event=${event%/}
 	busybox cat "$event/format" >"$(busybox basename "${event%/*}"):${event##*/}.format"
 done
