@@ -33,7 +33,9 @@ void screen_new_line(struct screen *screen, enum line_style style)
 /* Take one character. One that combines with another counts too, which bounds a line's bytes. */
 static int take_columns(struct span *text)
 {
-	return MAX(wcwidth((wchar_t)utf8_take(text)), 1);
+	int columns = wcwidth((wchar_t)utf8_take(text));
+
+	return MAX(columns, 1);
 }
 
 static int columns_of(struct span text)
