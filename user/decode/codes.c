@@ -11,6 +11,7 @@
 
 #define NFS3ERR_JUKEBOX 10008
 #define KERNEL_EBADHANDLE 521
+#define KERNEL_EJUKEBOX 528
 
 /* Numbers that never leave the kernel, from KERNEL_ERESTARTSYS on. */
 static const char *const internal_errors[] = {
@@ -206,6 +207,28 @@ struct short_text format_status(s64 status)
 	else
 		snprintf(result.text, sizeof(result.text), "error %" PRId64, status);
 	return result;
+}
+
+enum retry retry_after(s64 status)
+{
+	switch (status) {
+	case -KERNEL_EJUKEBOX:
+	case -10008: /* DELAY */
+	case -10013: /* GRACE */
+		return RETRY_AFTER_BACKOFF;
+	case -10010: /* DENIED */
+		return RETRY_IF_BLOCKING;
+	case -10011: /* EXPIRED */
+	case -10022: /* STALE_CLIENTID */
+	case -10023: /* STALE_STATEID */
+	case -10047: /* ADMIN_REVOKED */
+	case -10052: /* BADSESSION */
+	case -10055: /* CONN_NOT_BOUND_TO_SESSION */
+	case -10078: /* DEADSESSION */
+		return RETRY_AFTER_RECOVERY;
+	default:
+		return RETRY_NEVER;
+	}
 }
 
 bool status_is_routine(s64 status)

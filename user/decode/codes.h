@@ -43,6 +43,16 @@ const char *nfs4_op_name(s64 op);
 /* The error that the client makes of a negative @status in a reply of NFS @version. */
 s64 nfs_status_to_error(s64 status, s64 version);
 
+/* What a client does when its request ends with @status. */
+enum retry {
+	RETRY_NEVER,
+	RETRY_AFTER_BACKOFF,
+	RETRY_IF_BLOCKING, /* a lock is held by another */
+	RETRY_AFTER_RECOVERY,
+};
+
+enum retry retry_after(s64 status);
+
 /* An error that only answers a question, a probe for a feature, or a signal. */
 bool status_is_routine(s64 status);
 

@@ -203,6 +203,8 @@ static inline s64 convert_number(s64 value, const struct bound_field *bound)
 		return (u32)value ? (u32)value : NONE;
 	case AS_OPTIONAL:
 		return (u64)value < MAX_STAMP_NS ? value : NONE;
+	case AS_MILLISECONDS:
+		return (u64)value < MAX_STAMP_NS / NS_PER_MS ? value * NS_PER_MS : NONE;
 	case AS_MICROSECONDS:
 		return (u64)value < MAX_STAMP_NS / NS_PER_US ? value * NS_PER_US : NONE;
 	default:
@@ -290,6 +292,11 @@ static void decode_texts(struct binding *binding, const struct event *ev)
 			break;
 		case AS_IS_EXIT:
 			step->n.final = action_is_exit(text);
+			break;
+		case AS_AWAITS_REPLY:
+			step->n.connected = span_starts(text, "call_") ?
+						    !span_has(text, "connect") :
+						    NONE;
 			break;
 		case AS_TEXT:
 			*text_slot(step, bound->slot) = text;
@@ -380,4 +387,9 @@ const struct step *decode(struct decoder *decoder, struct source *src, const str
 bool source_records_end(const struct source *src, bool of_module)
 {
 	return source_surely_records(src, of_module ? "xprt_op_free" : "rpc_task_end");
+}
+
+bool source_records_call_end(const struct source *src)
+{
+	return source_surely_records(src, "xprt_app_end");
 }

@@ -32,6 +32,7 @@ const struct step *decode(struct decoder *decoder, struct source *src, const str
 
 /* Whether @src is known to have the event that ends a request: the module's, or the stock one. */
 bool source_records_end(const struct source *src, bool of_module);
+bool source_records_call_end(const struct source *src);
 
 /* The bit for a group's name, or 0; and the name of one bit. */
 unsigned int group_by_name(struct span name);
@@ -42,16 +43,6 @@ unsigned int event_groups(const char *name);
 
 /* Whether counters must be read at this event to be charged to the send span. */
 bool event_bounds_send_span(const char *name);
-
-/* How much an event matters to the timelines. Each role needs those before it. */
-enum event_role {
-	ROLE_CONNECTION,
-	ROLE_OUTLINE, /* of a request: its start, end and result */
-	ROLE_DETAIL,
-	ROLE_NONE,
-};
-
-enum event_role event_role(const char *name);
 
 /* The events to enable for @groups, as an array for the caller to free. */
 struct event_name *group_events(unsigned int groups, size_t *count);

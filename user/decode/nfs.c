@@ -15,6 +15,8 @@
 #define RULE(system, name, kind, flags, ...) \
 	{ system, name, GROUP_NFS, STEP_##kind, flags, { __VA_ARGS__ } }
 #define NFS(name, kind, ...)	RULE("nfs", "nfs_" name, kind, 0, __VA_ARGS__)
+#define STARTS(name, proc)	RULE("nfs", "nfs_initiate_" name, FILE_IO, RULE_WITHOUT_MODULE, IO(proc), \
+				     LITERAL(program, "nfs"))
 #define IF_RECORDED(system, name, kind, ...) \
 	RULE(system, system "_" name, kind, RULE_CAPTURE_ONLY, __VA_ARGS__)
 #define DONE(name, proc)	IF_RECORDED("nfs", name, FILE_IO_DONE, IO(proc), IO_ERROR, \
@@ -23,9 +25,9 @@
 #define RESULT4(name, what)	IF_RECORDED("nfs4", name, NFS_RESULT, LITERAL(proc, what), ERROR, NFS4)
 
 static const struct rule rules[] = {
-	NFS("initiate_read",	FILE_IO,	IO("READ"), LITERAL(program, "nfs")),
-	NFS("initiate_write",	FILE_IO,	IO("WRITE"), LITERAL(program, "nfs")),
-	NFS("initiate_commit",	FILE_IO,	IO("COMMIT"), LITERAL(program, "nfs")),
+	STARTS("read",		"READ"),
+	STARTS("write",		"WRITE"),
+	STARTS("commit",	"COMMIT"),
 	NFS("xdr_status",	NFS_STATUS,	TASK, XID, ERROR, TEXT(program, "program"),
 						SAME(version), TEXT(proc, "procedure")),
 	RULE("nfs4", "nfs4_xdr_status", NFS_STATUS, 0, TASK, XID, ERROR, NFS4, NUM(nfs_op, "op"),

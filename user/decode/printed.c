@@ -28,9 +28,17 @@ s64 printed_fileid(struct span text)
 	return leading_number(span_after(span_after(text, ":"), ":"), 10);
 }
 
+s64 printed_bdi(struct span name)
+{
+	s64 major = span_number(span_take(&name, ':'));
+	s64 minor = span_number(name);
+
+	return major == NONE || minor == NONE ? NONE : major << MINOR_BITS | minor;
+}
+
 s64 printed_device(struct span line)
 {
-	struct span text = span_after(line, "fileid=");
+	struct span text = span_after(line, span_has(line, "name=") ? "name=" : "fileid=");
 	u64 major = leading_number(span_take(&text, ':'), 16);
 	u64 minor = leading_number(span_take(&text, ':'), 16);
 

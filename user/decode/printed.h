@@ -11,7 +11,11 @@ s64 printed_number(struct span text);
 /* From "MAJOR:MINOR:INODE", the inode number. */
 s64 printed_fileid(struct span text);
 
-/* From a whole @line: the device in its "fileid=", and its task id taken as hexadecimal. */
+/* From "MAJOR:MINOR" in decimal, the name of a device's writeback state. */
+s64 printed_bdi(struct span name);
+
+/* From a whole @line: the device in its "name=" or "fileid=", and its task id taken as hexadecimal.
+ */
 s64 printed_device(struct span line);
 s64 printed_hex_task(struct span line);
 

@@ -12,11 +12,14 @@
 #define CM_EVENT	R_XPRT, NEED(NUMBER, code, "event"), STATUS
 
 #define RDMA(name, kind, ...)	{ "rpcrdma", name, GROUP_RDMA, STEP_##kind, 0, { __VA_ARGS__ } }
+#define BASIC(name, kind, ...) \
+	{ "rpcrdma", name, GROUP_RDMA, STEP_##kind, RULE_WITHOUT_MODULE, { __VA_ARGS__ } }
 #define OLD_IN(groups, name, kind, ...) \
 	{ "rpcrdma", "xprtrdma_" name, groups, kind, RULE_CAPTURE_ONLY, { __VA_ARGS__ } }
 #define OLD(name, kind, ...)	OLD_IN(GROUP_RDMA, name, STEP_##kind, __VA_ARGS__)
 #define OLD_OP(name, kind, ...)	OLD_IN(GROUP_RDMA | GROUP_OP, name, STEP_##kind, __VA_ARGS__)
 
+/* The module's events say all that the BASIC ones do. */
 static const struct rule rules[] = {
 	/* These need fields that later events of the same name lack, so they come first. */
 	OLD_OP("op_allocate",		ALLOCATE,	TASK, IS_RDMA),
@@ -39,16 +42,16 @@ static const struct rule rules[] = {
 
 	RDMA("xprtrdma_post_send",	POST,		TASK, IS_RDMA, NUM(cq, "cq_id"),
 							NUM(work_id, "completion_id"), SAME(signaled)),
-	RDMA("xprtrdma_reply",		CREDITS,	TASK, IS_RDMA, XID, SAME(credits)),
+	BASIC("xprtrdma_reply",		CREDITS,	TASK, IS_RDMA, XID, SAME(credits)),
 	{ "rpcrdma", "xprtrdma_marshal", GROUP_RDMA, STEP_MARSHAL, RULE_CAPTURE_ONLY,
 	  { TASK, IS_RDMA, NEED(U32, xid, "xid") } },
 	RDMA("xprtrdma_wc_send",	COMPLETION,	COMPLETION, NUM(cq, "cq_id"),
 							NUM(work_id, "completion_id")),
-	RDMA("xprtrdma_wc_receive",	COMPLETION,	COMPLETION),
-	RDMA("xprtrdma_wc_fastreg",	COMPLETION,	COMPLETION),
-	RDMA("xprtrdma_wc_li",		COMPLETION,	COMPLETION),
-	RDMA("xprtrdma_wc_li_wake",	COMPLETION,	COMPLETION),
-	RDMA("xprtrdma_wc_li_done",	COMPLETION,	COMPLETION),
+	BASIC("xprtrdma_wc_receive",	COMPLETION,	COMPLETION),
+	BASIC("xprtrdma_wc_fastreg",	COMPLETION,	COMPLETION),
+	BASIC("xprtrdma_wc_li",		COMPLETION,	COMPLETION),
+	BASIC("xprtrdma_wc_li_wake",	COMPLETION,	COMPLETION),
+	BASIC("xprtrdma_wc_li_done",	COMPLETION,	COMPLETION),
 	RDMA("xprtrdma_op_connect",	ATTEMPT,	ADDR_PORT, IS_RDMA),
 	RDMA("xprtrdma_connect",	ATTEMPT_DONE,	ADDR_PORT, IS_RDMA, NEED(S32, status, "rc")),
 	RDMA("xprtrdma_disconnect",	TEARDOWN,	ADDR_PORT, IS_RDMA,

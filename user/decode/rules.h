@@ -32,12 +32,14 @@ enum conversion {
 	AS_OPTIONAL, /* negative means "none" */
 	AS_XID, /* zero means "none yet" */
 	AS_MICROSECONDS,
+	AS_MILLISECONDS,
 	AS_CONSTANT, /* no field: always @value */
 	LAST_NUMBER_CONVERSION = AS_CONSTANT,
 	AS_TEXT,
 	AS_LITERAL, /* no field: always the text in @field */
 	AS_FILTER, /* no field: @field is the kernel's filter for the event, when it is enabled */
 	AS_IS_EXIT, /* whether a task's action is its last; only text names the action */
+	AS_AWAITS_REPLY, /* from the action of a task that sleeps on xprt_pending */
 	AS_QUEUE,
 	AS_PEER, /* "ADDRESS:PORT" */
 	AS_HOST,
@@ -82,6 +84,18 @@ const struct rule *rule_at(size_t index);
 
 /* Whether a request named @proc carries out I/O of the kind @io: READ, WRITE or COMMIT. */
 bool proc_does_io(const char *proc, const char *io);
+
+/* The call that a thread is in when it sends the request @proc; NULL if that cannot be told. */
+const char *call_of_proc(const char *program, s64 version, const char *proc);
+
+/* The name of an enum xprt_app_op; NULL for one that is not known. */
+const char *call_name(s64 op);
+
+/* lockd's answer when a server grants a lock that had to wait. */
+bool proc_takes_grant(const char *proc);
+
+/* Whether @comm, which can be empty, is a kernel thread that sends requests for others. */
+bool comm_is_kernel_helper(const char *comm);
 
 /* Whether @proc, which can be NULL, can be the procedure that only probes a server. */
 bool proc_is_null(const char *proc);

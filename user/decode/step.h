@@ -46,19 +46,22 @@ enum step_kind {
 	/* An application's calls, from the module. @code is the operation, or the kind of wait. */
 	STEP_CALL_BEGIN, /* @age_ns ago */
 	STEP_CALL_WAIT, /* one of @total_ns has ended; @pid and @comm held what it waited for */
+	STEP_CALL_FILE, /* known only now, as in an open */
+	STEP_RECOVERY = STEP_CALL_FILE,
 	STEP_CALL_END,
 	STEP_OWNER, /* the call, owner and file of a request */
 
 	/* What was there before the trace began. */
 	STEP_OPEN_TASK, /* for @age_ns, where that is known */
-	STEP_BLOCKED_THREAD, /* in the call @proc, for the reason @queue_name, in @path */
+	STEP_BLOCKED_THREAD, /* in the call @proc and the phase @queue_name, in the function @path
+			      */
+	STEP_THREAD_WOKE,
 
-	/* What stock events show of calls. */
+	/* What stock events show of calls. @code tells the pairs of enter and exit apart. */
 	STEP_CALL_ENTER,
 	STEP_CALL_EXIT,
-	STEP_THROTTLE,
+	STEP_THROTTLE, /* for @total_ns from now on, by the device @path */
 	STEP_LOCK_RESULT,
-	STEP_RECOVERY,
 
 	/* A transport's steps: the module's by id, stock ones by peer. */
 	STEP_SEEN, /* it exists, and is of this kind */

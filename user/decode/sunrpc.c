@@ -52,24 +52,26 @@ static const struct text_symbols symbols[] = {
 #define RULE(name, kind, flags, ...)	{ "sunrpc", name, GROUP_RPC, kind, flags, { __VA_ARGS__ } }
 #define RPC(name, kind, ...)		RULE(name, STEP_##kind, 0, __VA_ARGS__)
 #define IF_RECORDED(name, kind, ...)	RULE(name, STEP_##kind, RULE_CAPTURE_ONLY, __VA_ARGS__)
+#define BASIC(name, kind, ...)		RULE(name, STEP_##kind, RULE_WITHOUT_MODULE, __VA_ARGS__)
 #define FAILS(name, why)		RPC(name, FAILURE, TASK, SET(cause, FAILURE_##why))
 
+/* The module's events say all that the BASIC ones do. */
 static const struct rule rules[] = {
-	RPC("rpc_task_begin",		BEGIN,		TASK, SAME(flags)),
+	BASIC("rpc_task_begin",		BEGIN,		TASK, SAME(flags)),
 	IF_RECORDED("rpc_task_run_action", RUN,		TASK, STATUS, MAP(IS_EXIT, final, "action")),
-	RPC("rpc_request",		NAME,		TASK, PROC),
-	RPC("xprt_reserve",		RESERVE,	TASK, XID),
-	RPC("rpc_buf_alloc",		ALLOCATE,	TASK, STATUS),
+	BASIC("rpc_request",		NAME,		TASK, PROC),
+	BASIC("xprt_reserve",		RESERVE,	TASK, XID),
+	BASIC("rpc_buf_alloc",		ALLOCATE,	TASK, STATUS),
 	RPC("rpc_task_sleep",		SLEEP,		TASK, MAP(QUEUE, queue, "q_name"), SAME(flags),
 							NUM(code, "runstate")),
 	RPC("rpc_task_wakeup",		WAKE,		TASK, STATUS, MAP(QUEUE, queue, "q_name")),
-	RPC("rpc_xdr_sendto",		SEND_START,	TASK, NUM(bytes_sent, "msg_len")),
-	RPC("xprt_transmit",		SEND_DONE,	TASK, XID, STATUS),
-	RPC("xprt_transmit",		SEND_DONE,	NEED(U32, xid, "xid"), STATUS, ADDR_PORT),
-	RPC("xprt_lookup_rqst",		LOOKUP,		XID, STATUS, ADDR_PORT),
+	BASIC("rpc_xdr_sendto",		SEND_START,	TASK, NUM(bytes_sent, "msg_len")),
+	BASIC("xprt_transmit",		SEND_DONE,	TASK, XID, STATUS),
+	BASIC("xprt_transmit",		SEND_DONE,	NEED(U32, xid, "xid"), STATUS, ADDR_PORT),
+	BASIC("xprt_lookup_rqst",		LOOKUP,		XID, STATUS, ADDR_PORT),
 	RPC("rpc_xdr_recvfrom",		DECODE,		TASK, NUM(bytes_received, "msg_len")),
-	RPC("rpc_task_end",		END,		TASK, STATUS),
-	RPC("rpc_stats_latency",	STAMPS,		TASK, XID, PROC, MAP(S32, xprt, "xprt_id"),
+	BASIC("rpc_task_end",		END,		TASK, STATUS),
+	BASIC("rpc_stats_latency",	STAMPS,		TASK, XID, PROC, MAP(S32, xprt, "xprt_id"),
 							MAP(MICROSECONDS, queue_ns, "backlog"),
 							MAP(MICROSECONDS, rtt_ns, "rtt"),
 							MAP(MICROSECONDS, total_ns, "execute")),
@@ -89,7 +91,7 @@ static const struct rule rules[] = {
 	FAILS("rpc__proc_unavail",	REJECTED),
 
 	RPC("rpc_clnt_new",		CLIENT_NEW,	NEED(S32, client, "client_id"), ADDR_PORT),
-	RPC("xs_stream_read_request",	SEEN,		ADDR_PORT, IS_TCP),
+	BASIC("xs_stream_read_request", SEEN,		ADDR_PORT, IS_TCP),
 	IF_RECORDED("xs_tcp_data_recv",	SEEN,		ADDR_PORT, IS_TCP),
 	RPC("xprt_create",		CREATE,		XPRT_STATE),
 	RPC("xprt_connect",		CONNECT,	XPRT_STATE),

@@ -66,6 +66,8 @@ struct request {
 	s64 credits; /* granted by the server */
 	s64 send_ack_ns; /* from the last Send's posting to its completion */
 	s64 connection; /* the last one that it waited for */
+	s64 retransmissions; /* of TCP segments, by either end, during its round trip */
+	s64 rdma_retries; /* what the RDMA ports' retry counters rose by at about that time */
 	struct send_span send;
 	/* From --light: it stands for this many more like it. Its path is their mean, and its bytes
 	 * are their sums. */

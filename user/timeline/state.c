@@ -12,9 +12,11 @@ struct thread *thread_of(struct timeline *tl, const struct step *step)
 	if (unlikely(thread->id != id)) {
 		if (thread->ended)
 			thread->ended->ender = NULL;
-		*thread = (struct thread){
-			.id = id, .io.at = NONE, .connect_at = NONE, .fault_at = NONE
-		};
+		*thread = (struct thread){ .id = id,
+					   .io.at = NONE,
+					   .owner.io.at = NONE,
+					   .connect_at = NONE,
+					   .fault_at = NONE };
 	}
 	return thread;
 }

@@ -16,6 +16,7 @@ enum origin {
 };
 
 TAILQ_HEAD(task_list, task);
+TAILQ_HEAD(call_list, open_call);
 
 /* A READ, WRITE or COMMIT that the NFS client is about to send. */
 struct file_io {
@@ -24,11 +25,20 @@ struct file_io {
 	s64 dev, fileid, fhandle, offset, count;
 };
 
+/* The owner of a request that is about to begin. */
+struct owner_hint {
+	u64 key;
+	u64 call;
+	struct owner owner;
+	struct file_io io;
+};
+
 /* What a thread's last steps mean for its next. */
 struct thread {
 	s32 id;
 	struct task *ended;
 	struct file_io io;
+	struct owner_hint owner;
 	u64 sync_key; /* of the last task that it began and waits for; 0 if none */
 	s64 wait_from; /* when it began to wait for a stateid; 0 if it did not */
 	s64 wait_until; /* 0 while it waits */
@@ -94,6 +104,19 @@ struct timeline {
 	struct map file_ios; /* those under way, in a trace that shows no tasks */
 	u32 nr_file_ios;
 	u32 last_made_key;
+
+	struct call_list calls; /* those that are open, oldest first */
+	struct call_list spare_calls;
+	size_t nr_calls;
+	size_t nr_tries; /* of those, the chains of tries */
+	s64 tries_checked_at;
+	struct map calls_by_id;
+	struct map callers; /* a thread's call */
+	struct map flushers; /* by file, the calls that wait for its writeback */
+	struct map exits_seen; /* a set of pairs of stock events */
+	struct map nfs_devices; /* a set */
+	s64 last_nfs_device;
+	struct owner last_owner;
 
 	struct map xprts; /* by the module's id */
 	struct map peers;

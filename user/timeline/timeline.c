@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Hands each step to the part that knows it. */
 #include "decode/codes.h"
+#include "timeline/call/call.h"
 #include "timeline/connection/connection.h"
 #include "timeline/request/task.h"
 #include "util/alloc.h"
@@ -16,6 +17,8 @@ struct timeline *timeline_create(const struct timeline_config *config)
 	TAILQ_INIT(&tl->blind);
 	TAILQ_INIT(&tl->ended);
 	TAILQ_INIT(&tl->spare);
+	TAILQ_INIT(&tl->calls);
+	TAILQ_INIT(&tl->spare_calls);
 	return tl;
 }
 
@@ -26,6 +29,7 @@ static void lose_events(struct timeline *tl, const struct event *ev)
 	tl->gap_until = MAX(tl->gap_until, ev->until);
 	nfs_lose_events(tl);
 	tasks_lose_events(tl, ev->ts);
+	calls_lose_events(tl);
 	transports_lose_events(tl, ev->ts);
 	tasks_flush(tl);
 	sink_call(tl->config.sink, loss, &loss);
@@ -37,7 +41,8 @@ static void lose_events(struct timeline *tl, const struct event *ev)
  */
 static void prefer_module(struct timeline *tl, const struct step *step)
 {
-	if (tl->module_has_connections || step->kind == STEP_FREE)
+	if (tl->module_has_connections || step->kind == STEP_FREE ||
+	    (step->kind >= STEP_CALL_BEGIN && step->kind <= STEP_OPEN_TASK))
 		return;
 	tl->module_has_connections = true;
 	stock_conns_discard(tl);
@@ -49,7 +54,14 @@ static void other_step(struct timeline *tl, const struct step *step)
 	case STEP_FILE_IO ... STEP_STATEID_UPDATE:
 		nfs_step(tl, step);
 		break;
-	case STEP_CALL_BEGIN ... STEP_RECOVERY:
+	case STEP_CALL_BEGIN ... STEP_OWNER:
+		module_call_step(tl, step);
+		break;
+	case STEP_OPEN_TASK:
+		request_already_open(tl, step);
+		break;
+	case STEP_BLOCKED_THREAD ... STEP_LOCK_RESULT:
+		stock_call_step(tl, step);
 		break;
 	case STEP_LOOKUP:
 		request_lookup(tl, step);
@@ -90,6 +102,8 @@ void timeline_step(struct timeline *tl, const struct step *step)
 		request_step(tl, step);
 	else
 		other_step(tl, step);
+	if (unlikely(tl->nr_tries) && tl->now - tl->tries_checked_at >= NS_PER_S)
+		tries_expire(tl);
 }
 
 bool timeline_has_xid(const struct timeline *tl, s64 xid)
@@ -121,6 +135,7 @@ void timeline_finish(struct timeline *tl)
 {
 	nfs_finish(tl);
 	tasks_finish(tl);
+	calls_finish(tl);
 	transports_finish(tl);
 	map_clear(&tl->counted_cpus, free);
 	free(tl);

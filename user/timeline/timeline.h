@@ -37,6 +37,9 @@ void timeline_show_open(struct timeline *tl, s64 from, s64 until, struct sink *s
 /* The same for those that were open across a loss, and so may have ended. */
 void timeline_show_maybe_open(struct timeline *tl, s64 from, s64 until, struct sink *sink);
 
+/* The same for the calls that are surely open. */
+void timeline_show_open_calls(struct timeline *tl, s64 from, s64 until, struct sink *sink);
+
 /* Whether TIMELINE_MAX_REQUESTS was reached. */
 bool timeline_overflowed(const struct timeline *tl);
 

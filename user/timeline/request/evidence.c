@@ -71,7 +71,8 @@ static bool trace_records_ends(const struct timeline *tl, const struct task *tas
 
 bool task_is_surely_open(const struct timeline *tl, const struct task *task)
 {
-	if (tl->config.source->info.live || trace_records_ends(tl, task))
+	if (tl->config.source->info.live || (task->req.op.predates_trace && !task->origins) ||
+	    trace_records_ends(tl, task))
 		return true;
 	if (task->made_by_nfs)
 		return task->pass.message != MESSAGE_REPLIED &&
@@ -133,6 +134,8 @@ void task_coarsen_phases(const struct timeline *tl, struct task *task)
 
 	if (likely(tl->sees_send_ends &&
 		   (stock_shows(tl, STEP_BIT(SLEEP)) || !(task->origins & BIT(ORIGIN_STOCK)))))
+		return;
+	if (task->req.op.predates_trace && !task->origins)
 		return;
 	if (task->run != RUN_ASLEEP && !everything_hangs(tl, task))
 		task_skip_unseen_send(tl, task);

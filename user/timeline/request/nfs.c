@@ -69,6 +69,7 @@ void nfs_take_hints(struct timeline *tl, struct task *task, const struct step *b
 	struct thread *thread = thread_of(tl, begin);
 
 	if (thread->io.at != NONE && !in_gap(tl, thread->io.at) && begin->event->pid >= 0 &&
+	    !task->has_owner &&
 	    (begin->ts - thread->io.at < MAX_HINT_AGE || step_flag(begin, TASK_ASYNC) ||
 	     begin->from_module))
 		set_file(task, &thread->io);
@@ -153,6 +154,11 @@ static void on_io(struct timeline *tl, const struct step *step)
 	int depth = 0;
 
 	thread_of(tl, step)->io = io_of(step);
+	if (unlikely(step->n.dev != tl->last_nfs_device) &&
+	    tl->nfs_devices.count < TIMELINE_MAX_TRANSPORTS) {
+		tl->last_nfs_device = step->n.dev;
+		map_put(&tl->nfs_devices, step->n.dev, step->n.dev == NONE ? NULL : tl);
+	}
 	if (likely(trace_shows(tl, TASK_STEPS)))
 		return;
 	if (tl->nr_file_ios++ == MAX_FILE_IOS)

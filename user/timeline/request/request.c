@@ -4,6 +4,7 @@
 
 #include "decode/codes.h"
 #include "model/attribute.h"
+#include "timeline/call/call.h"
 #include "timeline/connection/connection.h"
 #include "timeline/request/task.h"
 #include "util/intern.h"
@@ -18,7 +19,7 @@ void request_init(struct task *task, const struct step *step)
 	struct request *req = &task->req;
 
 	attributes_init(req);
-	req->credits = NONE;
+	req->credits = req->retransmissions = req->rdma_retries = NONE;
 	req->owner = OWNER_UNKNOWN;
 	req->op.missing |= MISSING_START;
 	req->client = step->n.client < 0 ? NONE : step->n.client;
@@ -68,6 +69,10 @@ static void on_begin(struct timeline *tl, struct task *task, const struct step *
 			check_last_sync_task(tl, task, step);
 	}
 	nfs_take_hints(tl, task, step);
+	if (module_has_calls(tl))
+		owner_take_hint(tl, task, step);
+	else if (tl->callers.count)
+		calls_task_began(tl, task);
 }
 
 static void on_end(struct timeline *tl, struct task *task, const struct step *step)
@@ -253,6 +258,12 @@ static inline void take_step(struct timeline *tl, struct task *task, const struc
 	task->last_pid = step->event->pid;
 	task->origins |= BIT(origin_of(step));
 	task->made_by_nfs = false;
+	if (unlikely(task->was_listed_asleep)) {
+		/* Only stock events would say that it has woken. */
+		task->was_listed_asleep = false;
+		if (step->from_module && !stock_shows(tl, STEP_BIT(WAKE)))
+			task->run = RUN_UNSEEN;
+	}
 	if (unlikely(task->asleep_since))
 		request_leave_queue(task, step->ts);
 	if (unlikely(task->ended) && !follows_end(task, step))

@@ -68,6 +68,8 @@ struct task {
 	bool named; /* the kernel set about a call for it */
 	bool has_flown;
 	bool waited_to_send;
+	bool has_owner; /* from the module */
+	bool was_listed_asleep; /* and no step has come since */
 	bool made_by_nfs; /* only events of the NFS layer show it */
 	bool awaits_lock; /* it is on its transport's list of that name */
 	struct pass pass;
@@ -89,10 +91,12 @@ struct task {
 	struct task *same_xid;
 	struct transport *transport;
 	struct thread *ender;
+	struct open_call *call;
 	struct counted_cpu *span_cpu; /* while its send span is open */
 	TAILQ_ENTRY(task) table_entry;
 	TAILQ_ENTRY(task) transport_entry;
 	TAILQ_ENTRY(task) lock_entry;
+	TAILQ_ENTRY(task) call_entry;
 };
 
 /* Only the task that sends the reply to an NFSv4.1 callback has no RPC client. */
@@ -140,9 +144,13 @@ void transmission_step(struct timeline *tl, struct task *task, const struct step
 void request_sent(struct timeline *tl, struct task *task, const struct step *step);
 void request_wake(struct timeline *tl, struct task *task, enum wait_queue queue,
 		  const struct step *step);
+void request_fall_asleep(struct task *task, const struct step *step);
 void request_leave_queue(struct task *task, s64 ts);
 void request_lookup(struct timeline *tl, const struct step *step);
 void request_send_completed(struct timeline *tl, const struct step *step);
+
+/* already_open.c */
+void request_already_open(struct timeline *tl, const struct step *step);
 
 /* nfs.c: what the NFS layer says about it. */
 void nfs_step(struct timeline *tl, const struct step *step);

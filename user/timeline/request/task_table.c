@@ -6,6 +6,7 @@
  * looks the same until its next step: an ended task lingers until its thread
  * ends another, its key is reused, or enough time has passed.
  */
+#include "timeline/call/call.h"
 #include "timeline/connection/connection.h"
 #include "timeline/request/task.h"
 #include "util/alloc.h"
@@ -84,26 +85,38 @@ static bool made_no_call(const struct timeline *tl, const struct task *task)
 	       task->run != RUN_ASLEEP && tl->last_done_start > task->last_ts;
 }
 
+static void yield(struct timeline *tl, struct task *task)
+{
+	struct operation *op = &task->req.op;
+
+	if (!task->ended && !task->blind && !task_is_surely_open(tl, task))
+		op->missing |= MISSING_END_EVENTS;
+	if (task->ended)
+		path_finish(&op->path, op->path.end);
+	else if (task->blind || op->missing & MISSING_END_EVENTS)
+		path_finish(&op->path, task->last_ts);
+	else
+		path_finish(&op->path, tl->now);
+	if (unlikely(tl->nr_tries) && !task->call && !task->ended)
+		tries_join(tl, task);
+	request_complete(tl, task);
+	sink_call(tl->config.sink, operation, op, 0);
+}
+
 static void retire(struct timeline *tl, struct task *task)
 {
 	struct operation *op = &task->req.op;
+	bool is_request;
 
 	task_settle(tl, task);
 	transport_attach(task, NULL);
 	if (unlikely(tl->counters))
 		send_span_close(task, COUNT_UNREAD);
-	if (!made_no_call(tl, task)) {
-		if (!task->ended && !task->blind && !task_is_surely_open(tl, task))
-			op->missing |= MISSING_END_EVENTS;
-		if (task->ended)
-			path_finish(&op->path, op->path.end);
-		else if (task->blind || op->missing & MISSING_END_EVENTS)
-			path_finish(&op->path, task->last_ts);
-		else
-			path_finish(&op->path, tl->now);
-		request_complete(tl, task);
-		sink_call(tl->config.sink, operation, op, 0);
-	}
+	is_request = !made_no_call(tl, task);
+	if (is_request)
+		yield(tl, task);
+	if (task->call)
+		calls_task_leaves(tl, task, is_request);
 	task_set_xid(tl, task, NONE);
 	task_set_work(tl, task, 0);
 	operation_drop_log(op);
@@ -175,6 +188,7 @@ void task_end(struct timeline *tl, struct task *task, const struct step *step)
 	if (!(op->missing & MISSING_START))
 		tl->last_done_start = MAX(tl->last_done_start, path_begin(&op->path));
 	move(tl, task, true, false);
+	calls_task_ended(tl, task);
 }
 
 void task_resume(struct timeline *tl, struct task *task)
@@ -354,8 +368,8 @@ static bool is_at_work(const struct task *task)
 
 	if (missing & MISSING_EVENTS)
 		return false;
-	return task->origins & BIT(ORIGIN_MODULE) || task->run == RUN_ASLEEP ||
-	       (task->named && !(missing & MISSING_START));
+	return task->origins & BIT(ORIGIN_MODULE) || task->req.op.predates_trace ||
+	       task->run == RUN_ASLEEP || (task->named && !(missing & MISSING_START));
 }
 
 static void show(struct timeline *tl, const struct task *task, struct sink *sink)

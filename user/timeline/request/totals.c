@@ -90,7 +90,8 @@ void request_complete(struct timeline *tl, struct task *task)
 	req->failure = failure_of(task);
 
 	/* With LOCALIO no request follows the I/O's event, and the thread's next one is another. */
-	if (task->io_proc && req->proc && !proc_does_io(req->proc, task->io_proc))
+	if (task->io_proc && !task->has_owner && req->proc &&
+	    !proc_does_io(req->proc, task->io_proc))
 		req->dev = req->fileid = req->fhandle = req->offset = req->count = NONE;
 	task_coarsen_phases(tl, task);
 	if (unlikely(task_answers_callback(task)) && !req->proc)

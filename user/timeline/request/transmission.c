@@ -38,7 +38,7 @@ static void on_allocate(struct task *task, const struct step *step)
 	task->pass.allocated = !step->n.status;
 	task->pass.after_error = step->n.status != NONE && step->n.status;
 	task->pass.ready_at = step->ts;
-	if (!step->from_module)
+	if (!step->from_module || task->run != RUN_UNSEEN)
 		task->run = RUN_RUNNING;
 }
 
@@ -170,6 +170,14 @@ void request_leave_queue(struct task *task, s64 ts)
 	}
 }
 
+void request_fall_asleep(struct task *task, const struct step *step)
+{
+	task->run = RUN_ASLEEP;
+	task->queue = step->n.queue == NONE ? WAIT_OTHER : step->n.queue;
+	if (task->queue == WAIT_OTHER)
+		enter_other_queue(task, step);
+}
+
 static void on_sleep(struct timeline *tl, struct task *task, const struct step *step)
 {
 	struct pass *pass = &task->pass;
@@ -184,10 +192,7 @@ static void on_sleep(struct timeline *tl, struct task *task, const struct step *
 		pass->message = MESSAGE_UNSENT;
 		unsent = true;
 	}
-	task->run = RUN_ASLEEP;
-	task->queue = step->n.queue == NONE ? WAIT_OTHER : step->n.queue;
-	if (task->queue == WAIT_OTHER)
-		enter_other_queue(task, step);
+	request_fall_asleep(task, step);
 
 	/* Another task can send this one's message while it is on its way to either queue. */
 	if (task->queue == WAIT_PENDING && pass->message == MESSAGE_SENDING && !tl->sees_send_ends)
