@@ -6,7 +6,7 @@
 #include "util/base.h"
 
 #define FINDING_MAX_EXAMPLES 5
-#define FINDING_MAX_EVIDENCE 28
+#define FINDING_MAX_EVIDENCE 32
 
 enum evidence_type {
 	EVIDENCE_NUMBER,
@@ -32,7 +32,7 @@ struct finding {
 	char *summary;
 	char *next_step;
 	char *command; /* a shell command that belongs after @next_step, or NULL */
-	s64 time_ns; /* the request time that it explains */
+	s64 time_ns; /* what applications waited, where their calls are known; else request time */
 	s64 start_ns; /* on the trace's clock, as is the next */
 	s64 end_ns;
 	s64 requests;

@@ -214,7 +214,7 @@ def test_a_wait_that_the_events_cannot_name_is_unexplained(explain):
     client.now = client.rpc().call(MS, session=2 * S).now
     finding = explain(client.calm())["unexplained"]
     assert finding["phase"] == "queue"
-    assert "cannot say" in finding["summary"] and "record -g rpc,rdma " in finding["command"]
+    assert "cannot say" in finding["summary"] and "record --group all " in finding["command"]
 
 
 @speeds

@@ -32,7 +32,7 @@ def test_text_has_the_cause_first_and_fits_a_terminal(reader, save):
     lines = text.splitlines()
     assert lines[0].startswith("slow_rtt  at 100.")
     assert any(line.startswith("  causes session_slots") for line in lines)
-    assert "    trace-reader record -g server -o server.dat" in lines
+    assert "    trace-reader record --group all -o server.dat" in lines
     assert max(map(len, lines)) <= 80
     for finding in Report(reader, path).findings:
         assert finding["summary"] in " ".join(text.split())

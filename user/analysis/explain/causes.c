@@ -2,11 +2,13 @@
 /* Which incident follows from which. */
 #include "analysis/explain/rule.h"
 
-/* A request that was never given a transport has no peer, so any outage of its client will do. */
+/* A request that never had a transport, or a call that made no request, has no peer. */
 bool on_same_peer(const struct incident *cause, const struct incident *effect)
 {
 	if (cause->peer == effect->peer)
 		return true;
+	if (effect->requests.count && effect->requests.worst.is_call && !effect->peer->name)
+		return cause->peer->input == effect->peer->input;
 	return !effect->peer->name && !effect->peer->is_server && incident_is(cause, OUTAGES) &&
 	       cause->peer->input == effect->peer->input;
 }
@@ -23,6 +25,17 @@ s64 fit_overlap(const struct incident *cause, const struct incident *effect, s64
 s64 fit_in_time(const struct incident *cause, const struct incident *effect)
 {
 	if (!on_same_peer(cause, effect))
+		return NONE;
+	return fit_overlap(cause, effect, incident_overlap(cause, effect->start, effect->end));
+}
+
+s64 fit_on_server(const struct incident *cause, const struct incident *effect)
+{
+	const struct sample *first = &cause->requests.worst;
+	const struct sample *second = &effect->requests.worst;
+
+	if (!first->has_server || !second->has_server ||
+	    first->server.input != second->server.input)
 		return NONE;
 	return fit_overlap(cause, effect, incident_overlap(cause, effect->start, effect->end));
 }
@@ -59,7 +72,7 @@ static struct incident *best_cause(struct incident **all, size_t count,
 
 static s64 own_cost(const struct incident *inc)
 {
-	return MAX(inc->requests.time_ns, inc->covered);
+	return MAX(inc->requests.waited_ns, inc->covered);
 }
 
 void weigh_incidents(struct incident **all, size_t count)

@@ -46,6 +46,11 @@ s64 depth_at(const struct depth *depth, s64 ts)
 	       count_until(depth->ends, depth->count, ts);
 }
 
+size_t depth_begun(const struct depth *depth, s64 ts)
+{
+	return count_until(depth->starts, depth->count, ts);
+}
+
 s64 depth_peak(const struct depth *depth, s64 from, s64 to)
 {
 	size_t started = count_until(depth->starts, depth->count, from);

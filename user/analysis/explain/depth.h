@@ -16,6 +16,7 @@ void depth_add(struct depth *depth, s64 from, s64 to);
 /* Call this between the last depth_add() and the first question. */
 void depth_sort(struct depth *depth);
 s64 depth_at(const struct depth *depth, s64 ts);
+size_t depth_begun(const struct depth *depth, s64 ts); /* the intervals that start by then */
 s64 depth_peak(const struct depth *depth, s64 from, s64 to);
 void depth_clear(struct depth *depth);
 

@@ -4,11 +4,15 @@
 
 #include "analysis/explain/batch.h"
 #include "analysis/explain/rule.h"
+#include "analysis/explain/snapshot.h"
 #include "analysis/stage.h"
 #include "util/alloc.h"
 
 /* A call to a local daemon that takes this long is not routine, but no rule judges it. */
 #define SLOW_LOCAL_CALL NS_PER_S
+
+/* A call that is quicker than this adds nothing to what its requests say. */
+#define QUICK_CALL NS_PER_MS
 
 struct explainer {
 	struct stage stage;
@@ -16,6 +20,8 @@ struct explainer {
 	struct overview own_overview;
 	struct analysis analysis;
 	struct batch batch;
+	enum batch_place place; /* of a batch that fills up */
+	struct sink open_sink; /* for explain_so_far() */
 	u64 untimed; /* chosen requests with neither a start nor a whole round trip */
 };
 
@@ -27,7 +33,7 @@ static struct explainer *to_explainer(struct sink *sink)
 static void keep_sample(struct explainer *ex)
 {
 	if (++ex->batch.count == BATCH_SIZE)
-		batch_judge(&ex->batch, &ex->analysis);
+		batch_judge(&ex->batch, &ex->analysis, ex->place);
 }
 
 static void judge_request(struct explainer *ex, const struct request *req, bool chosen)
@@ -74,6 +80,22 @@ static void take_request(struct explainer *ex, const struct request *req, unsign
 	}
 }
 
+static void take_call(struct explainer *ex, const struct call *call, unsigned int flags)
+{
+	const struct operation *op = &call->op;
+	struct peer *peer;
+
+	ex->analysis.has_exact_calls |= !call->inferred;
+	if (!ex->analysis.timed || op->missing & MISSING_EVENTS ||
+	    path_length(&op->path) < QUICK_CALL)
+		return;
+	peer = peer_find(&ex->analysis, op, false);
+	if (peer)
+		batch_add_call(&ex->batch, call, peer, !flags);
+	if (ex->batch.calls.count == BATCH_CALLS)
+		batch_judge(&ex->batch, &ex->analysis, ex->place);
+}
+
 static void take_connection(struct analysis *analysis, const struct connection *conn,
 			    unsigned int flags)
 {
@@ -93,45 +115,11 @@ static void on_operation(struct sink *sink, const struct operation *op, unsigned
 
 	if (as_request(op))
 		take_request(ex, as_request(op), flags);
+	else if (as_call(op))
+		take_call(ex, as_call(op), flags);
 	else if (as_connection(op))
 		take_connection(&ex->analysis, as_connection(op), flags);
 	sink_call(ex->stage.next, operation, op, flags);
-}
-
-static void count_for_cpu(struct losses *losses, const struct loss *loss)
-{
-	u32 i = 0;
-
-	while (i < losses->nr_cpus && losses->cpus[i].cpu != loss->cpu)
-		i++;
-	if (i == MAX_LOSS_CPUS || loss->cpu < 0) {
-		losses->more_cpus = true;
-		return;
-	}
-	losses->nr_cpus = MAX(losses->nr_cpus, i + 1);
-	losses->cpus[i].cpu = loss->cpu;
-	if (loss->count == NONE || losses->cpus[i].events == NONE)
-		losses->cpus[i].events = NONE;
-	else
-		losses->cpus[i].events = time_add(losses->cpus[i].events,
-						  MIN(loss->count, TIME_MAX));
-}
-
-static void losses_add(struct losses *losses, const struct loss *loss)
-{
-	if (!losses->gaps++) {
-		losses->from = loss->from;
-		losses->until = loss->until;
-	}
-	losses->from = MIN(losses->from, loss->from);
-	if (losses->until != NONE)
-		losses->until = loss->until == NONE ? NONE : MAX(losses->until, loss->until);
-	if (loss->count == NONE)
-		losses->uncounted++;
-	else
-		losses->events = time_add(losses->events, MIN(loss->count, TIME_MAX));
-	losses->from_probes |= loss->cpu < 0 && loss->from == loss->until;
-	count_for_cpu(losses, loss);
 }
 
 static void on_loss(struct sink *sink, const struct loss *loss)
@@ -142,8 +130,12 @@ static void on_loss(struct sink *sink, const struct loss *loss)
 
 static void on_header(struct sink *sink, const struct trace_info *info)
 {
-	to_explainer(sink)->analysis.timed = info->timed;
-	to_explainer(sink)->analysis.base_ns = info->base_ns;
+	struct analysis *analysis = &to_explainer(sink)->analysis;
+
+	analysis->timed = info->timed;
+	analysis->base_ns = info->base_ns;
+	analysis->nr_mounts = info->nr_mounts;
+	memcpy(analysis->mounts, info->mounts, sizeof(analysis->mounts));
 	sink_call(to_explainer(sink)->stage.next, header, info);
 }
 
@@ -175,7 +167,7 @@ static void on_summary(struct sink *sink, const struct summary *summary)
 {
 	struct explainer *ex = to_explainer(sink);
 
-	batch_judge(&ex->batch, &ex->analysis);
+	batch_judge(&ex->batch, &ex->analysis, BATCH_LAST);
 	retries_finish(&ex->analysis);
 	sum_up(ex);
 	report_findings(ex->stage.next, &ex->analysis, ex->overview);
@@ -188,6 +180,8 @@ static void destroy(struct sink *sink)
 
 	analysis_clear(&ex->analysis);
 	free(ex->batch.samples);
+	free(ex->batch.calls.at);
+	free(ex->batch.calls.waits);
 	sink_call(ex->stage.next, destroy);
 	free(ex);
 }
@@ -220,4 +214,38 @@ struct sink *explain_name_inputs(struct sink *stage, char **names, int count)
 	to_explainer(stage)->analysis.input_names = names;
 	to_explainer(stage)->analysis.nr_input_names = count;
 	return stage;
+}
+
+static void on_open_operation(struct sink *sink, const struct operation *op, unsigned int flags)
+{
+	struct explainer *ex = container_of(sink, struct explainer, open_sink);
+
+	if (as_request(op))
+		take_request(ex, as_request(op), flags);
+	else if (as_call(op))
+		take_call(ex, as_call(op), flags);
+}
+
+void explain_so_far(struct sink *stage, void (*show_open)(void *context, struct sink *sink),
+		    void *context)
+{
+	struct explainer *ex = to_explainer(stage);
+	struct overview overview = *ex->overview;
+	u64 untimed = ex->untimed;
+	struct snapshot *snapshot;
+
+	batch_judge(&ex->batch, &ex->analysis, BATCH_EARLY);
+	snapshot = snapshot_take(&ex->analysis);
+	ex->place = BATCH_OF_OPEN_REQUESTS;
+	ex->open_sink = (struct sink){ .operation = on_open_operation, .needs_hidden = true };
+	if (show_open)
+		show_open(context, &ex->open_sink);
+	batch_judge(&ex->batch, &ex->analysis, ex->place);
+	retries_finish(&ex->analysis);
+	report_findings(ex->stage.next, &ex->analysis, ex->overview);
+
+	snapshot_restore(&ex->analysis, snapshot);
+	ex->place = BATCH_EARLY;
+	ex->untimed = untimed;
+	*ex->overview = overview;
 }

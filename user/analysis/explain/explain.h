@@ -19,4 +19,12 @@ struct sink *explain_stage_with(struct overview *overview, struct sink *next);
 /* Makes the findings of @stage call the inputs by these names, which must outlive it. */
 struct sink *explain_name_inputs(struct sink *stage, char **names, int count);
 
+/*
+ * Gives the sink behind @stage the findings as they stand, with no summary; the trace goes on.
+ * @show_open must give its sink the operations in flight. Findings whose last episode is ten
+ * minutes old are forgotten.
+ */
+void explain_so_far(struct sink *stage, void (*show_open)(void *context, struct sink *sink),
+		    void *context);
+
 #endif

@@ -34,12 +34,67 @@ static void compare_with_worst(struct request_set *set, const struct sample *s, 
 		set->mixed_procs |= s->proc != worst->proc;
 		set->mixed_tasks |= s->sender != worst->sender || s->peer != worst->peer ||
 				    s->pid != worst->pid || strcmp(s->comm, worst->comm) != 0;
-		set->mixed_files |= s->fileid != worst->fileid;
+		set->mixed_files |= s->fileid != worst->fileid ||
+				    s->caller.path != worst->caller.path;
+		set->mixed_owners |= s->caller.pid != worst->caller.pid ||
+				     s->caller.comm != worst->caller.comm;
 	}
 	if (!set->count || ns > set->worst_ns) {
 		set->worst = *s;
 		set->worst_ns = ns;
 	}
+}
+
+static void count_call(struct calls *calls, u64 id)
+{
+	for (u32 i = 0; i < MIN(calls->count, MAX_COUNTED_CALLS); i++)
+		if (calls->ids[i] == id)
+			return;
+	if (calls->count < MAX_COUNTED_CALLS)
+		calls->ids[calls->count] = id;
+	calls->count = MIN(calls->count + 1, MAX_COUNTED_CALLS + 1);
+}
+
+static void compare_callers(struct calls *calls, const struct caller *caller, s64 ns)
+{
+	if (calls->count) {
+		calls->mixed_names |= caller->call_name != calls->worst.call_name;
+		calls->mixed_pids |= caller->pid != calls->worst.pid;
+		calls->mixed_comms |= caller->comm != calls->worst.comm ||
+				      caller->cgroup != calls->worst.cgroup;
+		calls->mixed_paths |= caller->path != calls->worst.path;
+	}
+	if (!calls->count || ns > calls->worst_ns) {
+		calls->worst = *caller;
+		calls->worst_ns = ns;
+	}
+}
+
+static void add_waited(struct request_set *set, const struct caller *caller, s64 ns)
+{
+	if (caller->share != 1)
+		ns = (s64)MIN((double)ns * caller->share, (double)TIME_MAX);
+	set->waited_ns = time_add(set->waited_ns, ns);
+	if (!caller->call_id || !ns)
+		return;
+	compare_callers(&set->calls, caller, ns);
+	count_call(&set->calls, caller->call_id);
+	set->calls.waited_ns = time_add(set->calls.waited_ns, ns);
+}
+
+static void merge_calls(struct calls *into, const struct calls *from)
+{
+	if (!from->count)
+		return;
+	compare_callers(into, &from->worst, from->worst_ns);
+	for (u32 i = 0; i < MIN(from->count, MAX_COUNTED_CALLS); i++)
+		count_call(into, from->ids[i]);
+	into->count = MAX(into->count, from->count);
+	into->waited_ns = time_add(into->waited_ns, from->waited_ns);
+	into->mixed_names |= from->mixed_names;
+	into->mixed_pids |= from->mixed_pids;
+	into->mixed_comms |= from->mixed_comms;
+	into->mixed_paths |= from->mixed_paths;
 }
 
 void request_set_add(struct request_set *set, const struct sample *s, s64 ns)
@@ -52,6 +107,7 @@ void request_set_add(struct request_set *set, const struct sample *s, s64 ns)
 	set->replies += sample_replied(s);
 	set->trip_ns = time_add(set->trip_ns, sample_replied(s) ? s->trip : 0);
 	set->time_ns = time_add(set->time_ns, ns);
+	add_waited(set, &s->caller, ns);
 	if (s->xid != NONE)
 		add_example(set, s->xid, ns);
 }
@@ -71,6 +127,9 @@ static void request_set_merge(struct request_set *into, const struct request_set
 	into->mixed_procs |= from->mixed_procs;
 	into->mixed_tasks |= from->mixed_tasks;
 	into->mixed_files |= from->mixed_files;
+	into->mixed_owners |= from->mixed_owners;
+	into->waited_ns = time_add(into->waited_ns, from->waited_ns);
+	merge_calls(&into->calls, &from->calls);
 	for (u32 i = 0; i < from->nr_xids; i++)
 		add_example(into, from->xids[i], from->xid_ns[i]);
 }
@@ -99,15 +158,22 @@ void incident_add(struct incident *inc, const struct sample *s, s64 from, s64 ns
 	incident_cover(inc, from, MIN(from + ns, s->end));
 }
 
+static void drop_detail(struct incident *inc)
+{
+	if (!inc->borrows_detail)
+		free(inc->detail);
+	inc->detail = NULL;
+}
+
 void incident_merge(struct incident *into, struct incident *from)
 {
 	if (from->requests.worst_ns > into->requests.worst_ns) {
-		free(into->detail);
+		drop_detail(into);
 		into->detail = from->detail;
-	} else {
-		free(from->detail);
+		into->borrows_detail = from->borrows_detail;
+		from->detail = NULL;
 	}
-	from->detail = NULL;
+	drop_detail(from);
 	request_set_merge(&into->requests, &from->requests);
 	for (int i = 0; i < MAX_SUMS; i++)
 		incident_sum(into, i, from->sums[i]);
@@ -123,9 +189,17 @@ void incident_free(struct incident *inc)
 {
 	if (!inc)
 		return;
-	free(inc->detail);
+	drop_detail(inc);
 	free(inc->files);
 	free(inc);
+}
+
+void incidents_free(struct incident *next)
+{
+	for (struct incident *inc; (inc = next);) {
+		next = inc->next;
+		incident_free(inc);
+	}
 }
 
 bool incident_is_minor(const struct incident *inc)

@@ -6,6 +6,8 @@
 #include "analysis/explain/sample.h"
 #include "model/finding.h"
 
+#define MAX_COUNTED_CALLS 8
+
 /* Some requests, and what they have in common. A zeroed one is empty. */
 struct request_set {
 	u64 count;
@@ -14,12 +16,28 @@ struct request_set {
 	u64 replies;
 	s64 trip_ns; /* the round trips of those with a reply */
 	s64 time_ns;
+	s64 waited_ns; /* by applications, where their calls are known; otherwise the same */
 	struct sample worst;
 	s64 worst_ns;
 	bool has_chosen;
 	bool mixed_procs;
 	bool mixed_tasks;
 	bool mixed_files;
+	bool mixed_owners;
+
+	/* The calls that waited for them. */
+	struct calls {
+		struct caller worst;
+		s64 worst_ns;
+		s64 waited_ns;
+		u64 ids[MAX_COUNTED_CALLS];
+		u32 count; /* one more than @ids holds, if there are more */
+		bool mixed_names;
+		bool mixed_pids;
+		bool mixed_comms;
+		bool mixed_paths;
+	} calls;
+
 	u32 xids[FINDING_MAX_EXAMPLES];
 	s64 xid_ns[FINDING_MAX_EXAMPLES];
 	u32 nr_xids;
@@ -53,6 +71,7 @@ struct incident {
 	/* The rule's own. A merge adds the sums, and keeps the larger peaks. */
 	s64 sums[MAX_SUMS];
 	s64 peaks[MAX_PEAKS];
+	bool borrows_detail; /* it is a copy, made for a report while the trace goes on */
 	void *detail; /* from malloc(); a merge keeps the one that goes with the worst request */
 
 	/* Set when the trace has ended. */
@@ -81,6 +100,9 @@ struct analysis {
 	size_t nr_peers;
 	size_t nr_incidents;
 	s64 base_ns; /* the first input's first event */
+	const char *mounts[TRACE_MAX_MOUNTS]; /* the first input's */
+	size_t nr_mounts;
+	bool has_exact_calls; /* from the module or BPF, so reads and writes have calls too */
 	bool timed;
 	bool several_inputs;
 	bool connections_chosen; /* the filters pass connections, not only requests */
@@ -123,6 +145,7 @@ void incident_cover(struct incident *inc, s64 from, s64 to);
 void incident_file(struct incident *inc, s64 reach);
 void incident_merge(struct incident *into, struct incident *from);
 void incident_free(struct incident *inc);
+void incidents_free(struct incident *next); /* a whole list */
 
 /* Too brief to matter, for as long as its peer was watched. */
 bool incident_is_minor(const struct incident *inc);

@@ -29,6 +29,14 @@
 	X(CLIENT_UPCALL, client_upcall)         \
 	X(CLIENT_QUEUE, client_queue)           \
 	X(CALLBACK_FAULT, callback_fault)       \
+	X(SERVER_DISK, server_disk)             \
+	X(SERVER_FROZEN, server_frozen)         \
+	X(SERVER_LOCK, server_lock)             \
+	X(SERVER_CPU, server_cpu)               \
+	X(SERVER_UPCALL, server_upcall)         \
+	X(PACKET_LOSS, packet_loss)             \
+	X(DIRTY_THROTTLING, dirty_throttling)   \
+	X(CHATTY, chatty)                       \
 	X(UNEXPLAINED, unexplained)             \
 	X(LOST_EVENTS, lost_events)
 
@@ -42,6 +50,9 @@ enum kind {
 _Static_assert(NR_KINDS <= 64, "a set of kinds must fit in a u64");
 
 #define SLOW_TRIPS (KIND(SLOW_RTT) | KIND(SLOW_WIRE) | KIND(SLOW_SERVER))
+#define SERVER_WAITS                                                                      \
+	(KIND(SERVER_DISK) | KIND(SERVER_FROZEN) | KIND(SERVER_LOCK) | KIND(SERVER_CPU) | \
+	 KIND(SERVER_UPCALL))
 #define LIMITS (KIND(SESSION_SLOTS) | KIND(CREDITS) | KIND(BACKLOG))
 #define OUTAGES                                                                                  \
 	(KIND(RECONNECT) | KIND(RECONNECT_STORM) | KIND(CONNECT_FAILED) | KIND(DEVICE_REMOVAL) | \

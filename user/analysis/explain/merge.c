@@ -67,7 +67,8 @@ static void name_input(struct incident *inc, const struct peer *peer)
 				   number.text;
 	size_t len = inc->files ? strlen(inc->files) : 0;
 
-	if (!analysis->several_inputs || inc->nr_inputs++ >= MAX_NAMED_FILES)
+	if ((!analysis->several_inputs && analysis->nr_input_names <= 1) ||
+	    inc->nr_inputs++ >= MAX_NAMED_FILES)
 		return;
 	inc->files = xrealloc(inc->files, len + strlen(name) + sizeof(", "), 1);
 	stpcpy(stpcpy(inc->files + len, len ? ", " : ""), name);

@@ -74,6 +74,26 @@ void *rule_state(struct peer *peer, enum kind kind, size_t size)
 	return peer->state[kind];
 }
 
+static enum purpose purpose_of(const struct sample *s)
+{
+	static const struct {
+		const char *prefix;
+		enum purpose purpose;
+	} procs[] = {
+		{ "READDIR", PURPOSE_OTHER },	  { "READLINK", PURPOSE_OTHER },
+		{ "READ", PURPOSE_DATA },	  { "WRITE", PURPOSE_DATA },
+		{ "COMMIT", PURPOSE_DATA },	  { "GETATTR", PURPOSE_ATTRIBUTES },
+		{ "ACCESS", PURPOSE_ATTRIBUTES }, { "LOOKUP", PURPOSE_LOOKUP },
+		{ "OPEN", PURPOSE_OPEN },	  { "CREATE", PURPOSE_OPEN },
+		{ "REMOVE", PURPOSE_OPEN },
+	};
+
+	for (size_t i = 0; s->proc && i < ARRAY_SIZE(procs); i++)
+		if (!strncmp(s->proc, procs[i].prefix, strlen(procs[i].prefix)))
+			return procs[i].purpose;
+	return PURPOSE_OTHER;
+}
+
 /* A server calls all of NFSv4 COMPOUND, so there the direction tells a READ from a WRITE. */
 struct request_class *class_find(const struct sample *s, const struct request *req)
 {
@@ -87,6 +107,7 @@ struct request_class *class_find(const struct sample *s, const struct request *r
 		class = xcalloc(1, sizeof(*class));
 		class->number = s->peer->analysis->classes.count;
 		class->fastest = NONE;
+		class->purpose = purpose_of(s);
 		map_put(&s->peer->analysis->classes, key, class);
 	}
 	return class;
@@ -96,10 +117,7 @@ static void peer_free(void *data)
 {
 	struct peer *peer = data;
 
-	for (struct incident *next = peer->incidents, *inc; (inc = next);) {
-		next = inc->next;
-		incident_free(inc);
-	}
+	incidents_free(peer->incidents);
 	incident_free(peer->outage);
 	incident_free(peer->churn);
 	for (enum kind kind = 0; kind < NR_KINDS; kind++)

@@ -10,7 +10,7 @@
 #include "util/alloc.h"
 #include "util/append.h"
 
-#define MAX_PIECE 1024
+#define MAX_PIECE 2048
 
 void add_words(char **text, const char *format, ...)
 {
@@ -28,28 +28,28 @@ void add_words(char **text, const char *format, ...)
 	stpcpy(stpcpy(*text + len, len && new_sentence ? " " : ""), piece);
 }
 
-static void advise_command(struct finding *f, const char *groups, const char *rest)
+static void advise_command(struct finding *f, const char *options)
 {
 	free(f->command);
-	f->command = xstrdup(PHRASE("trace-reader record -g %s %s", groups, rest));
+	f->command = xstrdup(PHRASE("trace-reader record %s", options));
 }
 
 void advise_server_capture(struct finding *f)
 {
 	advise(f, "Record the server at the same time, and give explain both files:");
-	advise_command(f, "server", "-o server.dat");
+	advise_command(f, "--group all -o server.dat");
 }
 
 void advise_server_events(struct finding *f)
 {
 	advise(f, "Record the server again, with the events that show each step:");
-	advise_command(f, "server", "-o server.dat");
+	advise_command(f, "--group all -o server.dat");
 }
 
-void advise_capture(struct finding *f, const char *why, const char *groups)
+void advise_capture(struct finding *f, const char *why)
 {
 	advise(f, "%s:", why);
-	advise_command(f, groups, "-o client.dat");
+	advise_command(f, "--group all -o client.dat");
 }
 
 void advise_cause_first(struct finding *f, const struct incident *inc, const char *then)
@@ -60,7 +60,7 @@ void advise_cause_first(struct finding *f, const struct incident *inc, const cha
 void advise_flight_recorder(struct finding *f, const char *why, const char *groups)
 {
 	advise(f, "%s:", why);
-	advise_command(f, groups, "--ring 64M --trigger disconnect -o rpc.dat");
+	advise_command(f, PHRASE("-g %s --ring 64M --trigger disconnect -o rpc.dat", groups));
 }
 
 const char *stock_groups(const struct peer *peer)
@@ -119,27 +119,80 @@ struct phrase phrase_request(const struct sample *s)
 struct phrase phrase_counted(const struct request_set *set)
 {
 	const char *proc = set->mixed_procs ? NULL : set->worst.proc;
+	const char *any = set->worst.is_call ? "call" : "request";
 
-	return phrase_format("%s %.64s%s", NUMBER(set->count), proc ? proc : "request",
+	return phrase_format("%s %.64s%s", NUMBER(set->count), proc ? proc : any,
 			     PLURAL(set->count));
+}
+
+struct phrase phrase_process(const struct caller *caller, bool with_pid)
+{
+	const char *job = caller->cgroup ? strrchr(caller->cgroup, '/') : NULL;
+	struct phrase phrase = phrase_format("%.32s", caller->comm ? caller->comm : "a process");
+
+	if (with_pid && caller->pid)
+		APPEND_TEXT(phrase.text, "[%d]", caller->pid);
+	if (job && job[1])
+		APPEND_TEXT(phrase.text, " in %.64s", job + 1);
+	return phrase;
+}
+
+/* The process that they were for, or else the thread that began them. Empty if they differ. */
+static struct phrase phrase_who(const struct request_set *set)
+{
+	const struct sample *s = &set->worst;
+
+	if (s->caller.comm && !set->mixed_owners)
+		return phrase_process(&s->caller, true);
+	if (!s->caller.comm && !set->mixed_tasks && *s->comm && s->pid)
+		return phrase_format("%s[%d]", s->comm, s->pid);
+	return (struct phrase){ "" };
+}
+
+static struct phrase phrase_file(const struct request_set *set)
+{
+	const struct sample *s = &set->worst;
+
+	if (!set->mixed_files && s->caller.path)
+		return phrase_format("%.300s", s->caller.path);
+	if (!set->mixed_files && s->fileid != NONE)
+		return phrase_format("file %" PRIu64, (u64)s->fileid);
+	return (struct phrase){ "" };
 }
 
 struct phrase phrase_requests(const struct request_set *set)
 {
 	const struct sample *s = &set->worst;
 	struct phrase phrase = set->count == 1 ? phrase_request(s) : phrase_counted(set);
-	bool has_task = !set->mixed_tasks && *s->comm && s->pid;
-	bool has_file = !set->mixed_files && s->fileid != NONE;
+	struct phrase who = phrase_who(set);
+	struct phrase file = phrase_file(set);
 
 	if (without_port_0(s->sender) && !set->mixed_tasks)
 		APPEND_TEXT(phrase.text, " from %s", without_port_0(s->sender));
-	if (has_task)
-		APPEND_TEXT(phrase.text, " (%s[%d]", s->comm, s->pid);
-	if (has_file)
-		APPEND_TEXT(phrase.text, "%sfile %" PRIu64, has_task ? ", " : " (", (u64)s->fileid);
-	if (has_task || has_file)
-		APPEND_TEXT(phrase.text, ")");
+	if (*who.text || *file.text)
+		APPEND_TEXT(phrase.text, " (%s%s%s)", who.text, *who.text && *file.text ? ", " : "",
+			    file.text);
 	return phrase;
+}
+
+void say_callers(struct finding *f, const struct calls *calls)
+{
+	const struct caller *worst = &calls->worst;
+	const char *name = calls->mixed_names || !worst->call_name ? "call" : worst->call_name;
+
+	if (calls->count > MAX_COUNTED_CALLS)
+		say(f, "More than %s %ss", NUMBER(MAX_COUNTED_CALLS), name);
+	else
+		say(f, "%s %s%s", NUMBER(calls->count), name, PLURAL(calls->count));
+	if (!calls->mixed_comms && worst->comm)
+		say(f, " of %s", PROCESS(worst, !calls->mixed_pids));
+	if (!calls->mixed_paths && worst->path)
+		say(f, " on %.300s", worst->path);
+	say(f, " waited %s for this%s", DURATION(calls->waited_ns),
+	    calls->count > 1 ? " in all" : "");
+	if (calls->mixed_comms && worst->comm)
+		say(f, "; %s waited longest", PROCESS(worst, true));
+	say(f, ".");
 }
 
 const char *peer_name(const struct peer *peer)
@@ -149,7 +202,7 @@ const char *peer_name(const struct peer *peer)
 
 void finding_count(struct finding *f, const struct request_set *set)
 {
-	f->time_ns = set->time_ns;
+	f->time_ns = set->waited_ns;
 	f->requests = (s64)set->count;
 	f->nr_examples = set->nr_xids;
 	memcpy(f->examples, set->xids, sizeof(f->examples));

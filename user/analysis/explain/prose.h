@@ -8,7 +8,7 @@
 #include "util/units.h"
 
 struct phrase {
-	char text[256];
+	char text[640];
 };
 
 /* Add to the summary, or the next step. A sentence gets its capital and the space before it. */
@@ -19,7 +19,7 @@ void add_words(char **text, const char *format, ...) PRINTF(2, 3);
 /* The next step is to capture more. None quotes the trace, so the command is safe to paste. */
 void advise_server_capture(struct finding *f);
 void advise_server_events(struct finding *f);
-void advise_capture(struct finding *f, const char *why, const char *groups);
+void advise_capture(struct finding *f, const char *why);
 
 /* For a finding that has a cause. @then is what to do after that, such as "try again". */
 void advise_cause_first(struct finding *f, const struct incident *inc, const char *then);
@@ -57,10 +57,17 @@ struct phrase phrase_counted(const struct request_set *set);
 /* "WRITE 0x35c0159b (dd[221], file 12)", "four WRITEs (fio[429], file 12)". */
 struct phrase phrase_requests(const struct request_set *set);
 
+/* "train[4711] in job_4242", where that is the last part of its cgroup. */
+struct phrase phrase_process(const struct caller *caller, bool with_pid);
+
+/* "Two fsyncs of train[4711] on /mnt/out waited 7.10 s for this in all." */
+void say_callers(struct finding *f, const struct calls *calls);
+
 /* Its address, or "the server". */
 const char *peer_name(const struct peer *peer);
 
 #define PHRASE(...) (phrase_format(__VA_ARGS__).text)
+#define PROCESS(caller, with_pid) (phrase_process(caller, with_pid).text)
 #define NUMBER(count) (phrase_number(count).text)
 #define TIMES(count) (phrase_times(count).text)
 #define REQUEST(sample) (phrase_request(sample).text)

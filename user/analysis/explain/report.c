@@ -28,6 +28,23 @@ static void say_inputs(struct finding *f, const struct incident *inc)
 	cite_number(f, "clients", inc->nr_inputs);
 }
 
+static void say_who_waited(struct finding *f, const struct incident *inc)
+{
+	const struct request_set *set = &inc->requests;
+	const struct caller *caller = set->calls.count ? &set->calls.worst : &set->worst.caller;
+
+	if (set->waited_ns != set->time_ns)
+		cite_duration(f, "request_time_ns", set->time_ns);
+	if (!set->calls.count)
+		return;
+	if (!inc->cause && !set->worst.is_call && !rules[inc->kind]->names_callers)
+		say_callers(f, &set->calls);
+	cite_text(f, "call", set->calls.mixed_names ? NULL : caller->call_name);
+	cite_text(f, "process", caller->comm ? PHRASE("%s[%d]", caller->comm, caller->pid) : NULL);
+	cite_text(f, "cgroup", caller->cgroup);
+	cite_text(f, "path", caller->path);
+}
+
 static void give(struct report *report, struct finding *f, bool is_note)
 {
 	f->id = (s64)++report->overview->findings;
@@ -46,10 +63,11 @@ static void describe(struct finding *f, const struct incident *inc)
 	cite_duration(f, "worst_ns", set->count ? set->worst_ns : NONE);
 	rules[inc->kind]->describe(f, inc);
 	rules[inc->kind]->next_step(f, inc);
+	say_who_waited(f, inc);
 	if (inc->episodes > 1) {
 		say(f, "This happened in %s separate episodes", NUMBER(inc->episodes));
 		if (set->count)
-			say(f, "; the worst request began at %s", TIMESTAMP(set->worst.start));
+			say(f, "; the worst began at %s", TIMESTAMP(set->worst.start));
 		say(f, ".");
 		cite_number(f, "episodes", (s64)inc->episodes);
 	}

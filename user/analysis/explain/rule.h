@@ -13,12 +13,15 @@
 
 struct rule {
 	const char *name;
+	bool names_callers; /* its own words say which process waited */
 	bool needs_no_clock; /* it also works if the trace's clock does not count time */
 
 	/* Files an incident for each fault in @batch. It must not change the samples. */
 	void (*find)(const struct peer_batch *batch, enum kind kind);
 	/* The same for a thread that had to try a call again. */
 	void (*find_in_retries)(const struct retries *retries, enum kind kind);
+	/* The same for an application's call, after all the requests of its batch. */
+	void (*find_in_call)(const struct call_sample *call, enum kind kind);
 	/* Writes the summary and the evidence, and then the next step. */
 	void (*describe)(struct finding *f, const struct incident *inc);
 	void (*next_step)(struct finding *f, const struct incident *inc);
@@ -44,6 +47,9 @@ extern const struct rule *const rules[NR_KINDS];
 bool on_same_peer(const struct incident *cause, const struct incident *effect);
 s64 fit_overlap(const struct incident *cause, const struct incident *effect, s64 overlap);
 s64 fit_in_time(const struct incident *cause, const struct incident *effect);
+
+/* The same within one server, where one client's requests can hold up another's. */
+s64 fit_on_server(const struct incident *cause, const struct incident *effect);
 
 /* causes.c: sets each incident's cause. */
 void link_causes(struct incident **incidents, size_t count);

@@ -58,6 +58,25 @@ static void take_path(struct sample *s, const struct path *path, enum side side)
 	}
 }
 
+static void take_server_wait(struct sample *s, const struct server_view *view)
+{
+	struct server_times *server = &s->server;
+	s64 waits[NR_SERVER_WAITS];
+
+	memcpy(waits, view->waits, sizeof(waits));
+	waits[SERVER_WAIT_CPU] = time_add(waits[SERVER_WAIT_CPU], view->queue_cpu_ns);
+	waits[SERVER_WAIT_DISK] = time_add(waits[SERVER_WAIT_DISK], waits[SERVER_WAIT_JOURNAL]);
+	for (enum server_wait wait = SERVER_WAIT_CPU; wait < SERVER_WAIT_OTHER; wait++) {
+		if (waits[wait] <= server->wait_ns)
+			continue;
+		server->wait = wait;
+		server->wait_ns = waits[wait];
+	}
+	server->mostly_journal = waits[SERVER_WAIT_JOURNAL] > waits[SERVER_WAIT_DISK] / 2;
+	server->culprit_pid = small_count(view->culprit_pid);
+	server->culprit_comm = view->culprit_comm;
+}
+
 static void take_server_times(struct sample *s, const struct server_view *view)
 {
 	/* If the server's capture ends first, take the last phase that it saw. */
@@ -72,7 +91,11 @@ static void take_server_times(struct sample *s, const struct server_view *view)
 		.thread = small_count(view->pid),
 		.threads = MAX(small_count(view->threads), 1),
 		.input = view->input,
+		.device = view->device,
+		.export = view->export,
 	};
+	if (view->has_waits)
+		take_server_wait(s, view);
 }
 
 static void take_named_wait(struct sample *s, const struct request *req)
@@ -98,6 +121,19 @@ static void take_as_opaque(struct sample *s)
 	memset(s->phases, 0, sizeof(s->phases));
 }
 
+static struct caller caller_of(const struct owner *owner, u64 call_id)
+{
+	return (struct caller){
+		.comm = owner->comm,
+		.cgroup = owner->cgroup,
+		.mount = owner->mount,
+		.path = owner->path,
+		.call_id = call_id,
+		.pid = small_count(owner->pid),
+		.share = 1,
+	};
+}
+
 static void take_fields(struct sample *s, const struct request *req)
 {
 	s64 bytes = MAX(MAX(req->bytes_sent, req->bytes_received), req->count);
@@ -119,6 +155,8 @@ static void take_fields(struct sample *s, const struct request *req)
 		.bytes = small_count(bytes),
 		.weight = MIN(1 + (small_count(bytes) >> WEIGHT_SHIFT), MAX_WEIGHT),
 		.version = MIN(small_count(req->version), UINT8_MAX),
+		.caller = caller_of(&req->owner, req->op.parent),
+		.predates_trace = req->op.predates_trace,
 		.failure = req->failure,
 		.service = service_of(req->program),
 		.start_missing = !!(req->op.missing & MISSING_START),
@@ -134,7 +172,7 @@ static bool is_opaque(const struct sample *s)
 {
 	s64 unknown = s->phases[PHASE_UNKNOWN];
 
-	if (s->sent != NONE)
+	if (s->sent != NONE || s->predates_trace)
 		return false;
 	if (s->peer->hides_sends && !s->start_missing)
 		unknown += s->phases[PHASE_QUEUE] + sample_client_time(s);
@@ -167,6 +205,40 @@ void sample_take(struct sample *s, const struct request *req, struct peer *peer)
 		       s->status == -KERNEL_ERESTARTSYS || s->status == -EINTR;
 	if (req->server)
 		take_server_times(s, req->server);
+}
+
+void call_sample_take(struct call_sample *sample, const struct call *call, struct peer *peer)
+{
+	const struct operation *op = &call->op;
+	s64 totals[NR_PHASES];
+
+	*sample = (struct call_sample){
+		.s = {
+			.peer = peer,
+			.proc = call->name ? call->name : "call",
+			.start = path_begin(&op->path),
+			.end = op->path.end,
+			.sent = NONE,
+			.xid = NONE,
+			.fileid = call->fileid,
+			.caller = caller_of(&call->owner, op->id),
+			.status = error_of(call->status),
+			.restart_status = error_of(call->retry_status),
+			.last_phase = path_phase(&op->path),
+			.is_call = true,
+			.predates_trace = op->predates_trace,
+			.unfinished = (op->missing & (MISSING_END | MISSING_END_EVENTS)) == MISSING_END,
+		},
+		.holder_comm = call->holder_comm,
+		.sleeps_in = call->sleeps_in,
+		.holder_pid = small_count(call->holder_pid),
+		.requests = small_count(call->requests),
+		.inferred = call->inferred,
+	};
+	sample->s.caller.call_name = call->name;
+	path_totals(&op->path, totals);
+	memcpy(sample->s.phases, totals, sizeof(sample->s.phases));
+	memcpy(sample->waits, &totals[PHASE_RPC], sizeof(sample->waits));
 }
 
 struct samples samples_by_class(struct samples samples)

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "analysis/explain/kinds.h"
+#include "model/call.h"
 #include "model/sink.h"
 #include "util/map.h"
 #include "util/times.h"
@@ -18,6 +19,15 @@ struct baseline {
 	s64 usual[NR_LOAD_LEVELS];
 };
 
+/* What a procedure is for. */
+enum purpose {
+	PURPOSE_OTHER,
+	PURPOSE_DATA,
+	PURPOSE_ATTRIBUTES,
+	PURPOSE_LOOKUP,
+	PURPOSE_OPEN, /* opens, creates or removes a file */
+};
+
 /* Requests that can be compared: those with the same peer, procedure and rough size. */
 struct request_class {
 	struct baseline baseline;
@@ -25,6 +35,7 @@ struct request_class {
 	s64 busy_until;
 	s64 fastest;
 	u32 number;
+	enum purpose purpose;
 	bool was_sent_alone; /* one was sent while no other request was in flight */
 	bool ran_alone; /* and no other was sent until its reply came */
 	struct earlier_requests *earlier; /* see passes/earlier.c */
@@ -71,6 +82,26 @@ struct server_times {
 	s32 thread; /* 0 if not known */
 	s32 threads;
 	u32 input;
+	s32 culprit_pid; /* 0 if not known */
+	const char *culprit_comm;
+	const char *device;
+	const char *export;
+	s64 wait_ns; /* in @wait; 0 if the events do not divide the server's time */
+	enum server_wait
+		wait : 8; /* what its thread waited for longest; the journal counts as disk */
+	bool mostly_journal;
+};
+
+/* The application's side of a request. Names are NULL and numbers 0 where not known. */
+struct caller {
+	const char *comm;
+	const char *cgroup;
+	const char *mount;
+	const char *path;
+	const char *call_name;
+	u64 call_id;
+	s32 pid;
+	float share; /* how much of each moment of the request an application waited; else 1 */
 };
 
 /* The parts of a request's time that can be slow. */
@@ -112,6 +143,7 @@ struct sample {
 	s64 xid;
 	s64 fileid;
 	struct server_times server; /* if @has_server */
+	struct caller caller;
 	char comm[SAMPLE_COMM_SIZE];
 	s32 status; /* 0 if not known or not an error, as are the next two */
 	s32 restart_status;
@@ -123,11 +155,15 @@ struct sample {
 	s32 credits;
 	u32 bytes; /* the larger of its call and its reply */
 	u16 weight; /* its share of the load: 1, and more if it is large */
+	u16 retransmissions;
+	u16 rdma_retries;
 	u8 version;
 	enum phase last_phase : 8;
 	enum failure failure : 8;
 	enum service service : 8;
 	bool chosen : 1; /* by the filters */
+	bool is_call : 1; /* it stands for an application's call, and has no class */
+	bool predates_trace : 1; /* the host listed it as open when the trace began */
 	bool has_server : 1;
 	bool unfinished : 1;
 	bool start_missing : 1;
@@ -143,6 +179,7 @@ struct sample {
 	bool in_outage : 1;
 	bool in_run : 1; /* of slow round trips */
 	bool in_tail : 1;
+	bool call_shows_lock_wait : 1;
 	bool is_retried : 1; /* it was told to try again, and its thread did */
 	u8 level;
 	u8 slow; /* a bit for each measure by which it is slow */
@@ -150,6 +187,31 @@ struct sample {
 	s64 usual; /* the usual round trip of its class; NONE if there is none to compare */
 	s64 ceiling; /* a longer round trip is slow, whatever is usual */
 };
+
+#define NR_CALL_WAITS (PHASE_UPCALL - PHASE_RPC + 1)
+
+/* What the rules keep of an application's call. */
+struct call_sample {
+	struct sample s;
+	s64 waits[NR_CALL_WAITS]; /* see call_time() */
+	const char *holder_comm;
+	const char *sleeps_in;
+	s32 holder_pid;
+	s32 requests;
+	bool inferred;
+
+	/* Set by the passes, from those of its requests that are in the batch. */
+	s64 request_ns;
+	bool was_told_to_retry;
+	bool has_named_wait;
+	bool has_open_request;
+};
+
+/* Its time in a @phase from PHASE_RPC to PHASE_UPCALL. The others are in its sample. */
+static inline s64 call_time(const struct call_sample *call, enum phase phase)
+{
+	return call->waits[phase - PHASE_RPC];
+}
 
 struct samples {
 	struct sample **at;
@@ -202,6 +264,8 @@ static inline s64 least(s64 a, s64 b)
 
 /* Fills all but the class. @peer is NULL for a request that only occupies a server's thread. */
 void sample_take(struct sample *s, const struct request *req, struct peer *peer);
+
+void call_sample_take(struct call_sample *sample, const struct call *call, struct peer *peer);
 
 /* A copy in which each class's samples lie together, in the same order. Free its @at. */
 struct samples samples_by_class(struct samples samples);

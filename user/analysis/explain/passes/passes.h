@@ -18,6 +18,23 @@ struct peer_batch {
 	bool more_follow; /* this is not the last batch */
 };
 
+/* A time in which a call waited for the writing of pages that other threads sent. */
+struct writeback_wait {
+	s64 from;
+	s64 to;
+	u32 call; /* its place among the batch's calls */
+};
+
+struct batch_calls {
+	struct call_sample *at;
+	size_t count;
+	struct writeback_wait *waits;
+	size_t nr_waits;
+};
+
+/* calls.c: completes each sample's @caller, and tells each call about its requests. */
+void link_calls(struct batch_calls *calls, struct sample *samples, size_t count);
+
 /* Why a server told a client to try again. */
 enum retry_reason {
 	RETRY_NONE,
@@ -50,6 +67,9 @@ enum retry_reason retry_reason_of(s32 status);
  */
 void retries_follow(struct analysis *analysis, struct sample *samples, size_t count);
 void retries_finish(struct analysis *analysis);
+
+/* losses.c */
+void losses_add(struct losses *losses, const struct loss *loss);
 
 /* thread_pools.c: what one server's threads ran, for any client. */
 struct thread_pool {
@@ -93,6 +113,9 @@ static inline s64 margin_for(const struct sample *s)
 void mark_slow_runs(const struct peer_batch *batch);
 
 s64 sample_value(const struct sample *s, enum measure measure);
+
+/* Whether TCP's timeouts for the retransmissions during @s can add up to its round trip. */
+bool loss_explains_trip(const struct sample *s);
 
 /* Whether a wait of @ns is too long for @s even if it happens only once. */
 bool wait_stands_out(const struct sample *s, s64 ns);

@@ -81,7 +81,8 @@ static void report(const struct thread *thread)
 {
 	const struct retries *retries = &thread->retries;
 
-	if (retries->tries < 2 && retries->outcome == OUTCOME_UNKNOWN)
+	if ((retries->tries < 2 && retries->outcome == OUTCOME_UNKNOWN) ||
+	    (retries->reason == RETRY_LOCKED && retries->call.call_shows_lock_wait))
 		return;
 	for (enum kind kind = 0; kind < NR_KINDS; kind++)
 		if (rules[kind]->find_in_retries)
@@ -144,6 +145,8 @@ static void add_try(struct thread *thread, struct sample *s)
 	retries->call.end = s->end;
 	retries->call.status = reason ? 0 : s->status;
 	retries->call.chosen |= s->chosen;
+	retries->call.call_shows_lock_wait |= s->call_shows_lock_wait;
+	retries->call.caller.share = 1;
 	retries->outcome = reason || s->unfinished ? OUTCOME_UNKNOWN :
 			   s->status		   ? OUTCOME_FAILED :
 						     OUTCOME_SUCCEEDED;

@@ -8,6 +8,10 @@
 
 #define MAX_MISSES_IN_A_ROW 16
 
+/* TCP waits at least this long for an acknowledgement, and twice as long each further time. */
+#define MIN_TCP_TIMEOUT (200 * NS_PER_MS)
+#define MAX_TCP_BACKOFFS 10
+
 struct tier {
 	s64 ratio; /* to the usual round trip */
 	s64 at_least;
@@ -90,6 +94,24 @@ bool wait_stands_out(const struct sample *s, s64 ns)
 		if (exceeds(&lone_tiers[i], s, ns))
 			return true;
 	return false;
+}
+
+bool loss_explains_trip(const struct sample *s)
+{
+	return s->retransmissions &&
+	       s->trip <= MIN_TCP_TIMEOUT << (MIN(s->retransmissions, MAX_TCP_BACKOFFS) + 1);
+}
+
+/* A milder stall counts too if the trace shows a cause for it that is never part of normal work. */
+static bool has_abnormal_cause(const struct sample *s, enum measure measure)
+{
+	enum server_wait wait = s->server.wait;
+
+	if (measure != MEASURE_TRIP || s->trip < NOTICEABLE)
+		return false;
+	return loss_explains_trip(s) ||
+	       (s->server.wait_ns >= NOTICEABLE &&
+		(wait == SERVER_WAIT_FROZEN || wait == SERVER_WAIT_UPCALL));
 }
 
 bool trip_is_suspect(const struct peer *peer, s64 ns, s64 usual)
@@ -229,7 +251,8 @@ static void mark_runs(struct samples samples, enum measure measure)
 		if (!exceeds(mildest, s, ns))
 			continue;
 		suspects++;
-		if (wait_stands_out(s, ns) && (measure != MEASURE_TRIP || sample_replied(s)))
+		if ((wait_stands_out(s, ns) || has_abnormal_cause(s, measure)) &&
+		    (measure != MEASURE_TRIP || sample_replied(s)))
 			mark(s, measure, s->end);
 	}
 	if (suspects < run_tiers[0].turns)

@@ -24,6 +24,7 @@ static void next_step(struct finding *f, const struct incident *inc UNUSED)
 const struct rule delegation_recall_rule = {
 	.name = "delegation_recall",
 	.find_in_retries = find_in_retries,
+	.names_callers = true,
 	.describe = describe,
 	.next_step = next_step,
 };

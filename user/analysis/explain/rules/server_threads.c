@@ -125,6 +125,9 @@ static void describe(struct finding *f, const struct incident *inc)
 		say(f, "; %s more waited too", COUNT(set->count - 1));
 	say(f, ".");
 
+	cite_text(f, "culprit",
+		  holders->requests.mixed_tasks ? NULL :
+						  without_port_0(holders->requests.worst.sender));
 	cite_number(f, "threads_seen", threads);
 	cite_number(f, "threads_busy", inc->peaks[PEAK_BUSY]);
 	cite_duration(f, "held_ns", holders->all_busy_ns);
@@ -137,8 +140,10 @@ static void next_step(struct finding *f, const struct incident *inc)
 	const struct holders *holders = inc->detail;
 	s64 threads = inc->peaks[PEAK_LIMIT];
 
-	if (inc->cause || (sample_is_slow(&inc->requests.worst) &&
-			   holders->all_busy_ns >= inc->requests.worst_ns / 2))
+	if (inc->cause && incident_is(inc->cause, SERVER_WAITS))
+		advise_cause_first(f, inc, "record again before you add threads");
+	else if (inc->cause || (sample_is_slow(&inc->requests.worst) &&
+				holders->all_busy_ns >= inc->requests.worst_ns / 2))
 		advise(f, "Check the exported filesystem before adding threads.");
 	else if (inc->peaks[PEAK_BUSY] >= threads - threads / 4)
 		advise(f,
@@ -148,21 +153,11 @@ static void next_step(struct finding *f, const struct incident *inc)
 		       "Check the server's CPU load, and whether the connection was stalled: threads seem to have been free.");
 }
 
-/* One client's requests can hold the threads that another's wait for. */
-static s64 fit(const struct incident *cause, const struct incident *effect)
-{
-	const struct sample *holder = &cause->requests.worst;
-
-	if (!holder->has_server || holder->server.input != effect->requests.worst.server.input)
-		return NONE;
-	return fit_overlap(cause, effect, incident_overlap(cause, effect->start, effect->end));
-}
-
 const struct rule server_threads_rule = {
 	.name = "server_threads",
 	.find = find,
 	.describe = describe,
 	.next_step = next_step,
-	.follows = { KIND(SLOW_SERVER) | KIND(STUCK) },
-	.fit = fit,
+	.follows = { KIND(SLOW_SERVER) | KIND(STUCK), SERVER_WAITS },
+	.fit = fit_on_server,
 };

@@ -23,11 +23,21 @@ static void describe(struct finding *f, const struct incident *inc)
 
 static void next_step(struct finding *f, const struct incident *inc)
 {
-	if (inc->sums[SUM_JOINED])
+	if (inc->cause)
+		advise_cause_first(f, inc, "record again to see if the server is still slow");
+	else if (inc->sums[SUM_JOINED])
 		advise(f, "Check the exported filesystem and its storage%s.",
 		       inc->has_effects ? " before adding threads or raising limits" : "");
 	else
 		advise_server_capture(f);
+}
+
+/* A wait that is only a small part of the episode does not explain it. */
+static s64 fit(const struct incident *cause, const struct incident *effect)
+{
+	if (cause->peer == effect->peer && cause->requests.time_ns < effect->requests.time_ns / 4)
+		return NONE;
+	return fit_on_server(cause, effect);
 }
 
 const struct rule slow_server_rule = {
@@ -35,5 +45,7 @@ const struct rule slow_server_rule = {
 	.find = find_slow_trips,
 	.describe = describe,
 	.next_step = next_step,
+	.follows = { SERVER_WAITS },
+	.fit = fit,
 	.review = review_slow_trips,
 };

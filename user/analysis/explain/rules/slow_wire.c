@@ -15,6 +15,8 @@ static void describe(struct finding *f, const struct incident *inc)
 		say(f, "The server took only %s%s.",
 		    DURATION(incident_mean(inc, SUM_SERVER_NS, SUM_JOINED)),
 		    ON_AVERAGE(&inc->requests));
+	else if (!sends && inc->requests.worst.retransmissions)
+		say(f, "TCP had to send their data again.");
 	else if (sends)
 		say(f,
 		    "The network is slow: %s Send%s took %s to be acknowledged, which needs no help from nfsd.",
@@ -24,6 +26,10 @@ static void describe(struct finding *f, const struct incident *inc)
 
 static void next_step(struct finding *f, const struct incident *inc)
 {
+	if (inc->cause) {
+		advise_cause_first(f, inc, "record again to see if the path is still slow");
+		return;
+	}
 	advise(f, "Check the path to %s for %s.",
 	       inc->peer->is_server ? "the client" : peer_name(inc->peer),
 	       inc->permanent ?
@@ -31,10 +37,19 @@ static void next_step(struct finding *f, const struct incident *inc)
 		       "congestion, pause frames and dropped packets");
 }
 
+/* Any delay can set off a retransmission or two. Loss must account for most of the time. */
+static s64 fit(const struct incident *cause, const struct incident *effect)
+{
+	return cause->requests.trip_ns < effect->requests.trip_ns / 2 ? NONE :
+									fit_in_time(cause, effect);
+}
+
 const struct rule slow_wire_rule = {
 	.name = "slow_wire",
 	.find = find_slow_trips,
 	.describe = describe,
 	.next_step = next_step,
+	.follows = { KIND(PACKET_LOSS) },
+	.fit = fit,
 	.review = review_slow_trips,
 };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Calls and requests that waited for a grace period, or for the client to recover its state. */
+#include "analysis/explain/rules/common/call_wait.h"
 #include "analysis/explain/rules/common/retries.h"
 #include "analysis/explain/rules/common/wait_queue.h"
 
@@ -18,6 +19,15 @@ static void find_in_retries(const struct retries *retries, enum kind kind)
 	if (retries->reason == RETRY_GRACE ||
 	    (retries->reason == RETRY_STATE_LOST && call->end - call->start >= SLOW_RECOVERY))
 		file_retries(retries, kind, CALL_WAITED);
+}
+
+/* A call whose requests show the wait is reported through those. */
+static void find_in_call(const struct call_sample *call, enum kind kind)
+{
+	s64 ns = call_time(call, PHASE_RECOVERY);
+
+	if (ns >= SLOW_RECOVERY && !call->has_named_wait && !call->was_told_to_retry)
+		file_call_wait(call, kind, 0, ns);
 }
 
 static void find(const struct peer_batch *batch, enum kind kind)
@@ -40,7 +50,11 @@ static void describe(struct finding *f, const struct incident *inc)
 	const struct request_set *set = &inc->requests;
 	const struct retries *retries = inc->detail;
 
-	if (inc->variant >= FIRST_QUEUE_VARIANT) {
+	if (is_about_calls(inc)) {
+		describe_call_wait(
+			f, inc,
+			"for the client to recover its NFSv4 state, or to return a delegation.");
+	} else if (inc->variant >= FIRST_QUEUE_VARIANT) {
 		describe_queue_wait(f, inc);
 	} else if (inc->variant == TASK_RESTARTED) {
 		say(f, "%s waited %s%s for the grace period of %s to end (NFS4ERR_GRACE).",
@@ -64,9 +78,9 @@ static void next_step(struct finding *f, const struct incident *inc)
 {
 	const struct retries *retries = inc->detail;
 
-	if (inc->variant >= FIRST_QUEUE_VARIANT)
+	if (inc->variant >= FIRST_QUEUE_VARIANT && !is_about_calls(inc))
 		advise_queue_wait(f, inc);
-	else if (retries && retries->reason == RETRY_STATE_LOST)
+	else if (is_about_calls(inc) || (retries && retries->reason == RETRY_STATE_LOST))
 		advise(f,
 		       "Read both kernel logs for a restart of the server, an expired lease or revoked state.");
 	else
@@ -87,6 +101,7 @@ const struct rule state_recovery_rule = {
 	.name = "state_recovery",
 	.find = find,
 	.find_in_retries = find_in_retries,
+	.find_in_call = find_in_call,
 	.describe = describe,
 	.next_step = next_step,
 	.follows = { OUTAGES },

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Requests that were still open at the end, and too old to have merely been caught in flight. */
-#include "analysis/explain/rule.h"
+#include "analysis/explain/rules/common/call_wait.h"
 #include "util/alloc.h"
 
 #define NR_CHECKPOINTS 32
+
+#define STUCK_CALL NS_PER_S
 
 /* A request is starved if its queue has been filled and emptied this many times around it. */
 #define STARVED 10
@@ -85,6 +87,8 @@ static bool is_queued(const struct sample *s)
 /* A stray event, or a request whose events do not say what it is doing. */
 static bool is_doubtful(const struct sample *s)
 {
+	if (s->predates_trace)
+		return false;
 	if (s->opaque || s->last_phase == PHASE_UNKNOWN ||
 	    (s->start_missing && s->sent == NONE && !s->phases[PHASE_CONNECT]))
 		return true;
@@ -166,6 +170,48 @@ static void find(const struct peer_batch *batch, enum kind kind)
 	add_checkpoint(history, samples);
 }
 
+static bool client_had_replies_since(const struct peer *peer, s64 ts)
+{
+	const struct analysis *analysis = peer->analysis;
+
+	for (size_t i = 0; i < analysis->nr_peers; i++)
+		if (analysis->peers[i]->input == peer->input &&
+		    analysis->peers[i]->last_reply >= ts)
+			return true;
+	return false;
+}
+
+/*
+ * A thread can sleep in NFS with no request of its own. While replies keep coming, it may only be
+ * waiting for a long writeback. A wait for a file lock or for recovery has its own kind.
+ */
+static void find_in_call(const struct call_sample *call, enum kind kind)
+{
+	const struct sample *s = &call->s;
+	s64 ns = s->predates_trace ? age_of(s) : s->phases[PHASE_UNKNOWN];
+
+	if (!s->unfinished || call->has_open_request || call->was_told_to_retry ||
+	    sample_is(s, "lock") || s->last_phase == PHASE_LOCK ||
+	    s->last_phase == PHASE_RECOVERY || s->last_phase == PHASE_UPCALL || ns < STUCK_CALL)
+		return;
+	if (!client_had_replies_since(s->peer, s->end - ns / 2))
+		file_call_wait(call, kind, 0, ns);
+}
+
+static void describe_call(struct finding *f, const struct incident *inc)
+{
+	const struct request_set *set = &inc->requests;
+	const struct call_sample *call = inc->detail;
+
+	say(f, "%s had been asleep in NFS for at least %s when the trace ended", REQUESTS(set),
+	    DURATION(set->worst_ns));
+	if (call->sleeps_in)
+		say(f, ", in the kernel's %.64s", call->sleeps_in);
+	say(f, ".");
+	cite_duration(f, "min_age_ns", set->worst_ns);
+	cite_text(f, "last_phase", phase_name(call->s.last_phase));
+}
+
 static const char *doing(enum phase phase)
 {
 	static const char *const texts[NR_REQUEST_PHASES] = {
@@ -184,6 +230,8 @@ static const char *doing(enum phase phase)
 		[PHASE_CLIENT] = "running on the client",
 	};
 
+	if (phase == PHASE_UNKNOWN)
+		return "waiting";
 	return phase < NR_REQUEST_PHASES && texts[phase] ? texts[phase] : "not yet sent";
 }
 
@@ -193,6 +241,8 @@ static void next_step(struct finding *f, const struct incident *inc)
 
 	if (inc->cause)
 		advise_cause_first(f, inc, "check that it has finished");
+	else if (s->is_call)
+		advise(f, "On the client, read /proc/%d/stack and the kernel log.", s->caller.pid);
 	else if (s->last_phase == PHASE_SERVER && nfsd_thread_of(s) != NONE)
 		advise(f, "On the server, read /proc/%lld/stack to see what the thread waits for.",
 		       (long long)s->server.thread);
@@ -207,7 +257,7 @@ static void next_step(struct finding *f, const struct incident *inc)
 		       "On the client, read /sys/kernel/debug/sunrpc/rpc_clnt/*/tasks and the kernel log.");
 }
 
-static void describe(struct finding *f, const struct incident *inc)
+static void describe_request(struct finding *f, const struct incident *inc)
 {
 	const struct request_set *set = &inc->requests;
 	const struct sample *oldest = &set->worst;
@@ -220,6 +270,8 @@ static void describe(struct finding *f, const struct incident *inc)
 		say(f, "%s had not finished when the trace ended. The oldest, %s,", REQUESTS(set),
 		    REQUEST(oldest));
 	say(f, " was at least %s old and %s", DURATION(set->worst_ns), doing(oldest->last_phase));
+	if (oldest->predates_trace)
+		say(f, ", and was already open when the trace began");
 	if (overtaken)
 		say(f, "; %s%s later request%s overtook it.", overtaking->exact ? "" : "at least ",
 		    COUNT(overtaken), PLURAL(overtaken));
@@ -236,9 +288,21 @@ static void describe(struct finding *f, const struct incident *inc)
 	cite_number(f, "thread", nfsd_thread_of(oldest));
 }
 
+static void describe(struct finding *f, const struct incident *inc)
+{
+	if (is_about_calls(inc))
+		describe_call(f, inc);
+	else
+		describe_request(f, inc);
+}
+
 /* No queue on the client holds up a request that has been sent. */
 static s64 fit(const struct incident *cause, const struct incident *effect)
 {
+	if (incident_is(cause, SERVER_WAITS) && effect->variant != SENT)
+		return NONE;
+	if (cause->requests.count && cause->requests.worst.is_call)
+		return NONE;
 	return effect->variant == SENT && incident_is(cause, LIMITS) ? NONE :
 								       fit_in_time(cause, effect);
 }
@@ -246,9 +310,10 @@ static s64 fit(const struct incident *cause, const struct incident *effect)
 const struct rule stuck_rule = {
 	.name = "stuck",
 	.find = find,
+	.find_in_call = find_in_call,
 	.describe = describe,
 	.next_step = next_step,
-	.follows = { KIND(RETRY_LOOP),
+	.follows = { KIND(RETRY_LOOP) | SERVER_WAITS,
 		     OUTAGES | KIND(STATE_RECOVERY) | KIND(CLIENT_UPCALL) | KIND(CLIENT_QUEUE),
 		     LIMITS, KIND(STUCK) },
 	.fit = fit,

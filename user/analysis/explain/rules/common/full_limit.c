@@ -2,6 +2,9 @@
 /* Requests that queued on the client because a limit on requests in flight was full. */
 #include "analysis/explain/rules/common/full_limit.h"
 
+#include "util/alloc.h"
+#include "util/intern.h"
+
 #define MIN_WAITERS 8
 
 /* Their waits must add up to this part of their round trips. */
@@ -18,6 +21,8 @@
 
 /* A request is starved if it waits this many times longer than its place in the queue explains. */
 #define STARVED 10
+
+#define HOG_PERCENT 67
 
 struct queue {
 	enum phase phase;
@@ -115,6 +120,72 @@ static void add_waiter(struct incident *inc, const struct sample *s, s64 from, e
 	}
 }
 
+/* An incident's detail, if one job held most of the limit while others waited. */
+struct hog {
+	struct caller caller;
+	bool several_processes;
+	int percent; /* of the time in flight */
+	struct request_set others;
+};
+
+/* Without an owner, the thread's name stands for the job. A worker's stands for none. */
+static struct caller job_of(const struct sample *s)
+{
+	if (s->caller.comm || !*s->comm || !strncmp(s->comm, "kworker", strlen("kworker")))
+		return s->caller;
+	return (struct caller){ .comm = intern_string(s->comm), .pid = s->pid };
+}
+
+static bool same_job(const struct caller *a, const struct caller *b)
+{
+	return a->comm == b->comm && a->cgroup == b->cgroup;
+}
+
+/* A majority vote, in which a request has as many votes as its round trip has nanoseconds. */
+static struct caller busiest_job(struct samples samples)
+{
+	struct caller leader = { 0 };
+	s64 lead = 0;
+
+	for (size_t i = 0; i < samples.count; i++) {
+		struct caller job = job_of(samples.at[i]);
+		s64 trip = samples.at[i]->trip;
+
+		lead = time_add(lead, same_job(&job, &leader) ? trip : -trip);
+		if (lead < 0) {
+			leader = job;
+			lead = -lead;
+		}
+	}
+	return leader;
+}
+
+static struct hog *find_hog(struct samples samples, enum phase phase)
+{
+	struct hog *hog = xcalloc(1, sizeof(*hog));
+	s64 own = 0;
+	s64 all = 1;
+
+	hog->caller = busiest_job(samples);
+	for (size_t i = 0; hog->caller.comm && i < samples.count; i++) {
+		const struct sample *s = samples.at[i];
+		struct caller job = job_of(s);
+
+		all = time_add(all, s->trip);
+		if (same_job(&job, &hog->caller)) {
+			own = time_add(own, s->trip);
+			hog->several_processes |= job.pid != hog->caller.pid;
+		} else if (job.comm && waited_in(s, phase)) {
+			request_set_add(&hog->others, s, s->phases[phase]);
+		}
+	}
+	hog->percent = (int)(100.0 * (double)own / (double)all);
+	if (hog->others.count && hog->percent >= HOG_PERCENT)
+		return hog;
+	free(hog);
+	return NULL;
+}
+
 static void file_waiters(struct queue *queue, struct incident *inc, struct samples waiters)
 {
 	const struct sample *worst = &inc->requests.worst;
@@ -139,6 +210,7 @@ static void file_waiters(struct queue *queue, struct incident *inc, struct sampl
 		inc->kind = KIND_UNEXPLAINED;
 	else if (inc->variant == PHASE_QUEUE && worst->version == 4)
 		inc->kind = KIND_SESSION_SLOTS;
+	inc->detail = find_hog(waiters, queue->phase);
 	incident_file(inc, inc->covered / 2);
 }
 
@@ -250,6 +322,16 @@ static void say_consequence(struct finding *f, const struct incident *inc)
 	}
 }
 
+static void say_hog(struct finding *f, const struct hog *hog)
+{
+	struct phrase name = phrase_process(&hog->caller, !hog->several_processes);
+
+	say(f, "The requests of %s held %d%% of them.", name.text, hog->percent);
+	say(f, "%s waited %s%s behind those.", REQUESTS(&hog->others), UP_TO(&hog->others),
+	    DURATION(hog->others.worst_ns));
+	cite_text(f, "culprit", name.text);
+}
+
 void describe_full_limit(struct finding *f, const struct incident *inc, const char *what, s64 limit)
 {
 	const struct request_set *set = &inc->requests;
@@ -260,6 +342,8 @@ void describe_full_limit(struct finding *f, const struct incident *inc, const ch
 	say(f, ".");
 	if (inc->variant == PHASE_QUEUE && inc->kind == KIND_SESSION_SLOTS)
 		say(f, "These events cannot tell a session slot from an RPC slot.");
+	if (inc->detail)
+		say_hog(f, inc->detail);
 	if (inc->cause)
 		say_consequence(f, inc);
 	else
@@ -289,6 +373,9 @@ void describe_full_slots(struct finding *f, const struct incident *inc, const ch
 
 void advise_full_limit(struct finding *f, const struct incident *inc, const char *how_to_raise)
 {
+	if (inc->detail && (!inc->cause || inc->is_note))
+		advise(f,
+		       "Lower the number of requests that the busy job keeps in flight, or move it to another client.");
 	if (inc->cause && inc->is_note) {
 		advise(f, "Leave this limit as it is.");
 	} else if (inc->cause) {
@@ -307,11 +394,9 @@ void advise_full_limit(struct finding *f, const struct incident *inc, const char
 		if (!how_to_raise)
 			advise_capture(
 				f,
-				"Record the transport's own events, which say which limit to raise",
-				stock_groups(inc->peer));
+				"Record the transport's own events, which say which limit to raise");
 		else if (inc->variant == PHASE_QUEUE)
-			advise_capture(f, "Record the stock events, which name each wait",
-				       stock_groups(inc->peer));
+			advise_capture(f, "Record the stock events, which name each wait");
 	}
 }
 
@@ -331,6 +416,7 @@ s64 fit_full_limit(const struct incident *cause, const struct incident *effect)
 void review_full_limit(struct incident *inc)
 {
 	inc->is_note = queue_is_only_full(inc);
-	if (inc->cause && inc->cause->permanent && inc->total_cost >= inc->cause->requests.time_ns)
+	if (inc->cause && inc->cause->permanent &&
+	    inc->total_cost >= inc->cause->requests.waited_ns)
 		inc->cause->hidden = true;
 }

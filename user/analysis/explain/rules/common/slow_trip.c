@@ -44,6 +44,8 @@ static enum kind own_blame(const struct sample *s)
 		return KIND_SLOW_WIRE;
 	if (is_split(s))
 		return queue > server ? KIND_SERVER_THREADS : KIND_SLOW_SERVER;
+	if (loss_explains_trip(s))
+		return KIND_SLOW_WIRE;
 	if (s->ack != NONE && s->ack >= s->trip / ACK_PART_FOR_WIRE)
 		return KIND_SLOW_WIRE;
 	if (s->ack != NONE && s->ack <= s->trip / ACK_PART_FOR_SERVER)
@@ -66,7 +68,8 @@ static struct verdict common_verdict(struct samples samples, s64 variant)
 	for (size_t i = 0; i < samples.count; i++) {
 		const struct sample *s = samples.at[i];
 
-		if (!is_member(s, variant) || own_blame(s) == KIND_SLOW_RTT || s->opaque)
+		if (!is_member(s, variant) || own_blame(s) == KIND_SLOW_RTT || s->opaque ||
+		    (!is_split(s) && s->ack == NONE))
 			continue;
 		wire = own_blame(s) == KIND_SLOW_WIRE;
 		time[wire] = time_add(time[wire], s->trip);
@@ -293,7 +296,9 @@ void review_slow_trips(struct incident *inc)
 void describe_slow_trips(struct finding *f, const struct incident *inc, const char *where)
 {
 	const struct sample *worst = &inc->requests.worst;
-	const char *basis = inc->sums[SUM_JOINED] ? "server_capture" : "send_completion";
+	const char *basis = inc->sums[SUM_JOINED] ? "server_capture" :
+			    inc->sums[SUM_ACKED]  ? "send_completion" :
+						    "retransmissions";
 
 	if (inc->variant == SLOW_ALWAYS) {
 		say_slow_path(f, inc);
