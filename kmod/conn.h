@@ -23,8 +23,11 @@
  * @listeners: the count of new listeners at the last xprt_conn_state
  * @destroyed: the transport was fully set up, and has reached xprt_destroy()
  * @announce_at: when the next xprt_conn_state is due, in jiffies
- * @sending: the request inside ->send_request(); under the send lock
  * @fsm: what is known of the current connection
+ * @sending: the request inside ->send_request(); under the send lock
+ *
+ * Every CPU reads the first cache line for each record. A request writes only
+ * @sending, which is in the second.
  */
 struct xprt_trace_conn {
 	raw_spinlock_t		lock;
@@ -34,8 +37,8 @@ struct xprt_trace_conn {
 	unsigned int		listeners;
 	bool			destroyed;
 	unsigned long		announce_at;
-	const struct rpc_rqst	*sending;
 	struct xprt_fsm		fsm;
+	const struct rpc_rqst	*sending;
 } ____cacheline_aligned;
 
 /* conn_table.c */
