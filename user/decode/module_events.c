@@ -100,7 +100,7 @@ static const struct rule rules[] = {
 	RULE(xprt_conn, qp_event,	GROUP_CONN,		CM_EVENT,	0),
 
 	APP_RULE(begin,		CALL_BEGIN),
-	APP_RULE(file,		RECOVERY),
+	APP_RULE(file,		CALL_FILE),
 	APP_RULE(wait,		CALL_WAIT),
 	APP_RULE(end,		CALL_END),
 	APP_RULE(request,	OWNER),
