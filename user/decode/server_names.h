@@ -3,7 +3,7 @@
 #ifndef DECODE_SERVER_NAMES_H
 #define DECODE_SERVER_NAMES_H
 
-#include "util/base.h"
+#include "decode/step.h"
 
 #define NFS3_READ 6
 #define NFS3_WRITE 7
@@ -17,6 +17,17 @@
 #define CB_RECALL_ANY 8
 #define CB_NOTIFY_LOCK 13
 #define CB_OFFLOAD 15
+
+/* In the prev_state of sched_switch. A task with none of TASK_STATES can run. */
+#define TASK_STATE_INTERRUPTIBLE 0x01
+#define TASK_STATE_BLOCKED 0x02
+#define TASK_STATE_IDLE 0x80
+#define TASK_STATES 0xff
+
+/* In the flags of contention_begin. */
+#define LOCK_SPINS 0x01
+#define LOCK_FOR_READING 0x02
+#define LOCK_PER_CPU 0x10
 
 #define CALLBACK_PROGRAM "nfs4_cb"
 
@@ -38,5 +49,8 @@ bool is_sent_by_servers(const char *program, const char *proc);
 
 /* Whether the two ends can be naming one request. A NULL name agrees with any. */
 bool procs_agree(const char *on_client, const char *on_server);
+
+/* Where the segment of a STEP_NET_RETRANSMIT went, or NULL. */
+const char *retransmission_peer(const struct step *step);
 
 #endif

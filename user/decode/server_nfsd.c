@@ -44,6 +44,9 @@ static const struct rule rules[] = {
 	NFSD("read_err",		NFSD_ERROR,	FILE_HANDLE, STATUS),
 	NFSD("write_err",		NFSD_ERROR,	FILE_HANDLE, STATUS),
 	NFSD("garbage_args_err",	NFSD_ERROR,	RQST_XID, SET(status, -EIO)),
+	{ "xprt_listed", "xprt_listed_call", GROUP_SERVER, STEP_SVC_LISTED, 0,
+	  { RQST_XID, NEED(OPTIONAL, age_ns, "age_ns"), SAME(version), NUM(svc.proc, "proc"),
+	    TEXT(svc.op, "ops"), ADDR_PORT } },
 
 	NFSD("cb_recall",		CB_START,	CLIENT, STATEID, SET(svc.proc, CB_RECALL)),
 	NFSD("cb_recall_any",		CB_START,	CLIENT, SET(svc.proc, CB_RECALL_ANY)),
@@ -118,6 +121,9 @@ static const struct text_pattern patterns[] = {
 	FORM("read_err",		FILE_TEXT " offset={offset:d} " STATUS_TEXT),
 	FORM("write_err",		FILE_TEXT " offset={offset:d} " STATUS_TEXT),
 	FORM("garbage_args_err",	XID_TEXT " vers={vers:u} proc={proc:u}"),
+	{ "xprt_listed", "xprt_listed_call",
+	  XID_TEXT " age_ns={age_ns:d} prog={prog:u} version={version:u} proc={proc:u}"
+	  " addr={addr:text} port={port:text} ops={ops:text}", NULL },
 
 	CB_FORM("recall",		STATEID_TEXT),
 	CB_FORM("recall_any",		" keep={keep:u}"),

@@ -32,6 +32,7 @@ enum server_step_kind {
 	STEP_NFSD_IO_START,
 	STEP_NFSD_IO_DONE,
 	STEP_NFSD_ERROR,
+	STEP_NFSD_SERVED, /* the caller, the export and the file */
 	STEP_SVC_DEFER, /* put aside until an upcall is answered */
 	STEP_SVC_DROP,
 	STEP_SVC_ENCODE,
@@ -40,6 +41,26 @@ enum server_step_kind {
 	STEP_SVC_SENT,
 
 	STEP_SVC_DROP_DEFERRED, /* on any thread */
+	STEP_SVC_LISTED, /* nfsd was serving it when the trace began */
+
+	/* When a thread waits. */
+	STEP_WAIT_REPORT, /* from the module */
+	STEP_WAIT_SWITCH,
+	STEP_WAIT_WAKE, /* on the waker's thread */
+	STEP_WAIT_WOKEN,
+
+	/* What it is about to wait for. */
+	STEP_WAIT_LOCK,
+	STEP_WAIT_LOCKED,
+	STEP_WAIT_UPCALL,
+	STEP_WAIT_BIO,
+	STEP_WAIT_SYNC,
+	STEP_WAIT_LOG, /* XFS's journal */
+	STEP_WAIT_BIO_DONE, /* on any thread */
+
+	/* Clients have these two as well. */
+	STEP_NET_RETRANSMIT,
+	STEP_NET_RETRIES, /* an RDMA port's counter has risen */
 
 	/* NFSv4 callbacks, which the server sends. */
 	STEP_CB_START,
@@ -61,12 +82,16 @@ struct server_numbers {
 	s64 callback; /* its address */
 	s64 stateid;
 	s64 sequence_status;
+	s64 thread; /* the pid of the one that is woken, or waits */
+	s64 lock; /* its address */
+	s64 major, minor; /* of a device, in a printed event */
+	s64 port;
 	s64 path_state; /* enum callback_path */
 };
 
 /* step->svc. Every member is a struct span, and empty if the event did not give it. */
 struct server_texts {
-	struct span op;
+	struct span op, device, host;
 };
 
 /* The kernel's NFSD4_CB_* states. */
@@ -77,8 +102,8 @@ enum callback_path {
 	CALLBACK_PATH_FAULT,
 };
 
-extern const struct layer svc_layer, nfsd_layer;
+extern const struct layer svc_layer, nfsd_layer, waits_layer;
 
-#define SERVER_LAYERS &svc_layer, &nfsd_layer
+#define SERVER_LAYERS &svc_layer, &nfsd_layer, &waits_layer
 
 #endif

@@ -37,7 +37,7 @@ static bool survey_capture(struct engine *engine, struct capture *capture, struc
 {
 	struct reading *reading = &capture->reading;
 
-	if (!capture_open(engine, capture, GROUP_ALL))
+	if (!capture_open(engine, capture, GROUP_ALL & ~GROUP_WAIT))
 		return false;
 	survey_start(survey, size, wanted);
 	server_destroy(capture->surveyed);
@@ -119,7 +119,7 @@ static void merge(struct engine *engine, struct reading **readings, size_t nr_re
 static bool start(struct engine *engine, struct capture *capture)
 {
 	if (!capture_open(engine, capture,
-			  join_is_subject(capture->input) ? GROUP_ALL : GROUP_SERVER))
+			  join_is_subject(capture->input) ? GROUP_ALL : GROUPS_OF_SERVERS))
 		return false;
 	stages_open(&capture->reading, capture->input);
 	server_inherit(capture->reading.stages.server, capture->surveyed);

@@ -30,6 +30,8 @@ static void create_timelines(struct reading *reading, struct timeline_config con
 		.has_all_events = source_surely_records(config.source, "svc_xprt_dequeue") &&
 				  source_surely_records(config.source, "svc_process") &&
 				  source_surely_records(config.source, "svc_send"),
+		.has_wait_events = source_surely_records(config.source, "xprt_wait_server") &&
+				   reading->decoder.groups & GROUP_WAIT,
 		.has_rpc_tasks = &reading->stages.has_rpc_tasks,
 		.input = config.input,
 		.keep_events = config.keep_events,
@@ -50,6 +52,14 @@ void stages_open(struct reading *reading, struct join_input *input)
 	reading->stages.joined = input;
 	input->timeline = reading->stages.timeline;
 	input->server = reading->stages.server;
+}
+
+void stages_show_open(struct stages *stages, s64 from, s64 until, struct sink *sink)
+{
+	if (!stages->timeline)
+		return;
+	timeline_show_open(stages->timeline, from, until, sink);
+	server_show_open(stages->server, from, until, sink);
 }
 
 struct server *stages_survey(struct reading *reading, struct survey *survey)
@@ -100,7 +110,7 @@ void stages_open_alone(struct reading *reading, unsigned int groups)
 
 	join->config = stages_join_config(reading->engine);
 	join->inputs->name = reading->source->name;
-	join_plan_alone(join, groups != GROUP_SERVER);
+	join_plan_alone(join, groups & ~GROUPS_OF_SERVERS);
 	stages_open(reading, join->inputs);
 }
 

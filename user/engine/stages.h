@@ -6,6 +6,8 @@
 #include "analysis/join/join.h"
 #include "decode/decode.h"
 
+#define GROUPS_OF_SERVERS (GROUP_SERVER | GROUP_WAIT)
+
 struct engine;
 struct reading;
 
@@ -35,6 +37,9 @@ struct join_config stages_join_config(struct engine *engine);
 
 /* Build @reading's stages, as @input of a join that has been planned. */
 void stages_open(struct reading *reading, struct join_input *input);
+
+/* Give @sink, as they stand, the operations that began from @from to @until and are open. */
+void stages_show_open(struct stages *stages, s64 from, s64 until, struct sink *sink);
 
 /* Read all of @reading into @survey. Returns its server timeline, for the caller to destroy. */
 struct server *stages_survey(struct reading *reading, struct survey *survey);

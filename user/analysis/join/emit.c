@@ -62,6 +62,30 @@ static struct sink *sink_for(struct join_input *input, const struct operation *o
 	return join->config.sink;
 }
 
+static void add_count(s64 *total, s64 count)
+{
+	if (count)
+		*total = MAX(*total, 0) + count;
+}
+
+/* Add what @machine sent again, to @peer, from @from to @until on its own clock. */
+static void add_retries(struct request *req, const struct server *machine, const char *peer,
+			s64 from, s64 until)
+{
+	if (likely(!server_has_retries(machine)))
+		return;
+	if (peer && req->op.transport != XPRT_TRACE_TRANSPORT_RDMA)
+		add_count(&req->retransmissions, server_count_retries(machine, peer, from, until));
+	if (req->op.transport == XPRT_TRACE_TRANSPORT_RDMA)
+		add_count(&req->rdma_retries,
+			  server_count_retries(machine, NULL, time_add(from, -NS_PER_S), until));
+}
+
+static void add_own_retries(struct request *req, const struct join_input *input)
+{
+	add_retries(req, input->server, req->op.peer, path_begin(&req->op.path), req->op.path.end);
+}
+
 static void pass_request(struct join_input *input, const struct request *req)
 {
 	struct summary *summary = input->join->config.summary;
@@ -79,11 +103,12 @@ void emit_request(struct join_input *input, const struct request *req)
 {
 	struct request copy;
 
-	if (likely(!input->to_root)) {
+	if (likely(!input->to_root && !server_has_retries(input->server))) {
 		pass_request(input, req);
 		return;
 	}
 	copy = *req;
+	add_own_retries(&copy, input);
 	move_operation(input->join, &copy.op, shift_of(input, &req->op));
 	pass_request(input, &copy);
 }
@@ -112,6 +137,10 @@ void emit_joined(struct pair *pair, const struct request *req, const struct roun
 	view.arrived = round_trip_split(trip, &req->op.path, rqst, offset, pair_usual_wire(pair),
 					&join->path);
 	add_server_attributes(&copy, &rqst->req);
+	add_own_retries(&copy, pair->client);
+	if (pair->server != pair->client || copy.op.transport != XPRT_TRACE_TRANSPORT_RDMA)
+		add_retries(&copy, pair->server->server, view.client,
+			    time_add(trip->earliest, offset), time_add(trip->until, offset));
 	copy.op.path = join->path;
 	copy.server = &view;
 	move_view(&view, time_add(shift, -offset));
@@ -127,11 +156,13 @@ void emit_server_request(struct join_input *input, struct server_request *rqst, 
 	struct request copy = rqst->req;
 
 	copy.server = &view;
+	add_own_retries(&copy, input);
 	move_view(&view, shift);
 	if (!is_subject)
 		copy.op.nr_logged = 0;
 	move_operation(join, &copy.op, shift);
-	copy.op.id = ++*join->config.last_id;
+	if (!copy.op.id)
+		copy.op.id = ++*join->config.last_id;
 	if (is_subject)
 		pass_request(input, &copy);
 	else if (input->root == join->reference)

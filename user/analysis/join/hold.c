@@ -17,6 +17,9 @@
 #define MANY_HELD (1U << 15)
 #define HOLD_SHORTEST (3 * JOIN_LEAD)
 
+/* The most that wait in a single input, until it has shown a client's request. */
+#define FEW_HELD (1U << 10)
+
 /* With more clients, a request is kept only for those that are known to use its address. */
 #define MAX_CLIENTS_TO_ASK 16
 
@@ -182,6 +185,15 @@ static void give_up_oldest(struct join_input *input)
 	give_up(input, rqst);
 }
 
+static s64 first_wait(const struct join_input *input)
+{
+	size_t count = input->recent.count;
+
+	if (input->join->nr_inputs == 1 && count > (input->nr_sent ? MANY_HELD : FEW_HELD))
+		return 0;
+	return count > MANY_HELD ? HOLD_SHORTEST : input->hold_time;
+}
+
 void join_advance(struct join_input *input, s64 now)
 {
 	struct hold_queue *recent = &input->recent;
@@ -189,7 +201,7 @@ void join_advance(struct join_input *input, s64 now)
 	input->now = MAX(input->now, now);
 	while (is_due(input, &input->awaited, input->hold_time))
 		check_oldest(input, &input->awaited);
-	while (is_due(input, recent, recent->count > MANY_HELD ? HOLD_SHORTEST : input->hold_time))
+	while (is_due(input, recent, first_wait(input)))
 		check_oldest(input, recent);
 	for (; recent->count + input->awaited.count > JOIN_MAX_HELD; input->nr_given_up++)
 		give_up_oldest(input);

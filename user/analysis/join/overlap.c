@@ -154,11 +154,13 @@ static const struct join_input *find_original(const struct join_input *input)
 	return NULL;
 }
 
+/* CPU counters are its own, whoever else has its requests. */
 static bool is_all_repeated(const struct join_input *input)
 {
 	const struct survey *survey = &input->survey;
 
-	return input->overlaps && (!survey->is_client || is_left_out(input, SIDE_CLIENT)) &&
+	return input->overlaps && !survey->has_counters &&
+	       (!survey->is_client || is_left_out(input, SIDE_CLIENT)) &&
 	       (!survey->is_server || is_left_out(input, SIDE_SERVER));
 }
 

@@ -90,10 +90,16 @@ static void survey_closed(struct server_sink *sink, struct server_request *rqst)
 	server_release(rqst);
 }
 
+static void survey_slice(struct sink *sink, const struct slice *slice UNUSED)
+{
+	container_of(sink, struct survey, sink)->has_counters = true;
+}
+
 void survey_start(struct survey *survey, size_t size, const struct map wanted[NR_SIDES])
 {
 	survey->sink.operation = survey_operation;
 	survey->server_sink.closed = survey_closed;
+	survey->sink.slice = survey_slice;
 	survey->wanted = wanted;
 	for (enum side side = 0; side < NR_SIDES; side++) {
 		survey->samples[side].size = size;

@@ -31,6 +31,7 @@ struct survey {
 	bool is_server;
 	bool has_requests; /* it sent some, which may be only callbacks */
 	bool sends_callbacks;
+	bool has_counters;
 };
 
 /* @survey is zeroed. Each of its samples holds up to @size requests. */

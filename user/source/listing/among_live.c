@@ -10,6 +10,7 @@
 /* A thread that wakes within this time was only busy. */
 #define MIN_SLEEP_NS (100 * NS_PER_MS)
 #define CHECK_INTERVAL_NS NS_PER_S
+#define PORT_INTERVAL_NS (NS_PER_S / 2)
 
 struct interposer {
 	struct source_ops ops;
@@ -17,6 +18,8 @@ struct interposer {
 	struct look look;
 	bool threads_are_shown;
 	s64 check_at;
+	struct port_counters ports;
+	s64 check_ports_at;
 
 	const struct event *held; /* the source's event that @due precede */
 	struct listed_set due;
@@ -38,6 +41,7 @@ static void remove_interposer(struct source *src)
 	free(self->look.open.at);
 	free(self->look.threads.at);
 	free(self->due.at);
+	ports_close(&self->ports);
 	free(self);
 }
 
@@ -78,6 +82,10 @@ static void find_due(struct interposer *self, const struct event *ev)
 		   ev->ts >= self->check_at) {
 		check_threads(self, ev->ts);
 		self->due_ts = ev->ts;
+	} else if (ev->kind == EVENT_QUIET && ev->ts >= self->check_ports_at) {
+		ports_check(&self->ports, &self->due);
+		self->check_ports_at = ev->ts + PORT_INTERVAL_NS;
+		self->due_ts = ev->ts;
 	}
 }
 
@@ -100,7 +108,7 @@ static const struct event *next_listed(struct source *src)
 		}
 	}
 	self->held = NULL;
-	if (!self->look.open.count && !self->look.threads.count)
+	if (!self->look.open.count && !self->look.threads.count && !self->ports.count)
 		remove_interposer(src);
 	return ev;
 }
@@ -142,6 +150,8 @@ static void add_formats(struct format_table *formats, unsigned int what)
 	}
 	if (what & LIST_CALLS)
 		listed_add_format(formats, LISTED_CALL);
+	if (what & LIST_PORTS)
+		listed_add_format(formats, LISTED_PORT);
 }
 
 void source_list_open(struct source *live, unsigned int what)
@@ -153,6 +163,8 @@ void source_list_open(struct source *live, unsigned int what)
 	add_formats((struct format_table *)live->formats, what);
 	look_at_kernel(&self->look, what, live->info.base_ns);
 	self->check_at = self->look.threads_ts + MIN_SLEEP_NS;
+	if (what & LIST_PORTS)
+		ports_open(&self->ports);
 	self->own = live->ops;
 	self->ops = *live->ops;
 	self->ops.next = next_listed;

@@ -12,6 +12,8 @@
 #define LIST_THREADS BIT(1) /* xprt_listed_thread and xprt_listed_wake: threads asleep in NFS */
 #define LIST_CALLS BIT(2) /* xprt_listed_call: the calls that nfsd is serving */
 #define LIST_TASKS_TO_PROBE BIT(3) /* only read the task lists: that fires xprt_app_open */
+#define LIST_PORTS \
+	BIT(4) /* xprt_listed_port: RDMA retry counters, for as long as the trace lasts */
 
 /*
  * Look at the running kernel now, and have @live, which is tracing, yield what was

@@ -42,6 +42,9 @@ static const struct listed_type {
 		FIELD(call, xid, "0x%08x"), FIELD(call, age_ns, "%lld"), FIELD(call, prog, "%u"),
 		FIELD(call, version, "%u"), FIELD(call, proc, "%u"), FIELD(call, addr, "%s"),
 		FIELD(call, port, "%s"), FIELD(call, ops, "%s") } },
+	[LISTED_PORT] = { "xprt_listed_port", sizeof(struct listed_port), {
+		FIELD(port, increase, "%u"), FIELD(port, device, "%s"), FIELD(port, port, "%u"),
+		FIELD(port, counter, "%s") } },
 };
 /* clang-format on */
 

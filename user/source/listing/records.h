@@ -12,6 +12,7 @@ enum listed_kind {
 	LISTED_THREAD,
 	LISTED_WAKE,
 	LISTED_CALL,
+	LISTED_PORT,
 	NR_LISTED_KINDS,
 };
 
@@ -58,6 +59,13 @@ struct listed_call {
 	char ops[64];
 };
 
+struct listed_port {
+	u32 increase; /* since the last look */
+	u32 port;
+	char device[32];
+	char counter[32];
+};
+
 /* It starts as every trace record does. Until it is yielded, @type is an enum listed_kind. */
 struct listed {
 	u16 type;
@@ -69,6 +77,7 @@ struct listed {
 		struct listed_thread thread;
 		struct listed_wake wake;
 		struct listed_call call;
+		struct listed_port port;
 	};
 };
 
@@ -97,6 +106,18 @@ struct span task_list_read_directory(int dir, const char *path);
 /* These ask the running kernel, and can sleep for ever. They write records to @fd. */
 void list_threads(int fd);
 void list_calls(int fd);
+
+/* ports.c. A zeroed set has no counters. */
+struct port_counters {
+	struct port_counter *at;
+	size_t count;
+};
+
+void ports_open(struct port_counters *ports);
+void ports_close(struct port_counters *ports);
+
+/* Add a record for each counter that has risen. */
+void ports_check(struct port_counters *ports, struct listed_set *records);
 
 /* 0 if the thread has gone. */
 u64 thread_switches(s32 tgid, s32 pid);

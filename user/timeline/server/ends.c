@@ -58,7 +58,7 @@ bool rqst_is_surely_open(const struct server_request *rqst)
 
 	if (rqst->req.op.missing & MISSING_EVENTS)
 		return false;
-	if (server->io_ends_seen & BIT(rqst->io_proc))
+	if (rqst->req.op.predates_trace || server->io_ends_seen & BIT(rqst->io_proc))
 		return true;
 	return server->seen & next_steps(rqst) || has_all_events(server);
 }
@@ -103,6 +103,24 @@ static bool queue_is_doubtful(const struct server *server)
 	return false;
 }
 
+void server_show_open(struct server *server, s64 from, s64 until, struct sink *sink)
+{
+	struct server_request *rqst;
+
+	TAILQ_FOREACH(rqst, &server->open, link) {
+		struct operation *op = &rqst->req.op;
+
+		if ((!rqst->is_request && rqst->maps[KEY_WORK] != &server->receives) ||
+		    path_begin(&op->path) < from || path_begin(&op->path) > until ||
+		    !rqst_is_surely_open(rqst))
+			continue;
+		if (!op->id)
+			op->id = ++*server->config.last_id;
+		server_describe(rqst);
+		sink_call(sink, operation, op, 0);
+	}
+}
+
 void close_open_requests(struct server *server)
 {
 	bool is_doubtful = queue_is_doubtful(server);
@@ -127,6 +145,7 @@ void close_open_requests(struct server *server)
 			rqst->req.op.missing |= MISSING_END_EVENTS;
 			rqst_close(rqst, rqst->last_ts);
 		} else {
+			waits_add_pending(rqst, server->now);
 			rqst_close(rqst, server->now);
 		}
 	}

@@ -23,6 +23,7 @@ static bool begins_another(const struct server_request *rqst, const struct step 
 	case STEP_SVC_WORKING:
 	case STEP_NFSD_IO_DONE:
 	case STEP_NFSD_ERROR:
+	case STEP_NFSD_SERVED:
 		return is_finished && rqst->req.xid == NONE;
 	case STEP_NFSD_OP_DONE:
 		if (step->n.svc.position != 1)
@@ -93,10 +94,14 @@ static void check_received_xid(struct server_request *rqst, s64 xid)
 /* Without the step that takes it, the wait for a thread cannot be told from the work. */
 static void resume(struct worker *worker, struct server_request *rqst, const struct step *step)
 {
-	bool is_unseen = worker->took_at == NONE && step->kind > STEP_NFSD_COMPOUND;
+	bool is_unseen = worker->took_at == NONE && step->kind > STEP_NFSD_COMPOUND &&
+			 !rqst->req.op.predates_trace;
 	s64 since = rqst->last_ts;
+	s64 taken = rqst->view.taken;
 
 	worker_take_rqst(worker, rqst, step->ts);
+	if (rqst->req.op.predates_trace)
+		rqst->view.taken = taken;
 	if (is_unseen) {
 		rqst_repaint(rqst, since, PHASE_UNKNOWN);
 		rqst_enter(rqst, PHASE_SERVER, step->ts);

@@ -37,7 +37,7 @@ static void set_error(struct server_request *rqst, s64 nfs_status)
 	rqst->req.nfs_status = rqst->req.status;
 }
 
-static void choose_main_op(struct server_request *rqst, const char *op)
+void rqst_choose_main_op(struct server_request *rqst, const char *op)
 {
 	const char *former = rqst->view.main_op;
 
@@ -70,7 +70,7 @@ static void op_done(struct server_request *rqst, const struct step *step)
 
 	set_compound(rqst);
 	list_op(rqst, op, step->n.svc.position);
-	choose_main_op(rqst, op);
+	rqst_choose_main_op(rqst, op);
 	rqst->io_proc = 0;
 	rqst->view.finished = NONE;
 	rqst->req.status = NONE;
@@ -94,9 +94,22 @@ static void name_io(struct server_request *rqst, const struct step *step)
 		return;
 	name = service_proc_name("nfsd", 3, step->n.svc.proc);
 	if (rqst->is_compound)
-		choose_main_op(rqst, name);
+		rqst_choose_main_op(rqst, name);
 	else
 		rqst->req.proc = name;
+}
+
+static void set_owner(struct server_request *rqst, const struct step *step)
+{
+	struct request *req = &rqst->req;
+
+	req->owner.uid = step->n.uid == UINT32_MAX ? NONE : step->n.uid;
+	req->owner.mount = intern_long(step->mount);
+	req->owner.path = intern_long(step->path);
+	req->dev = step->n.dev;
+	req->fileid = step->n.fileid;
+	rqst->view.export = req->owner.mount;
+	rqst->view.device = intern(step->svc.device);
 }
 
 static void end_io(struct server_request *rqst, s64 ts)
@@ -118,6 +131,9 @@ void rqst_nfsd_step(struct server_request *rqst, const struct step *step)
 	case STEP_SVC_WORKING:
 		if (step->n.svc.proc != NONE)
 			name_io(rqst, step);
+		break;
+	case STEP_NFSD_SERVED:
+		set_owner(rqst, step);
 		break;
 	case STEP_NFSD_OP_DONE:
 		op_done(rqst, step);

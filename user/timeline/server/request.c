@@ -19,6 +19,7 @@ static void rqst_init(struct server_request *rqst, u32 input)
 		.receive_key = NONE,
 		.unconfirmed_xid = NONE,
 		.pull_at = NONE,
+		.deferred_at = NONE,
 		.pulled_at = NONE,
 	};
 	attributes_init(&rqst->req);
@@ -70,14 +71,20 @@ void server_release(struct server_request *rqst)
 	TAILQ_INSERT_HEAD(&rqst->server->spare, rqst, link);
 }
 
-/* Note that @step belongs to @rqst. */
+/* Add @step's event to @rqst's log, if logs are kept. */
+void rqst_keep(struct server_request *rqst, const struct step *step)
+{
+	const struct server_config *config = &rqst->server->config;
+
+	if (config->keep_events)
+		operation_keep(&rqst->req.op, config->source, step->event);
+}
+
+/* Note that @step is a step of @rqst's own. */
 void rqst_log(struct server_request *rqst, const struct step *step)
 {
-	const struct server *server = rqst->server;
-
 	rqst->last_ts = MAX(rqst->last_ts, step->ts);
-	if (server->config.keep_events)
-		operation_keep(&rqst->req.op, server->config.source, step->event);
+	rqst_keep(rqst, step);
 }
 
 void rqst_enter(struct server_request *rqst, enum phase phase, s64 ts)
@@ -142,7 +149,7 @@ static u64 parking_key(s64 xid, const struct server_conn *conn)
 /* Whichever thread next receives this XID from this client carries on with it. */
 void rqst_park(struct server_request *rqst)
 {
-	const struct server_conn *conn = rqst->worker->conn;
+	const struct server_conn *conn = rqst->worker ? rqst->worker->conn : NULL;
 
 	rqst_set_key(rqst, KEY_XID, &rqst->server->parked, parking_key(rqst->req.xid, conn));
 }
@@ -178,6 +185,8 @@ void rqst_close(struct server_request *rqst, s64 ts)
 	if ((rqst->first_step == STEP_NFSD_COMPOUND || rqst->first_step == STEP_NFSD_IO_START) &&
 	    !server_has_rpc_events(server))
 		rqst->req.op.missing &= ~MISSING_START;
+	if (!(rqst->req.op.missing & MISSING_END))
+		rqst->pending_ns = 0;
 	rqst_detach(rqst);
 	rqst_clear_key(rqst, KEY_WORK);
 	rqst_clear_key(rqst, KEY_XID);
@@ -198,6 +207,8 @@ void rqst_abandon(struct server_request *rqst)
 /* The server ended it without a reply. */
 void rqst_drop(struct server_request *rqst, s64 ts)
 {
+	if (rqst->deferred_at != NONE)
+		rqst->waited[SERVER_WAIT_UPCALL] += ts - rqst->deferred_at;
 	rqst->view.dropped = true;
 	rqst->req.op.missing &= ~MISSING_END;
 	rqst_close(rqst, ts);

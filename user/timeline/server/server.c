@@ -15,6 +15,7 @@ struct server *server_create(const struct server_config *config)
 
 	server->config = *config;
 	server->flushed_cq = NONE;
+	server->upcall_at = NONE;
 	TAILQ_INIT(&server->open);
 	TAILQ_INIT(&server->spare);
 	return server;
@@ -124,8 +125,9 @@ static void sent(struct server_request *rqst, const struct step *step)
 	rqst_close(rqst, step->ts);
 }
 
-static void defer(struct server_request *rqst)
+static void defer(struct server_request *rqst, s64 last_step_at)
 {
+	waits_defer(rqst, last_step_at, rqst->last_ts);
 	rqst->last_opener = 0;
 	rqst_park(rqst);
 	rqst_detach(rqst);
@@ -160,6 +162,8 @@ static void note_step(struct server_request *rqst, const struct step *step)
 
 static void rqst_step(struct server_request *rqst, const struct step *step)
 {
+	s64 last_step_at = rqst->last_ts;
+
 	note_step(rqst, step);
 	switch (step->kind) {
 	case STEP_SVC_RECEIVE:
@@ -171,7 +175,7 @@ static void rqst_step(struct server_request *rqst, const struct step *step)
 	case STEP_SVC_XID:
 		break;
 	case STEP_SVC_DEFER:
-		defer(rqst);
+		defer(rqst, last_step_at);
 		break;
 	case STEP_SVC_DROP:
 		rqst_drop(rqst, step->ts);
@@ -258,6 +262,15 @@ void server_step(struct server *server, const struct step *step)
 	case STEP_SVC_DROP_DEFERRED:
 		drop_deferred(server, step);
 		break;
+	case STEP_SVC_LISTED:
+		server_list_request(server, step);
+		break;
+	case STEP_WAIT_REPORT ... STEP_WAIT_BIO_DONE:
+		server_wait_step(server, step);
+		break;
+	case STEP_NET_RETRANSMIT ... STEP_NET_RETRIES:
+		server_network_step(server, step);
+		break;
 	default:
 		callback_step(server, step);
 	}
@@ -293,5 +306,6 @@ void server_destroy(struct server *server)
 	map_clear(&server->pulled, NULL);
 	map_clear(&server->parked, NULL);
 	map_clear(&server->threadless, NULL);
+	map_clear(&server->retry_logs, free);
 	free(server);
 }

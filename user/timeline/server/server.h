@@ -13,7 +13,7 @@
 
 /* Times are on the server's clock. */
 struct server_request {
-	struct request req; /* without an id */
+	struct request req; /* without an id, unless it was shown while open */
 	struct server_view view;
 	const char *host; /* the client, without its port */
 	s64 whole_at; /* all of the message had left the client by this time */
@@ -49,6 +49,18 @@ struct server_request {
 	s64 pull_at; /* when its RDMA Read began, until that is seen to end; else NONE */
 	s64 pulled_at;
 
+	/* For waits.c. */
+	s64 waited[NR_SERVER_WAITS];
+	s64 waited_to_post; /* once its reply was ready */
+	s64 pending_ns; /* of view.last_wait, which has not ended */
+	s64 culprit_ns; /* its longest wait for a lock or the CPU whose holder is known */
+	s64 culprit_pid;
+	const char *culprit_comm;
+	s64 deferred_at;
+	enum server_wait
+		storage_wait; /* disk or journal, once its thread has used either; else 0 */
+	bool has_waited;
+
 	TAILQ_ENTRY(server_request) link; /* free for the sink's use once it is closed */
 
 	/* For the sink's use. Zero in a new request. */
@@ -76,6 +88,7 @@ struct server_config {
 	u64 *last_id;
 	bool keep_events;
 	bool has_all_events; /* the whole server group is known to be recorded */
+	bool has_wait_events; /* and so is xprt_wait_server */
 	/* Becomes true if the input shows RPC tasks. Callbacks then come from those. */
 	const bool *has_rpc_tasks;
 };
@@ -93,11 +106,18 @@ void server_release(struct server_request *rqst);
 /* Bring @rqst's view, and the end of its path, up to date. It need not be closed. */
 void server_describe(struct server_request *rqst);
 
+/* Give @sink, as they stand, the requests that began from @from to @until and are surely open. */
+void server_show_open(struct server *server, s64 from, s64 until, struct sink *sink);
+
 /* Start with the threads and kinds of event that @earlier found in the same input. */
 void server_inherit(struct server *server, const struct server *earlier);
 
 /* Whether @peer has connected to this server. */
 bool server_has_client(const struct server *server, const char *peer);
+
+/* TCP retransmissions to @peer between two times; for NULL, the RDMA ports' retries. */
+bool server_has_retries(const struct server *server);
+s64 server_count_retries(const struct server *server, const char *peer, s64 from, s64 until);
 
 /* Whether SERVER_MAX_REQUESTS was reached. */
 bool server_overflowed(const struct server *server);

@@ -31,6 +31,17 @@ struct worker {
 	s64 idle_since; /* when its last reply had left; NONE once it has a request again */
 	s64 last_xid; /* of the last request that it received, or NONE */
 	u64 losses; /* server->losses when these were last valid */
+
+	/* For waits.c. */
+	s64 wait_since; /* NONE while it runs */
+	u8 wait_kind; /* enum xprt_wait_kind */
+	bool cause_is_bio;
+	enum server_wait cause; /* what it said that it would wait for */
+	s64 cause_since; /* NONE once it has taken another step */
+	s64 lock;
+	s64 cpu_before_take, cpu_after_take; /* its waits for a CPU since it last had a request */
+	s64 cpu_holder;
+	const char *cpu_holder_comm;
 };
 
 /* A client's connection. RDMA events give no port, so a client's RDMA connections are one. */
@@ -65,6 +76,9 @@ struct server {
 	bool has_fresh_xids; /* the last XID of a STEP_SVC_RECEIVE that could be checked was right
 			      */
 	bool overflowed;
+	bool sees_scheduler; /* put one of its threads to sleep */
+	s64 upcall_at;
+	s64 io_completed_at;
 	s64 flushed_cq;
 	struct server_request_list open; /* those that lost events come first */
 	struct server_request_list spare;
@@ -77,6 +91,7 @@ struct server {
 	struct map parked; /* by XID and client */
 	struct map threadless; /* by XID, where the trace names no threads */
 	struct map callback_clients; /* by client id */
+	struct map retry_logs; /* by peer */
 	struct thread_pool pools[SERVER_MAX_POOLS];
 	u32 nr_pools;
 };
@@ -100,6 +115,7 @@ static inline bool has_seen(const struct server *server, enum server_step_kind k
 /* request.c: a request's life. */
 struct server_request *rqst_open(struct server *server, enum phase phase, s64 ts);
 void rqst_log(struct server_request *rqst, const struct step *step);
+void rqst_keep(struct server_request *rqst, const struct step *step);
 void rqst_enter(struct server_request *rqst, enum phase phase, s64 ts);
 void rqst_repaint(struct server_request *rqst, s64 from, enum phase phase);
 void rqst_identify(struct server_request *rqst, s64 xid);
@@ -124,6 +140,8 @@ void close_open_requests(struct server *server);
 /* threads.c: threads and connections. */
 struct server_conn *conn_of(struct server *server, const char *peer);
 struct worker *worker_of(struct server *server, const struct step *step);
+struct worker *worker_by_pid(struct server *server, const struct step *step, s64 pid,
+			     const char *comm);
 void worker_drop_rqst(struct worker *worker);
 void worker_take_rqst(struct worker *worker, struct server_request *rqst, s64 ts);
 struct server_request *worker_start_rqst(struct server *server, struct worker *worker, s64 ts);
@@ -138,7 +156,22 @@ void server_tcp_step(struct server *server, const struct step *step);
 struct server_request *rqst_for_step(struct server *server, const struct step *step);
 
 /* nfsd.c */
+void rqst_choose_main_op(struct server_request *rqst, const char *op);
 void rqst_nfsd_step(struct server_request *rqst, const struct step *step);
+
+/* waits.c */
+void server_wait_step(struct server *server, const struct step *step);
+void worker_is_running(struct worker *worker, s64 ts);
+void waits_take(struct worker *worker, struct server_request *rqst, s64 queued_ns, s64 ts);
+void waits_defer(struct server_request *rqst, s64 since, s64 ts);
+void waits_describe(struct server_request *rqst);
+
+/* Count the wait that @rqst, which has not ended, is in at @now. */
+void waits_add_pending(struct server_request *rqst, s64 now);
+
+/* listed.c and network.c */
+void server_list_request(struct server *server, const struct step *step);
+void server_network_step(struct server *server, const struct step *step);
 
 /* callback.c */
 void callback_step(struct server *server, const struct step *step);

@@ -52,7 +52,10 @@ static struct worker *worker_create(struct server *server, s32 pid, const char *
 	worker->took_at = NONE;
 	worker->idle_since = NONE;
 	worker->last_xid = NONE;
-	span_copy(worker->comm, sizeof(worker->comm), span_of(comm ? comm : ""));
+	worker->wait_since = NONE;
+	worker->cause_since = NONE;
+	worker->cpu_holder = NONE;
+	span_copy(worker->comm, sizeof(worker->comm), span_of(comm));
 	map_put(&server->workers, (u32)pid, worker);
 
 	pool = find_pool(server, worker->comm);
@@ -65,24 +68,45 @@ static struct worker *worker_create(struct server *server, s32 pid, const char *
 	return worker;
 }
 
-/* NULL if the event names no thread, or there are more than SERVER_MAX_WORKERS threads. */
-struct worker *worker_of(struct server *server, const struct step *step)
+/* What was known of a thread before a loss may have changed since. */
+static struct worker *refresh(struct server *server, struct worker *worker, s64 ts)
 {
-	const struct event *ev = step->event;
-	struct worker *worker = map_get(&server->workers, (u32)ev->pid);
-
-	if (unlikely(!worker)) {
-		if (ev->pid < 0 || server->workers.count >= SERVER_MAX_WORKERS)
-			return NULL;
-		worker = worker_create(server, ev->pid, source_comm(server->config.source, ev));
-	}
-	if (unlikely(worker->losses != server->losses || step->ts < server->gap_until)) {
+	if (unlikely(worker->losses != server->losses || ts < server->gap_until)) {
 		worker->losses = server->losses;
 		worker->took_at = NONE;
 		worker->idle_since = NONE;
 		worker->last_xid = NONE;
+		worker->wait_since = NONE;
+		worker->cause_since = NONE;
 		worker->conn = NULL;
 	}
+	return worker;
+}
+
+/* A thread that is not known yet is added only if it has a @comm, and there is room. */
+struct worker *worker_by_pid(struct server *server, const struct step *step, s64 pid,
+			     const char *comm)
+{
+	struct worker *worker = map_get(&server->workers, (u32)pid);
+
+	if (!worker && comm && pid >= 0 && server->workers.count < SERVER_MAX_WORKERS)
+		worker = worker_create(server, (s32)pid, comm);
+	return worker ? refresh(server, worker, step->ts) : NULL;
+}
+
+/* The thread that takes @step. NULL if the event names none, or there are too many. */
+struct worker *worker_of(struct server *server, const struct step *step)
+{
+	const struct event *ev = step->event;
+	struct worker *worker = worker_by_pid(server, step, ev->pid, NULL);
+
+	if (unlikely(!worker)) {
+		const char *comm = source_comm(server->config.source, ev);
+
+		return worker_by_pid(server, step, ev->pid, comm ? comm : "");
+	}
+	if (unlikely(worker->wait_since != NONE || worker->cause_since != NONE))
+		worker_is_running(worker, step->ts);
 	return worker;
 }
 
@@ -91,6 +115,7 @@ void server_inherit(struct server *server, const struct server *earlier)
 	const struct worker *worker;
 
 	server->seen = earlier->seen;
+	server->sees_scheduler = earlier->sees_scheduler;
 	server->io_ends_seen = earlier->io_ends_seen;
 	server->ends_are_missing = earlier->ends_are_missing;
 	server->has_fresh_xids = earlier->has_fresh_xids;
@@ -130,6 +155,9 @@ void worker_take_rqst(struct worker *worker, struct server_request *rqst, s64 ts
 	/* A request can arrive after the thread took the connection, and before it reads. */
 	ts = MAX(worker->took_at == NONE ? ts : worker->took_at, rqst->last_ts);
 	rqst->view.taken = worker->took_at == NONE && rqst->view.arrived == NONE ? NONE : ts;
+	waits_take(worker, rqst,
+		   path_phase(&rqst->req.op.path) == PHASE_SERVER_QUEUE ? ts - rqst->last_ts : 0,
+		   ts);
 	rqst_enter(rqst, PHASE_SERVER, ts);
 	worker->rqst = rqst;
 	worker->idle_since = NONE;
@@ -156,8 +184,11 @@ void server_describe(struct server_request *rqst)
 	struct server_view *view = &rqst->view;
 	int pool = rqst->req.pid == NONE ? -1 : find_pool(server, rqst->req.comm);
 
-	if (!rqst->closed)
+	if (!rqst->closed) {
 		op->path.end = rqst_is_surely_open(rqst) ? server->now : rqst->last_ts;
+		waits_add_pending(rqst, op->path.end);
+	}
+	waits_describe(rqst);
 	view->client = op->peer;
 	view->pid = rqst->req.pid;
 	memcpy(view->comm, rqst->req.comm, COMM_SIZE);
