@@ -9,31 +9,32 @@ const char *const trigger_names[NR_TRIGGERS] = {
 	[TRIGGER_ERROR] = "error",
 };
 
-enum trigger trigger_for_request(const struct triggers *triggers, const struct request *req)
+static enum trigger what_happened(const struct triggers *triggers, const struct operation *op)
 {
-	const struct operation *op = &req->op;
+	const struct request *req = as_request(op);
 
 	/* Across a loss, a request may have ended, and another have taken its key. */
-	s64 length = op->missing & MISSING_EVENTS ? NONE : path_length(&op->path);
+	bool is_certain = !(op->missing & ~(MISSING_START | MISSING_END));
+	s64 length = is_certain ? path_length(&op->path) : NONE;
 
-	if (operation_is_local(op))
-		return TRIGGER_NONE;
+	if (as_connection(op))
+		return connection_failed(as_connection(op)) ? TRIGGER_DISCONNECT : TRIGGER_NONE;
 	if (op->missing & MISSING_END)
-		return triggers_want(triggers, TRIGGER_STALL) && length >= triggers->stall_ns ?
+		return length >= triggers->stall_ns && path_phase(&op->path) != PHASE_RPC ?
 			       TRIGGER_STALL :
 			       TRIGGER_NONE;
-	if (triggers_want(triggers, TRIGGER_SLOW) && length >= triggers->slow_ns)
+	if (req && triggers_want(triggers, TRIGGER_SLOW) && length >= triggers->slow_ns)
 		return TRIGGER_SLOW;
-	if (triggers_want(triggers, TRIGGER_ERROR) && request_failed(req) &&
-	    !status_is_routine(req->status))
+	if (req && request_failed(req) && !status_is_routine(req->status))
 		return TRIGGER_ERROR;
 	return TRIGGER_NONE;
 }
 
-enum trigger trigger_for_connection(const struct triggers *triggers, const struct connection *conn)
+enum trigger trigger_for(const struct triggers *triggers, const struct operation *op)
 {
-	return triggers_want(triggers, TRIGGER_DISCONNECT) && connection_failed(conn) &&
-			       !operation_is_local(&conn->op) ?
-		       TRIGGER_DISCONNECT :
+	enum trigger trigger = what_happened(triggers, op);
+
+	return trigger && triggers_want(triggers, trigger) && !operation_is_local(op) ?
+		       trigger :
 		       TRIGGER_NONE;
 }

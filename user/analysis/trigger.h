@@ -27,8 +27,7 @@ static inline bool triggers_want(const struct triggers *triggers, enum trigger t
 	return triggers->wanted & BIT(trigger);
 }
 
-/* @req may still be open. */
-enum trigger trigger_for_request(const struct triggers *triggers, const struct request *req);
-enum trigger trigger_for_connection(const struct triggers *triggers, const struct connection *conn);
+/* @op may still be open. A call fires only for a stall in which it has no request open. */
+enum trigger trigger_for(const struct triggers *triggers, const struct operation *op);
 
 #endif

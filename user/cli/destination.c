@@ -91,6 +91,7 @@ int destination_open(struct output_config *config, const struct options *options
 	config->out = xrealloc(NULL, 1, sizeof(struct out));
 	out_init(config->out, fd);
 	config->verbose = options->verbose;
+	config->of_calls = options->stats.of_calls;
 	config->histograms = options->histograms;
 	config->colour = wants_colour(fd);
 	config->ascii = wants_ascii();

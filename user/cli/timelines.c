@@ -10,7 +10,7 @@ static int run(const struct options *options)
 const struct command timelines_command = {
 	.args = "[options] [FILE...]",
 	.purpose = "a timeline for each request and connection",
-	.takes = TAKES_TRACE | TAKES_OUTPUT | TAKES_VERBOSE | TAKES_REQUEST_FILTERS |
+	.takes = TAKES_TRACE | TAKES_OUTPUT | TAKES_VERBOSE | TAKES_OF | TAKES_REQUEST_FILTERS |
 		 TAKES_EVENT_FILTERS,
 	.run = run,
 };

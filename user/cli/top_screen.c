@@ -137,6 +137,11 @@ static void end_interval(struct top_screen *top)
 	set_title(top);
 }
 
+static void show_open(void *engine, struct sink *sink)
+{
+	engine_show_open(engine, sink);
+}
+
 static void refresh_live(struct top_screen *top)
 {
 	struct engine *engine = &top->session->engine;
@@ -148,6 +153,10 @@ static void refresh_live(struct top_screen *top)
 	}
 	engine_show_open(engine, &top->open_sink);
 	end_interval(top);
+	if (top->explain) {
+		forget_findings(&top->view);
+		explain_so_far(top->explain, show_open, engine);
+	}
 	terminal_show(&top->view);
 	if (top->explain && top->may_rest && !top->view.nr_findings &&
 	    top->view.page == PAGE_TABLE && top->view.grouping == BY_MOUNT &&

@@ -174,9 +174,10 @@ void reading_drain(struct reading *reading)
 	reading_advance(reading, INT64_MAX);
 }
 
-void reading_show_open(struct reading *reading, struct sink *sink)
+void reading_show_open(struct reading *reading, s64 from, s64 until, struct sink *sink)
 {
-	timeline_show_open(reading->stages.timeline, 0, TIME_MAX, sink);
+	timeline_show_open(reading->stages.timeline, from, until, sink);
+	timeline_show_open_calls(reading->stages.timeline, from, until, sink);
 }
 
 struct open_filter {
@@ -198,7 +199,7 @@ void engine_show_open(struct engine *engine, struct sink *sink)
 	struct open_filter open = { { .operation = filter_open }, engine->filter, sink };
 
 	if (engine->alone)
-		reading_show_open(engine->alone, &open.sink);
+		reading_show_open(engine->alone, INT64_MIN, TIME_MAX, &open.sink);
 }
 
 void reading_report(struct reading *reading)

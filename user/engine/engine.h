@@ -84,8 +84,8 @@ void reading_drain(struct reading *reading);
 /* Pass @ev through the decoder to the timelines. Returns its step, if it has one. */
 const struct step *reading_decode(struct reading *reading, const struct event *ev);
 
-/* Give @sink the requests that are surely open now, as they stand. */
-void reading_show_open(struct reading *reading, struct sink *sink);
+/* Give @sink the requests and calls that began from @from to @until and are surely open. */
+void reading_show_open(struct reading *reading, s64 from, s64 until, struct sink *sink);
 
 /* Add the source's counts to the summary, and call engine_ops.finished. */
 void reading_report(struct reading *reading);
@@ -101,7 +101,7 @@ void reading_run_events(struct reading *reading);
 /* Turn the inputs into operations. Several are joined where they belong together. */
 void engine_read_inputs(struct engine *engine);
 
-/* Give @sink the requests that are open in a live source now, and pass the filter. */
+/* Give @sink the requests and calls that are open in a live source now, and pass the filter. */
 void engine_show_open(struct engine *engine, struct sink *sink);
 
 /* Send the header now, if it has not been sent. Otherwise it goes with the first event. */

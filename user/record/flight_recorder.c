@@ -91,26 +91,24 @@ static bool fire(struct flight_recorder *flight, enum trigger trigger, const str
 	return pending->total <= MAX_SHOWN;
 }
 
-static void on_request(struct flight_recorder *flight, const struct request *req)
+static void judge(struct flight_recorder *flight, const struct operation *op)
 {
-	enum trigger trigger = trigger_for_request(flight->triggers, req);
+	enum trigger trigger = trigger_for(flight->triggers, op);
 
-	if (trigger == TRIGGER_STALL && path_begin(&req->op.path) < flight->stalls_seen_at)
+	if (trigger == TRIGGER_STALL && path_begin(&op->path) < flight->stalls_seen_at)
 		return;
-	if (fire(flight, trigger, &req->op))
-		sink_call(flight->printer, operation, &req->op, 0);
+	if (fire(flight, trigger, op))
+		sink_call(flight->printer, operation, op, 0);
 }
 
 static void on_stall(struct sink *sink, const struct operation *op, unsigned int flags UNUSED)
 {
-	on_request(container_of(sink, struct flight_recorder, stall_sink), as_request(op));
+	judge(container_of(sink, struct flight_recorder, stall_sink), op);
 }
 
-static void on_open_request(struct sink *sink, const struct operation *op,
-			    unsigned int flags UNUSED)
+static void on_open(struct sink *sink, const struct operation *op, unsigned int flags UNUSED)
 {
-	history_note_request(&container_of(sink, struct flight_recorder, story_sink)->history,
-			     as_request(op));
+	history_note(&container_of(sink, struct flight_recorder, story_sink)->history, op);
 }
 
 /*
@@ -137,12 +135,9 @@ static void on_operation(struct sink *sink, const struct operation *op, unsigned
 {
 	struct flight_recorder *flight = container_of(sink, struct flight_recorder, sink);
 
-	if (shown_request(op, flags)) {
-		history_note_request(&flight->history, as_request(op));
-		on_request(flight, as_request(op));
-	} else if (shown_connection(op, flags)) {
-		if (fire(flight, trigger_for_connection(flight->triggers, as_connection(op)), op))
-			sink_call(flight->printer, operation, op, 0);
+	if (!flags) {
+		history_note(&flight->history, op);
+		judge(flight, op);
 	} else if (flags == OP_EARLY && flight->pending.counts[TRIGGER_DISCONNECT] &&
 		   !operation_is_local(op)) {
 		make_due(flight, op->path.end + AFTERMATH);
@@ -250,8 +245,8 @@ static u64 make_room(struct flight_recorder *flight)
 
 static void note_open_requests(struct flight_recorder *flight)
 {
-	reading_show_open(flight->reading, &flight->story_sink);
-	timeline_show_maybe_open(flight->reading->stages.timeline, 0, TIME_MAX,
+	reading_show_open(flight->reading, INT64_MIN, TIME_MAX, &flight->story_sink);
+	timeline_show_maybe_open(flight->reading->stages.timeline, INT64_MIN, TIME_MAX,
 				 &flight->story_sink);
 }
 
@@ -329,7 +324,7 @@ static void look_for_stalls(struct flight_recorder *flight)
 	struct timeline *timeline = flight->reading->stages.timeline;
 	s64 began_by = flight->now - flight->triggers->stall_ns;
 
-	timeline_show_open(timeline, flight->stalls_seen_at, began_by, &flight->stall_sink);
+	reading_show_open(flight->reading, flight->stalls_seen_at, began_by, &flight->stall_sink);
 	timeline_show_maybe_open(timeline,
 				 MAX(flight->stalls_seen_at, flight->doubts_checked_until + 1),
 				 began_by, &flight->doubt_sink);
@@ -373,11 +368,12 @@ struct flight_recorder *flight_open(const struct record_config *config, struct r
 	flight->triggers = &config->triggers;
 	flight->logs = logs;
 	flight->reading = reading;
+	flight->stalls_seen_at = INT64_MIN;
 	flight->now = reading->source->info.base_ns;
 	history_init(&flight->history, config->ring_bytes - kernel_bytes, flight->now);
 	flight->sink.operation = on_operation;
 	flight->stall_sink.operation = on_stall;
-	flight->story_sink.operation = on_open_request;
+	flight->story_sink.operation = on_open;
 	flight->doubt_sink.operation = on_doubtful_stall;
 	flight->report = (struct output_config){ .out = &flight->out, .ascii = true };
 	flight->printer = text_output(&flight->report);

@@ -152,11 +152,12 @@ static void add_story(struct history *history, struct story new)
 	*story = new;
 }
 
-void history_note_request(struct history *history, const struct request *req)
+void history_note(struct history *history, const struct operation *op)
 {
-	s64 start = path_begin(&req->op.path);
-	s64 end = req->op.path.end;
-	bool is_open = req->op.missing & MISSING_END;
+	const struct request *req = as_request(op);
+	s64 start = path_begin(&op->path);
+	s64 end = op->path.end;
+	bool is_open = op->missing & MISSING_END;
 	s64 last_block_from = history->nr_blocks > 1 ?
 				      history->blocks[history->nr_blocks - 2].last_ts :
 				      history->whole_from;
@@ -169,12 +170,17 @@ void history_note_request(struct history *history, const struct request *req)
 	if (is_open && history->nr_blocks)
 		end = MAX(end, history->blocks[history->nr_blocks - 1].last_ts);
 	end += is_open;
-	if (req->side == SIDE_CLIENT)
+	if (req && req->side == SIDE_CLIENT) {
 		add_story(history,
 			  (struct story){ task_key(req->client, req->task), start, end, end });
-	if (req->pid != NONE)
-		add_story(history, (struct story){ thread_key(req->pid), start - THREAD_LEAD,
-						   req->side == SIDE_CLIENT ? start : end, end });
+		add_story(history,
+			  (struct story){ thread_key(req->pid), start - THREAD_LEAD, start, end });
+	} else if (req) {
+		add_story(history, (struct story){ thread_key(req->pid), start, end, end });
+	} else if (as_call(op) && is_open && path_phase(&op->path) != PHASE_RPC) {
+		add_story(history,
+			  (struct story){ thread_key(as_call(op)->thread), start, end, end });
+	}
 }
 
 /* Forget the stories that ended before @cut. Returns when the oldest of the rest began. */

@@ -8,6 +8,7 @@
 #define RECORD_HISTORY_H
 
 #include "decode/step.h"
+#include "model/call.h"
 #include "model/request.h"
 #include "record/tracedat/capture.h"
 #include "util/map.h"
@@ -48,8 +49,8 @@ static inline bool history_is_full(const struct history *history)
 	return history->nr_blocks == HISTORY_BLOCKS;
 }
 
-/* Call this for each request as it ends, and for each open one before dropping any events. */
-void history_note_request(struct history *history, const struct request *req);
+/* Call this for each operation as it ends, and for each open one before dropping any events. */
+void history_note(struct history *history, const struct operation *op);
 void history_drop_oldest(struct history *history);
 
 /* Drop all up to @now, which a snapshot has taken. */

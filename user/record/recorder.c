@@ -89,7 +89,7 @@ static void mark_time(struct recorder *rec, s64 now)
 	struct open_request_finder finder = { .sink.operation = see_open_request };
 
 	if (rec->reading.stages.timeline)
-		timeline_show_open(rec->reading.stages.timeline, 0, now, &finder.sink);
+		reading_show_open(&rec->reading, INT64_MIN, now, &finder.sink);
 	if (finder.found)
 		capture_note(rec->capture, "no event since the last; a request is open");
 }
