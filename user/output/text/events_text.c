@@ -7,6 +7,7 @@
 #include "util/span.h"
 
 #define COMM_WIDTH 16
+#define PID_WIDTH 8 /* with its dash */
 
 struct source_printer {
 	struct source *src;
@@ -44,11 +45,11 @@ static inline char *put_right(char *to, u64 value, size_t width, char fill)
 
 static inline char *put_columns(char *to, const struct event *ev, bool timed)
 {
-	char *pid = put_literal(to, "-?      ");
+	char *pid_end = to + PID_WIDTH;
 
-	if (ev->pid >= 0)
-		to = put_unsigned(to + 1, ev->pid);
-	to = put_literal(MAX(to, pid), " [");
+	to = ev->pid < 0 ? put_literal(to, "-?") : put_unsigned(put_literal(to, "-"), ev->pid);
+	memset(to, ' ', PID_WIDTH);
+	to = put_literal(MAX(to, pid_end), " [");
 	to = ev->cpu < 0 ? put_literal(to, "???") : put_right(to, ev->cpu, 3, '0');
 	to = put_literal(to, "] ");
 	if (unlikely(!timed))
