@@ -22,6 +22,7 @@ struct summary {
 	u64 losses;
 	s64 lost; /* NONE unless every loss was counted */
 	u64 unparsed;
+	u64 unjudged; /* requests that the explain stage could not judge; 0 before that stage */
 };
 
 /* @count can be NONE. */

@@ -166,12 +166,14 @@ static void sum_up(struct explainer *ex)
 static void on_summary(struct sink *sink, const struct summary *summary)
 {
 	struct explainer *ex = to_explainer(sink);
+	struct summary judged = *summary;
 
 	batch_judge(&ex->batch, &ex->analysis, BATCH_LAST);
 	retries_finish(&ex->analysis);
 	sum_up(ex);
 	report_findings(ex->stage.next, &ex->analysis, ex->overview);
-	sink_call(ex->stage.next, summary, summary);
+	judged.unjudged = ex->overview->unjudged;
+	sink_call(ex->stage.next, summary, &judged);
 }
 
 static void destroy(struct sink *sink)

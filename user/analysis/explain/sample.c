@@ -156,6 +156,8 @@ static void take_fields(struct sample *s, const struct request *req)
 		.weight = MIN(1 + (small_count(bytes) >> WEIGHT_SHIFT), MAX_WEIGHT),
 		.version = MIN(small_count(req->version), UINT8_MAX),
 		.caller = caller_of(&req->owner, req->op.parent),
+		.retransmissions = MIN(small_count(req->retransmissions), UINT16_MAX),
+		.rdma_retries = MIN(small_count(req->rdma_retries), UINT16_MAX),
 		.predates_trace = req->op.predates_trace,
 		.failure = req->failure,
 		.service = service_of(req->program),

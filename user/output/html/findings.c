@@ -101,13 +101,20 @@ static void write_finding(struct out *out, const struct report *report,
 	out_string(out, "</article>\n");
 }
 
-static void write_no_finding(struct out *out, const struct stats_row *all)
+static void write_no_finding(struct out *out, u64 unjudged, const struct stats_row *all)
 {
 	const struct histogram *rtt = all->phases[PHASE_RTT];
 
 	if (!all->total) {
 		out_string(out, "<p class=\"caveat\">No request could be timed, so this trace "
 				"says nothing about speed.</p>");
+		return;
+	}
+	if (unjudged) {
+		out_printf(
+			out,
+			"<p class=\"caveat\">No verdict: %s of %s requests could not be judged.</p>",
+			COUNT(unjudged), COUNT(all->counts.requests));
 		return;
 	}
 	out_printf(out, "<p class=\"healthy\">No finding in %s request%s.",
@@ -121,7 +128,7 @@ void html_write_findings(struct out *out, const struct report *report, const str
 {
 	out_string(out, "<section id=\"findings\"><h2>Findings</h2>\n");
 	if (!report->nr_findings)
-		write_no_finding(out, all);
+		write_no_finding(out, report->summary.unjudged, all);
 	for (size_t i = 0; i < MIN(report->nr_findings, REPORT_MAX_FINDINGS); i++)
 		write_finding(out, report, &report->findings[i]);
 	if (report->nr_findings > REPORT_MAX_FINDINGS)

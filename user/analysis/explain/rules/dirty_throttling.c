@@ -16,7 +16,8 @@ static void describe(struct finding *f, const struct incident *inc)
 	else if (inc->cause)
 		say(f, "Its pages were written back slowly at that time.");
 	else
-		say(f, "No fault slowed their writing, so the limit itself held the writer back.");
+		say(f,
+		    "Their writing was no slower than usual, so the limit itself held the writer back.");
 }
 
 static void next_step(struct finding *f, const struct incident *inc)
@@ -29,6 +30,12 @@ static void next_step(struct finding *f, const struct incident *inc)
 	else
 		advise(f,
 		       "On the client, raise vm.dirty_bytes or vm.dirty_ratio, and check the job's memory limit and /sys/class/bdi/*/max_ratio.");
+}
+
+/* On a path that is always slow, a higher limit is what keeps the path busy. */
+static s64 fit(const struct incident *cause, const struct incident *effect)
+{
+	return cause->permanent ? NONE : fit_in_time(cause, effect);
 }
 
 /* Any large copy is held back now and then. */
@@ -44,5 +51,6 @@ const struct rule dirty_throttling_rule = {
 	.describe = describe,
 	.next_step = next_step,
 	.follows = { HOLD_UPS | KIND(SATURATED) },
+	.fit = fit,
 	.review = review,
 };

@@ -66,7 +66,17 @@ static void next_step(struct finding *f, const struct incident *inc)
 /* A slow request keeps its inode locked. A file lock is held for as long as its owner likes. */
 static s64 fit(const struct incident *cause, const struct incident *effect)
 {
-	return effect->variant == CALL_VARIANT + INODE_LOCK ? fit_in_time(cause, effect) : NONE;
+	const struct call_sample *call = effect->detail;
+	s64 overlap = incident_overlap(cause, effect->start, effect->end);
+
+	if (effect->variant != CALL_VARIANT + INODE_LOCK || cause->permanent)
+		return NONE;
+
+	/* The queue behind the holder can take far longer to drain than the holder took. */
+	if (call->holder_pid && call->holder_pid == cause->requests.worst.caller.pid &&
+	    cause->peer->input == effect->peer->input && overlap > 0)
+		return overlap;
+	return fit_in_time(cause, effect);
 }
 
 const struct rule file_lock_rule = {

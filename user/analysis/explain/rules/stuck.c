@@ -190,6 +190,9 @@ static void find_in_call(const struct call_sample *call, enum kind kind)
 	const struct sample *s = &call->s;
 	s64 ns = s->predates_trace ? age_of(s) : s->phases[PHASE_UNKNOWN];
 
+	/* Some stock events that enter a call have no exit on every path. */
+	if (call->inferred && !s->predates_trace)
+		return;
 	if (!s->unfinished || call->has_open_request || call->was_told_to_retry ||
 	    sample_is(s, "lock") || s->last_phase == PHASE_LOCK ||
 	    s->last_phase == PHASE_RECOVERY || s->last_phase == PHASE_UPCALL || ns < STUCK_CALL)
