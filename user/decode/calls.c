@@ -20,14 +20,16 @@
 #define LISTED(name, kind, groups, ...) \
 	{ "xprt_listed", "xprt_listed_" name, groups, STEP_##kind, RULE_CAPTURE_ONLY, { __VA_ARGS__ } }
 
-/* A pair's number is its line. One call can be inside another, and the outer one counts. */
+/*
+ * A pair's number is its line. One call can be inside another, and the outer one counts.
+ * nfs_lookup_revalidate is no pair: NFSv4 gives its entry, and often no exit.
+ */
 static const struct rule rules[] = {
 	CALL("fsync",		"fsync",	INODE),
 	CALL("getattr",		"stat",		INODE),
 	CALL("setattr",		"setattr",	INODE),
 	CALL("atomic_open",	"open",		ENTRY),
 	CALL("lookup",		"lookup",	ENTRY),
-	CALL("lookup_revalidate", "lookup",	ENTRY),
 	CALL("create",		"open",		ENTRY),
 	CALL("mkdir",		"create",	ENTRY),
 	CALL("mknod",		"create",	ENTRY),

@@ -45,7 +45,7 @@ enum step_kind {
 
 	/* An application's calls, from the module. @code is the operation, or the kind of wait. */
 	STEP_CALL_BEGIN, /* @age_ns ago */
-	STEP_CALL_WAIT, /* one of @total_ns has ended; @pid and @comm held what it waited for */
+	STEP_CALL_WAIT, /* one of @total_ns has ended, or one begins; @pid and @comm held what it waited for */
 	STEP_CALL_FILE, /* known only now, as in an open */
 	STEP_RECOVERY = STEP_CALL_FILE,
 	STEP_CALL_END,

@@ -134,3 +134,10 @@ def test_only_the_throttling_of_an_nfs_device_is_a_call(lines, read):
         lines.add(1000, "balance_dirty_pages", f"bdi {bdi}: limit=9 dirtied_pause=32 paused=0 "
                   "pause=200 period=200 think=0 cgroup_ino=1")
     assert [(call["op"], phases(call)) for call in read()] == [("write", {"throttle": 200000})]
+
+
+def test_an_entry_that_the_kernel_leaves_without_an_exit_takes_no_later_io(lines, read):
+    lines.add(0, "nfs_lookup_revalidate_enter", f"flags=0x141 (FOLLOW|RCU|OPEN) {NAME}")
+    lines.add(10, "nfs_lookup_enter", f"flags=0x0 () {NAME}")
+    write(lines, 100, 9 * SECOND, 1, "app-100")
+    assert read() == []

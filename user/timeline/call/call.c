@@ -27,7 +27,7 @@ struct open_call *call_create(struct timeline *tl, enum call_source source, s64 
 	}
 	if (tl->nr_calls++ == MAX_OPEN_CALLS)
 		call_give_up(tl, TAILQ_FIRST(&tl->calls), MISSING_EVENTS);
-	*call = (struct open_call){ .source = source, .last_ts = ts, .retry_at = NONE };
+	*call = (struct open_call){ .source = source, .last_ts = ts, .retry_at = NONE, .waits_since = NONE };
 	record = &call->record;
 	record->op = (struct operation){
 		.kind = OPERATION_CALL,
@@ -160,7 +160,10 @@ static void finish_path(const struct timeline *tl, struct open_call *call, s64 e
 {
 	struct operation *op = &call->record.op;
 
-	/* A wait is reported when it ends, and stock events hide most. */
+	if (call->waits_since != NONE && !(op->missing & MISSING_EVENTS))
+		call_paint(call, call->waits_since, end, call->waits_in);
+
+	/* Some waits are reported only when they end, and stock events hide most. */
 	if (op->missing & MISSING_END)
 		call_paint(call, call->last_ts, end, PHASE_UNKNOWN);
 	if (!trace_shows(tl, STEP_BIT(BEGIN)) || !trace_shows_ends(tl) ||
@@ -223,7 +226,7 @@ void calls_task_began(struct timeline *tl, struct task *task)
 	if (!call || task->call)
 		return;
 	if (call->source == CALL_FROM_PAIR)
-		call_adopt(tl, call, task);
+		stock_call_take_task(tl, call, task);
 	else if (call->source == CALL_FROM_TRIES)
 		call->has_next_try = true;
 }

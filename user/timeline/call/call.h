@@ -30,6 +30,8 @@ struct open_call {
 	u64 key; /* the module's id */
 	s64 pair; /* which pair of stock events */
 	s64 last_ts; /* until when it is known to have been open */
+	s64 waits_since; /* in a wait that has been reported to begin; or NONE */
+	enum phase waits_in;
 	s64 longest_wait_ns; /* of those with a holder */
 	s64 retry_at; /* when its last request ended, if it tries again; otherwise NONE */
 	enum retry retry;
@@ -71,6 +73,7 @@ void owner_take_hint(struct timeline *tl, struct task *task, const struct step *
 
 /* from_stock.c: pairs of stock events, throttling, and threads that were already asleep. */
 void stock_call_step(struct timeline *tl, const struct step *step);
+void stock_call_take_task(struct timeline *tl, struct open_call *call, struct task *task);
 bool stock_call_would_end(const struct timeline *tl, const struct open_call *call);
 
 /* tries.c */

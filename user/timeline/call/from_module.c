@@ -74,6 +74,8 @@ static void on_begin(struct timeline *tl, const struct step *step)
 	const char *name = call_name(step->n.code);
 
 	call_set_thread(tl, call, step->event->pid);
+	if (step->n.age_ns == NONE)
+		call->record.op.missing |= MISSING_START;
 	call->last_ts = step->ts;
 	call->record.name = name ? intern_string(name) : NULL;
 	learn_file(tl, &call->record, step);
@@ -88,9 +90,10 @@ static void on_wait(struct timeline *tl, const struct step *step)
 
 	if (!call)
 		return;
-	call_paint(call, step->ts - ns, step->ts,
-		   is_known ? PHASE_BACKOFF + step->n.code : PHASE_UNKNOWN);
-	if (step->n.pid > 0 && ns > call->longest_wait_ns) {
+	call->waits_in = is_known ? PHASE_BACKOFF + step->n.code : PHASE_UNKNOWN;
+	call->waits_since = step->n.total_ns == NONE ? step->ts : NONE;
+	call_paint(call, step->ts - ns, step->ts, call->waits_in);
+	if (step->n.pid > 0 && ns >= call->longest_wait_ns) {
 		call->longest_wait_ns = ns;
 		call->record.holder_pid = step->n.pid;
 		call->record.holder_comm = intern(step->comm);

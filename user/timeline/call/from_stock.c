@@ -35,12 +35,27 @@ static bool flushes(const struct call *call)
 		!strcmp(call->name, "setattr"));
 }
 
+/* No other pair, and no I/O, can be inside these. */
+static bool is_innermost(const struct call *call)
+{
+	return call->name && (!strcmp(call->name, "lookup") || !strcmp(call->name, "readdir"));
+}
+
+void stock_call_take_task(struct timeline *tl, struct open_call *call, struct task *task)
+{
+	/* No pair reads a file, so its exit did not show. */
+	if (task->io_proc && (is_innermost(&call->record) || proc_does_io(task->io_proc, "READ")))
+		call_give_up(tl, call, MISSING_END_EVENTS);
+	else
+		call_adopt(tl, call, task);
+}
+
 static void on_enter(struct timeline *tl, const struct step *step)
 {
 	struct open_call *call = call_of_thread(tl, step->event->pid);
 
 	if (call && call->source == CALL_FROM_PAIR && call->pair != step->n.code &&
-	    !(call->record.op.missing & MISSING_EVENTS)) {
+	    !(call->record.op.missing & MISSING_EVENTS) && !is_innermost(&call->record)) {
 		call->entered_again = true;
 		if (tl->config.source->info.live || shows_exit(tl, call->pair) ||
 		    !shows_exit(tl, step->n.code) || !step->proc.len)
