@@ -45,9 +45,9 @@ enum step_kind {
 
 	/* An application's calls, from the module. @code is the operation, or the kind of wait. */
 	STEP_CALL_BEGIN, /* @age_ns ago */
-	STEP_CALL_WAIT, /* one of @total_ns has ended, or one begins; @pid and @comm held what it waited for */
+	STEP_CALL_WAIT, /* one of @total_ns has ended, or one begins; @pid and @comm held what it
+			   waited for */
 	STEP_CALL_FILE, /* known only now, as in an open */
-	STEP_RECOVERY = STEP_CALL_FILE,
 	STEP_CALL_END,
 	STEP_OWNER, /* the call, owner and file of a request */
 

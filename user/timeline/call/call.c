@@ -27,7 +27,9 @@ struct open_call *call_create(struct timeline *tl, enum call_source source, s64 
 	}
 	if (tl->nr_calls++ == MAX_OPEN_CALLS)
 		call_give_up(tl, TAILQ_FIRST(&tl->calls), MISSING_EVENTS);
-	*call = (struct open_call){ .source = source, .last_ts = ts, .retry_at = NONE, .waits_since = NONE };
+	*call = (struct open_call){
+		.source = source, .last_ts = ts, .retry_at = NONE, .waits_since = NONE
+	};
 	record = &call->record;
 	record->op = (struct operation){
 		.kind = OPERATION_CALL,
