@@ -21,6 +21,7 @@ CLIENT = {
     "off": ("tracing off", None),
     "idle": ("module loaded and idle", None),
     "light": ("`stats --light`", 0.10),
+    "top": ("`top --light`", 0.10),
     "flight": ("flight recorder, `--trigger stall=30s,disconnect`", 0.25),
     "op": ("`record --group op`", 0.35),
     "all": ("`record --group all`", 0.75),
