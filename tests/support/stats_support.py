@@ -59,3 +59,40 @@ def lossy_trace(counted=True):
         trace.add(ms * MS, "xprt_lookup_rqst", cpu=1, xid=99, addr="192.0.2.1", port="20049")
     trace.lose(1, 2300 * MS, 2600 * MS, counted)
     return trace, calls[::2], 3
+
+
+OP_READ, OP_FSYNC = 0, 2
+EVIL_PATH = "/mnt/<img>\x1b[2J=1,a"
+
+
+def calls_trace(rounds=1, writes=3):
+    """In each round, an fsync of 900 ms with its WRITEs of 100 ms, and a read with one READ."""
+    trace = Trace()
+    trace.define("xprt_app", "xprt_app_begin",
+                 "u64 call_id, u8 op, s64 age_ns, u32 dev, u64 fileid, int tgid, u32 uid, "
+                 "char comm[16], string cgroup, string mount, string path")
+    trace.define("xprt_app", "xprt_app_end", "u64 call_id, int status")
+    trace.define("xprt_app", "xprt_app_request",
+                 "u32 client_id, u32 task_id, u64 call_id, u32 dev, u64 fileid, u32 fhandle, "
+                 "s64 offset, s64 count, int tgid, u32 uid, char comm[16], string cgroup, "
+                 "string mount, string path")
+    kinds = [(OP_FSYNC, "train", "WRITE", writes, EVIL_PATH),
+             (OP_READ, "reader", "READ", 1, "/mnt/b")]
+    for number in range(2 * rounds):
+        which, start, call_id = number % 2, (100 + number) * S, number + 1
+        op, comm, proc, count, path = kinds[which]
+        pid = 4711 + which
+        trace.add(start, "xprt_app_begin", pid=pid, call_id=call_id, op=op, tgid=pid, comm=comm,
+                  uid=1234 + which, cgroup=f"/batch/job_{7 + which}", mount="/mnt", path=path)
+        for i in range(count):
+            task = {"client_id": 1, "task_id": 10 * number + i}
+            names = {"program": "nfs", "proc": proc, "version": 3, "generation": 1}
+            begin = start + (10 + 110 * i) * MS
+            trace.add(begin, "xprt_op_begin", pid=pid, comm=comm, **task, **names)
+            trace.add(begin + 1, "xprt_app_request", pid=pid, call_id=call_id, count=-1, tgid=-1,
+                      uid=2 ** 32 - 1, **task)
+            trace.add(begin + 100 * MS, "xprt_op_free", pid=pid, xid=task["task_id"] + 1,
+                      rtt_ns=90 * MS, total_ns=100 * MS, attempts=1, transport=1, final=True,
+                      **task, **names)
+        trace.add(start + (900, 200)[which] * MS, "xprt_app_end", pid=pid, call_id=call_id)
+    return trace

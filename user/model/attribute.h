@@ -112,7 +112,11 @@ enum attribute_type {
 	       .label = "cgroup") \
 	STORED(MOUNT, "mount", TEXT, req->owner.mount, SHOWN, .groups = GROUP_APP, \
 	       .label = "mount") \
-	STORED(PATH, "path", TEXT, req->owner.path, SHOWN, .groups = GROUP_APP, .label = "path")
+	STORED(PATH, "path", TEXT, req->owner.path, SHOWN, .groups = GROUP_APP, .label = "path") \
+	STORED(RETRANSMISSIONS, "retransmissions", NUMBER, req->retransmissions, SHOWN | RARE, \
+	       .groups = GROUP_WAIT, .label = "TCP retransmissions") \
+	STORED(RDMA_RETRIES, "rdma_retries", NUMBER, req->rdma_retries, SHOWN | RARE, \
+	       .groups = GROUP_WAIT, .label = "RDMA retries")
 
 /*
  * What the server saw, if req->server is not NULL. JSON has these in the object

@@ -202,6 +202,14 @@ static void write_nfs_status(struct text *text, const struct request *req)
 	out_char(text->out, '\n');
 }
 
+static void write_count(struct text *text, const char *what, s64 count)
+{
+	if (count <= 0)
+		return;
+	begin_line(text);
+	out_printf(text->out, "  %s: %s\n", what, COUNT(count));
+}
+
 static void write_waits(struct text *text, const struct server_view *view)
 {
 	begin_line(text);
@@ -245,6 +253,8 @@ static void write_remarks(struct text *text, const struct request *req)
 	if (req->restart_status != NONE && req->restart_status < 0)
 		write_remark(text, "  restarted after ", format_status(req->restart_status).text,
 			     NONE);
+	write_count(text, "TCP retransmissions on its connection", req->retransmissions);
+	write_count(text, "RDMA retries on its ports", req->rdma_retries);
 	if (req->server && req->server->has_waits && text->timed)
 		write_waits(text, req->server);
 	write_nfs_status(text, req);
