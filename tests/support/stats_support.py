@@ -94,5 +94,5 @@ def calls_trace(rounds=1, writes=3):
             trace.add(begin + 100 * MS, "xprt_op_free", pid=pid, xid=task["task_id"] + 1,
                       rtt_ns=90 * MS, total_ns=100 * MS, attempts=1, transport=1, final=True,
                       **task, **names)
-        trace.add(start + (900, 200)[which] * MS, "xprt_app_end", pid=pid, call_id=call_id)
+        trace.add(start + (900, 150)[which] * MS, "xprt_app_end", pid=pid, call_id=call_id)
     return trace

@@ -15,7 +15,7 @@
 #define HOLD_LIVE (5 * NS_PER_S)
 #define HOLD_CAPTURE (120 * NS_PER_S)
 
-/* Readahead ends after its call, so the latest calls that were shown are remembered. */
+/* A join can delay a request past its call, so the latest calls that were shown are kept. */
 #define NR_RECENT_CALLS 4096
 
 struct held_request {

@@ -6,16 +6,13 @@
 
 static struct stats_sink *make_output(const struct session *session, const struct stats_by *by)
 {
-	struct output_config output = session->output;
-
-	output.of_calls = session->options->stats.of_calls;
 	switch (session->options->format) {
 	case FORMAT_JSON:
-		return stats_json_output(&output);
+		return stats_json_output(&session->output);
 	case FORMAT_CSV:
-		return stats_csv_output(&output, by);
+		return stats_csv_output(&session->output, by);
 	default:
-		return stats_text_output(&output);
+		return stats_text_output(&session->output);
 	}
 }
 

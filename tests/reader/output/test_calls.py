@@ -81,6 +81,7 @@ def test_the_report_opens_with_who_waited(reader, capture):
     first = page.split("<section")[1]
     assert first.index("Who waited") < first.index("train") < first.index("fsync") < first.index(
         "900.00 ms") < first.index("reader")
+    assert "which were on the network or at the server (90%)" in first
     assert "<img" not in page and "&#60;img" in first
 
 

@@ -59,8 +59,8 @@ def test_a_wrong_time(reader, capture, time):
 
 
 def test_a_time_of_day_needs_a_trace_that_has_one(reader):
-    result = reader.json("--since", "14:02", FIXTURES / "example.dat", status=None)
-    assert result.stderr and not result.requests
+    result = reader.json("--since", "14:02", FIXTURES / "example.dat", status=1)
+    assert "time of day" in result.stderr and not result.requests
 
 
 @pytest.mark.parametrize("window, count, seconds", [([], 3, 10), (["--since", "102"], 2, 8),

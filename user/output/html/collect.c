@@ -78,6 +78,7 @@ static void report_call(struct report *report, const struct call *call)
 	size_t at = report->nr_slowest_calls;
 
 	count_in_tables(report, &call->op);
+	html_note_call(report, call);
 	if (!report->info.timed)
 		return;
 	if (at < REPORT_MAX_CALLS)
@@ -180,6 +181,9 @@ static void report_operation(struct sink *sink, const struct operation *op, unsi
 {
 	const struct connection *conn = as_connection(op);
 
+	if (as_request(op) && op->parent)
+		html_note_request(to_report(sink), as_request(op));
+
 	/* Hidden connections count too: their faults explain the requests that were chosen. */
 	if (conn && flags & OP_EARLY)
 		report_connected(sink, conn);
@@ -189,6 +193,8 @@ static void report_operation(struct sink *sink, const struct operation *op, unsi
 		report_request(sink, as_request(op));
 	else if (as_call(op) && !flags)
 		report_call(to_report(sink), as_call(op));
+	else if (as_call(op))
+		free(map_remove(&to_report(sink)->open_calls, op->id));
 }
 
 static void report_loss(struct sink *sink, const struct loss *loss)
@@ -263,6 +269,7 @@ static void report_summary(struct sink *sink, const struct summary *summary)
 	      sizeof(*report->incidents), by_time);
 	for (enum report_table i = 0; i < NR_REPORT_TABLES; i++)
 		stats_table_finish(&report->tables[i]);
+	stats_table_finish(&report->their_requests);
 	html_write_page(report->config.out, report);
 }
 
@@ -279,6 +286,8 @@ static void report_destroy(struct sink *sink)
 		free(report->slowest_calls[i]);
 	for (enum report_table i = 0; i < NR_REPORT_TABLES; i++)
 		stats_table_clear(&report->tables[i]);
+	stats_table_clear(&report->their_requests);
+	map_clear(&report->open_calls, free);
 	grid_free(&report->grid);
 	free(report);
 }
@@ -313,5 +322,6 @@ struct sink *html_output(const struct output_config *config)
 		report->tables[i] = (struct stats_table){ .by = keys[i],
 							  .of_calls = i >= TABLE_WAITERS,
 							  .budget = TABLE_BUDGET };
+	report->their_requests = report->tables[TABLE_WAITERS];
 	return &report->sink;
 }

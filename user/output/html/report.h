@@ -67,6 +67,8 @@ struct report {
 	struct kept_call *slowest_calls[REPORT_MAX_CALLS];
 	size_t nr_slowest_calls;
 	bool has_owners;
+	struct map open_calls; /* by id: a struct stats_sample that sums the call's requests */
+	struct stats_table their_requests; /* those sums, by the key of TABLE_WAITERS */
 	/* These three count all, and hold the first. */
 	struct finding *findings;
 	size_t nr_findings;
@@ -80,6 +82,10 @@ struct report {
 void html_begin_head(struct out *out);
 void html_write_page(struct out *out, const struct report *report);
 void html_write_findings(struct out *out, const struct report *report, const struct stats_row *all);
+
+/* Add a request to its call's sum; and that sum, once the call comes, to its row. */
+void html_note_request(struct report *report, const struct request *req);
+void html_note_call(struct report *report, const struct call *call);
 void html_write_who_waited(struct out *out, const struct report *report);
 void html_write_table(struct out *out, const struct stats_table *table, const char *what,
 		      bool open);
