@@ -3,23 +3,47 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 #include <time.h>
 
 static s64 wall_offset_ns = NONE;
 
+/* Like "%.*f %s" of @ns / @unit. printf() is slow, so it decides only how a tie is rounded. */
+static struct short_text format_fixed(s64 ns, s64 unit, int decimals, const char *name)
+{
+	s64 step = unit / (decimals == 1 ? 10 : 100);
+	struct short_text result;
+	char digits[24], *to = result.text;
+	int count = 0;
+
+	if (ns % step == step / 2 || ns > 1LL << 52) {
+		snprintf(to, sizeof(result.text), "%.*f%s", decimals, (double)ns / (double)unit,
+			 name);
+		return result;
+	}
+	for (s64 steps = (ns + step / 2) / step; steps || count <= decimals; steps /= 10)
+		digits[count++] = (char)('0' + steps % 10);
+	while (count--) {
+		*to++ = digits[count];
+		if (count == decimals)
+			*to++ = '.';
+	}
+	memcpy(to, name, strlen(name) + 1);
+	return result;
+}
+
 struct short_text format_duration(s64 ns)
 {
-	struct short_text result;
-	size_t size = sizeof(result.text);
+	struct short_text result = { "0" };
 
-	if (ns < NS_PER_US)
-		snprintf(result.text, size, ns ? "%" PRId64 " ns" : "%" PRId64, ns);
-	else if (ns < 100 * NS_PER_US)
-		snprintf(result.text, size, "%.1f us", (double)ns / NS_PER_US);
-	else if (ns < NS_PER_S)
-		snprintf(result.text, size, "%.2f ms", (double)ns / NS_PER_MS);
-	else
-		snprintf(result.text, size, "%.2f s", (double)ns / NS_PER_S);
+	if (ns >= NS_PER_S)
+		return format_fixed(ns, NS_PER_S, 2, " s");
+	if (ns >= 100 * NS_PER_US)
+		return format_fixed(ns, NS_PER_MS, 2, " ms");
+	if (ns >= NS_PER_US)
+		return format_fixed(ns, NS_PER_US, 1, " us");
+	if (ns)
+		snprintf(result.text, sizeof(result.text), "%" PRId64 " ns", ns);
 	return result;
 }
 
