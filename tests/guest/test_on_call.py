@@ -35,7 +35,7 @@ def test_top_wakes_from_rest_and_names_the_hang(run):
 
 
 def test_the_module_gives_the_age_the_owner_and_the_file(run):
-    before, sent, asked, answered = map(float, run.read("times").split())
+    before, sent, asked, answered = map(float, run.read("uptimes").split())
     write = hung_write(run, "module")
     assert asked - sent - UPTIME_STEP <= write["age_ns"] / 1e9 <= answered - before + UPTIME_STEP
     assert (write["owner_pid"], write["path"]) == (int(run.read("writer")), "/mnt/data")

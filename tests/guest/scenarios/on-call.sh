@@ -36,7 +36,7 @@ tmux send-keys q
 read -r asked _ </proc/uptime
 capture module trace-reader top --once --format json
 read -r answered _ </proc/uptime
-echo "$before $sent $asked $answered" >times
+echo "$before $sent $asked $answered" >uptimes
 capture explain trace-reader explain --duration 1s --format json
 capture stall trace-reader record -o stall.dat --ring 1M --trigger stall=1s --count 1
 capture stock trace-reader top --once --format json --group rpc
