@@ -58,6 +58,8 @@ void live_list_open(const struct live_events *events, struct source *src)
 	/* Without the events that end a request, a listed one would stay open for ever. */
 	if (events->groups & (GROUP_OP | GROUP_RPC))
 		what |= LIST_THREADS | (has_probe ? LIST_TASKS_TO_PROBE : LIST_TASKS);
+	if (events->groups & GROUP_WAIT)
+		what |= LIST_PORTS;
 	if (what)
 		source_list_open(src, what);
 }

@@ -78,6 +78,10 @@ static bool can_enable(const struct live_events *events, const struct event_name
 {
 	struct error why = { 0 };
 
+	/* A filter runs for all of the host's work, so one for nfsd is not set where there is none.
+	 */
+	if (event->filter && strstr(event->filter, "nfsd") && module_state("nfsd") == MODULE_ABSENT)
+		return false;
 	if (!event_is_own(event))
 		return live_event_exists(event);
 	if (events->probes == PROBES_BPF)

@@ -176,7 +176,7 @@ void reading_drain(struct reading *reading)
 
 void reading_show_open(struct reading *reading, s64 from, s64 until, struct sink *sink)
 {
-	timeline_show_open(reading->stages.timeline, from, until, sink);
+	stages_show_open(&reading->stages, from, until, sink);
 	timeline_show_open_calls(reading->stages.timeline, from, until, sink);
 }
 
