@@ -121,7 +121,7 @@ static void write_headline(struct paragraph *p, const struct output_config *conf
 			 DURATION(f->end_ns - f->start_ns));
 		write_cell(p, words);
 	}
-	if (f->requests && timed && f->time_ns != NONE) {
+	if (f->requests && timed && f->time_ns > 0) {
 		snprintf(words, sizeof(words), "%s request%s, %s%s", COUNT(f->requests),
 			 PLURAL(f->requests), DURATION(f->time_ns),
 			 f->requests > 1 ? " in all" : "");

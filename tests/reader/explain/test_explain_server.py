@@ -98,7 +98,7 @@ def test_too_few_threads_for_ordinary_work(explain, usual):
 
 
 def test_a_finding_names_its_file(reader, save):
-    quiet, troubled = Site(S // 1000).calm(), Site(S // 1000).calm().calm(10, out=S)
+    quiet, troubled = Site(S // 900).calm(), Site(S // 1000).calm().calm(10, out=S)
     paths = save(quiet.client.trace), save(troubled.client.trace)
     report = Report(reader, *paths)
     assert report.story == ["slow_rtt"]

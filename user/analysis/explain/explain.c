@@ -65,6 +65,9 @@ static void judge_request(struct explainer *ex, const struct request *req, bool 
 static void take_request(struct explainer *ex, const struct request *req, unsigned int flags)
 {
 	if (!(flags & OP_UNMATCHED)) {
+		if (!ex->overview->requests && !ex->overview->hidden)
+			ex->analysis.first_input = req->op.input;
+		ex->analysis.several_inputs |= req->op.input != ex->analysis.first_input;
 		ex->overview->requests += !flags;
 		ex->overview->hidden += !!flags;
 		if (!operation_is_local(&req->op))

@@ -104,7 +104,8 @@ struct analysis {
 	size_t nr_mounts;
 	bool has_exact_calls; /* from the module or BPF, so reads and writes have calls too */
 	bool timed;
-	bool several_inputs;
+	u32 first_input; /* of those with requests, if there are any */
+	bool several_inputs; /* have requests, not counting servers that are joined to them */
 	bool connections_chosen; /* the filters pass connections, not only requests */
 	struct request_set partial; /* the requests that have lost events */
 	struct losses {

@@ -44,7 +44,6 @@ static struct peer *peer_create(struct analysis *analysis, const char *name, u32
 	peer->fastest = peer->floor = peer->fastest_ack = peer->last_reply = NONE;
 	analysis->peers = array_grow(analysis->peers, analysis->nr_peers, sizeof(struct peer *));
 	analysis->peers[analysis->nr_peers++] = peer;
-	analysis->several_inputs |= input != analysis->peers[0]->input;
 	return peer;
 }
 

@@ -15,11 +15,11 @@ static void say_inputs(struct finding *f, const struct incident *inc)
 	const struct analysis *analysis = inc->peer->analysis;
 	u32 input = inc->peer->input;
 
-	if (inc->nr_inputs == 1)
+	if (inc->nr_inputs == 1 && (analysis->several_inputs || input != analysis->first_input))
 		say(f, "This is from %s.", inc->files);
-	else if (inc->nr_inputs <= MAX_NAMED_FILES)
+	else if (inc->nr_inputs > 1 && inc->nr_inputs <= MAX_NAMED_FILES)
 		say(f, "This affects %s clients: %s.", NUMBER(inc->nr_inputs), inc->files);
-	else
+	else if (inc->nr_inputs > 1)
 		say(f, "This affects %s clients: %s and %s more.", NUMBER(inc->nr_inputs),
 		    inc->files, NUMBER(inc->nr_inputs - MAX_NAMED_FILES));
 	cite_number(f, "input", input);

@@ -49,7 +49,7 @@ static void take_path(struct sample *s, const struct path *path, enum side side)
 			continue;
 
 		/* Whatever a client did before it sent a request, the request was waiting. */
-		if (s->sent == NONE && side == SIDE_CLIENT) {
+		if (s->sent == NONE && side == SIDE_CLIENT && !s->predates_trace) {
 			s->phases[PHASE_QUEUE] += s->phases[PHASE_UNKNOWN];
 			s->phases[PHASE_UNKNOWN] = 0;
 		}

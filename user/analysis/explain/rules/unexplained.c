@@ -15,6 +15,9 @@ _Static_assert((int)BEFORE_SEND > (int)SLOW_ALWAYS, "the variants must differ");
 
 static void add_part(struct incident *inc, const struct sample *s)
 {
+	/* That one is stuck. */
+	if (s->predates_trace && s->unfinished)
+		return;
 	incident_add(inc, s, s->start, sample_value(s, MEASURE_UNKNOWN));
 }
 
@@ -82,8 +85,9 @@ static void describe(struct finding *f, const struct incident *inc)
 		    DURATION(set->worst_ns), REQUESTS(set));
 		phase = PHASE_SEND;
 	} else if (inc->variant == IN_PART) {
-		say(f, "%s spent %s%s between two events.", REQUESTS(set), UP_TO(set),
-		    DURATION(set->worst_ns));
+		say(f, "%s spent %s%s %s.", REQUESTS(set), UP_TO(set), DURATION(set->worst_ns),
+		    set->worst.predates_trace ? "waiting before the trace began" :
+						"between two events");
 	} else {
 		describe_slow_trips(f, inc, NULL);
 	}
