@@ -31,6 +31,7 @@ xprt_trace-y := $(addprefix kmod/, main.o trace_op.o trace_conn.o trace_probe.o 
 	conn_table.o conn.o shared/fsm.o xprt.o sock.o inject.o)
 xprt_trace-y += kmod/trace_app.o $(addprefix kmod/app/, app.o entry.o call.o sleep.o syscall.o \
 	request.o owner.o path.o cache.o slots.o)
+xprt_trace-y += $(addprefix kmod/wait/, trace_wait.o sched.o served.o)
 xprt_trace-$(if $(CONFIG_SUNRPC_XPRT_RDMA),y) += kmod/rdma.o
 xprt_trace-$(if $(filter -DHAVE_XPRT_ID,$(xprt-trace-features)),,y) += kmod/own_id.o
 

@@ -22,6 +22,7 @@
 #include "conn.h"
 #include "exit_stats.h"
 #include "loss.h"
+#include "wait/wait.h"
 
 /* RDMA connect attempts in flight at once; further ones go unrecorded. */
 #define MAX_ACTIVE_CALLS	256
@@ -40,6 +41,7 @@ static struct xprt_trace_probe *const tables[] = {
 	xprt_app_call_probes,
 	xprt_app_request_probes,
 	xprt_app_entry_probes,
+	xprt_wait_probes,
 };
 
 static struct xprt_trace_probe *next_probe(struct xprt_trace_probe *probe, unsigned int *table)
@@ -302,6 +304,7 @@ void xprt_trace_reconcile(void)
 		xprt_trace_pass_stop();
 	if (stop_calls)
 		xprt_app_stop();
+	xprt_wait_forget_if_detached();
 
 	attach_wanted(needs);
 	if (added & NEED_CONN)
@@ -396,6 +399,8 @@ int xprt_trace_attach_get(unsigned long needs)
 
 	mutex_lock(&xprt_trace_mutex);
 	err = needs & NEED_APP ? xprt_app_prepare() : 0;
+	if (!err && needs & (NEED_WAIT | NEED_SERVED))
+		err = xprt_wait_prepare();
 	mutex_unlock(&xprt_trace_mutex);
 	if (err)
 		return err;
@@ -455,4 +460,5 @@ void xprt_trace_attach_stop(void)
 	cancel_work_sync(&reconcile_work);
 	cancel_delayed_work_sync(&loss_check_work);
 	xprt_app_exit();
+	xprt_wait_exit();
 }

@@ -24,7 +24,9 @@
 #define NEED_INJECT	BIT(7)
 #define NEED_OWN_IDS	BIT(8)	/* see own_id.c */
 #define NEED_APP	BIT(9)	/* any xprt_app record: they share the calls */
-#define NR_NEEDS	10
+#define NEED_WAIT	BIT(10)
+#define NEED_SERVED	BIT(11)
+#define NR_NEEDS	12
 
 enum xprt_trace_probe_kind {
 	PROBE_TRACEPOINT,

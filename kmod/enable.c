@@ -13,6 +13,7 @@
 #include <linux/module.h>
 #include <linux/xarray.h>
 #include <trace/events/xprt_op.h>
+#include <trace/events/xprt_wait.h>
 
 #include "attach.h"
 #include "conn.h"
@@ -26,6 +27,10 @@ static unsigned long event_needs(const struct trace_event_call *call)
 {
 	if (!strcmp(call->class->system, "xprt_app"))
 		return NEED_APP;
+	if (call->tp == &__tracepoint_xprt_wait_server)
+		return NEED_WAIT;
+	if (call->tp == &__tracepoint_xprt_wait_served)
+		return NEED_SERVED;
 	if (call->tp == &__tracepoint_xprt_op_begin)
 		return NEED_BEGIN;
 	if (call->tp == &__tracepoint_xprt_op_allocate)
