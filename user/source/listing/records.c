@@ -17,9 +17,11 @@ struct listed_field {
 /* clang-format off */
 #define MEMBER(member) (((struct listed *)NULL)->member)
 #define C_TYPE(value) _Generic(value, u32: "u32", s32: "s32", s64: "s64", char *: "char")
+/* NOLINTBEGIN(bugprone-macro-parentheses): these are member names */
 #define FIELD(kind, name, print) \
 	{ #name, C_TYPE(MEMBER(kind.name)), print, offsetof(struct listed, kind.name), \
 	  sizeof(MEMBER(kind.name)) }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static const struct listed_type {
 	const char *name;
