@@ -123,6 +123,7 @@ def test_a_sleep_has_its_cause(read, source, cause):
 @pytest.mark.parametrize("cause", ["disk", "frozen", "lock", "upcall"])
 def test_a_hang_has_its_cause(read, source, cause):
     server = WaitingServer(source)
+    server.event(0, "contention_end", pid=HOLDER, lock_addr=16)
     server.begin_to_wait(cause)
     server.pass_time(5 * S + 3 * MS)
     (request,) = read(server)
@@ -137,9 +138,10 @@ def test_without_the_scheduler_the_rest_is_not_called_running(read, cause, end):
     assert waits(read(server)[0]) == {cause: S, "other": 2 * S}
 
 
-def test_no_events_give_no_waits(read):
+@pytest.mark.parametrize("cause", ["other", "lock", "disk"])
+def test_a_start_alone_gives_no_wait(read, cause):
     server = WaitingServer("none")
-    server.begin_to_wait("other").reply(S)
+    server.begin_to_wait(cause).reply(S)
     assert read(server)[0]["server"]["waits"] is None
 
 

@@ -63,7 +63,7 @@ static void charge(struct server_request *rqst, enum server_wait wait, s64 from,
 	if (phase != PHASE_SERVER)
 		return;
 	rqst->waited[wait] += ns;
-	rqst->has_waited = true;
+	rqst->has_waited |= ns > 0;
 	if ((wait == SERVER_WAIT_CPU || wait == SERVER_WAIT_LOCK) && ns > rqst->culprit_ns)
 		blame(rqst, ns, other.pid, intern(other.comm));
 }
@@ -185,12 +185,19 @@ static void wake(struct server *server, const struct step *step)
 	begin_wait(worker, XPRT_WAIT_CPU, step->ts);
 }
 
+/* Most waits for a lock are short. Without their ends, one could hide any later wait. */
+static bool has_lasting_cause(const struct worker *worker, const struct server *server)
+{
+	return worker->cause_since != NONE &&
+	       (worker->cause != SERVER_WAIT_LOCK || has_seen(server, STEP_WAIT_LOCKED));
+}
+
 /* Without the scheduler, I/O counts as a wait only as far as a completion bears it out. */
 static void end_cause(struct worker *worker, s64 ts)
 {
 	struct server_request *rqst = worker->rqst;
 
-	if (rqst && worker->cause_since != NONE && !knows_sleeps(rqst->server))
+	if (rqst && has_lasting_cause(worker, rqst->server) && !knows_sleeps(rqst->server))
 		charge(rqst, worker->cause, worker->cause_since,
 		       worker->cause_is_bio ? rqst->server->io_completed_at : ts, nobody);
 	worker->cause_since = NONE;
@@ -329,7 +336,7 @@ void waits_add_pending(struct server_request *rqst, s64 now)
 	if (worker && worker->wait_since != NONE) {
 		since = worker->wait_since;
 		rqst->view.last_wait = classify(worker, worker->wait_kind, since, nobody);
-	} else if (worker && worker->cause_since != NONE &&
+	} else if (worker && has_lasting_cause(worker, rqst->server) &&
 		   (!knows_sleeps(rqst->server) || worker->cause == SERVER_WAIT_UPCALL)) {
 		since = worker->cause_since;
 		rqst->view.last_wait = worker->cause;
