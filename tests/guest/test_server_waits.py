@@ -45,3 +45,8 @@ def test_the_caller_and_the_file(run, kernel):
     assert (request["uid"], request["path"]) == (1234, "/a dir/file")
     assert int(request["fileid"]) == int(run.read("fileid"))
     assert request["mount"] == ("/" if kernel.endswith("-rt") else "/export")
+
+
+def test_a_ports_counter_that_rises(run):
+    assert [event["fields"]["increase"] for event in run.records("ports.json", "event")
+            if event["fields"]["counter"] == "completer_retry_err"] == [7]

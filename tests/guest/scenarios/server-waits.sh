@@ -24,6 +24,10 @@ for dir in . ext4 xfs; do
 done
 [ -e "$TRACING/events/lock/contention_begin" ] || STOCK=${STOCK/,contention_begin/}
 
+# A lone guest loses no packet, so a file stands in for one of the port's counters.
+echo 5 >/tmp/counter
+mount --bind /tmp/counter /sys/class/infiniband/*/ports/1/hw_counters/completer_retry_err
+
 start_reader module record -o module.dat --group server,wait
 start_reader stock record -o stock.dat --event "$STOCK"
 await_reader module stock
@@ -31,6 +35,7 @@ await_reader module stock
 slow-disk delay ext4 $DELAY_MS
 write_as_user 'ext4/a dir/file' 4096
 slow-disk delay ext4 0
+echo 12 >/tmp/counter
 slow-disk delay xfs $DELAY_MS
 write_as_user 'xfs/a dir/file' 8192
 slow-disk delay xfs 0
@@ -47,4 +52,5 @@ for source in module stock; do
 	stop_reader $source
 	trace-reader --format json --group server,wait $source.dat >$source.json
 done
+trace-reader events --format json --event xprt_listed_port module.dat >ports.json
 busybox stat -c %i '/export/a dir/file' >fileid
