@@ -212,6 +212,8 @@ def test_retransmissions_of_either_end_go_to_the_request_in_flight(read):
                     out=200 * MS if i == 9 else 20 * US)
     for ms, port in (5100, PORT), (5300, PORT), (5200, 22), (7500, PORT):
         server.event(ms * MS, "tcp_retransmit_skb", dport=port, daddr_v6=mapped(192, 0, 2, 2))
+    client.trace.records = [record for record in client.trace.records
+                            if not record.name.startswith("xprtrdma")]
     host, port = read(client)[0]["peer"].split(":")
     client.trace.add(client.clock(9100 * MS), "tcp_retransmit_skb", dport=int(port),
                      daddr_v6=mapped(*map(int, host.split("."))))
