@@ -7,7 +7,7 @@
 /* The connect worker of a TLS transport creates a plain one for its handshake. */
 TRACEPOINT(conn_create, "xprt_create")
 {
-	bool for_tls = xprt_ident(being_connected()) == XPRT_TRANSPORT_TCP_TLS;
+	bool for_tls = xprt_is_tls(being_connected());
 
 	return report_conn(POINTER(0), CREATE, .code = for_tls ? XPRT_FSM_FOR_HANDSHAKE : 0);
 }
@@ -73,7 +73,7 @@ KPROBE(conn_wake, "xprt_wake_pending_tasks")
 		return 0;
 
 	/* Plain TCP gives this when it releases the previous socket, and then goes on. */
-	if (status == -ENOTCONN && xprt_ident(xprt) == XPRT_TRANSPORT_TCP)
+	if (status == -ENOTCONN && xprt_is_plain_tcp(xprt))
 		return 0;
 	end_connecting();
 	if (xprt_kind(xprt) != XPRT_TRACE_TRANSPORT_RDMA)

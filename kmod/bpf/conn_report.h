@@ -51,15 +51,14 @@ static __always_inline void describe(struct xprt_bpf_conn_report *report,
 				     const struct rpc_xprt *xprt)
 {
 	u64 state = READ(xprt, rpc_xprt, state);
-	u32 ident = xprt_ident(xprt);
 
 	report->xprt_id = READ(xprt, rpc_xprt, id);
 	report->view.connect_count = READ(xprt, rpc_xprt, connect_count);
-	report->view.transport = xprt_trace_transport_kind(ident, READ(xprt, rpc_xprt, prot));
+	report->view.transport = xprt_kind(xprt);
 	report->view.connected = state >> XPRT_CONNECTED & 1;
 	report->view.close_wait = state >> XPRT_CLOSE_WAIT & 1;
 	report->view.has_sent = !!READ(xprt, rpc_xprt, sends);
-	report->view.plain_tcp = ident == XPRT_TRANSPORT_TCP;
+	report->view.plain_tcp = xprt_is_plain_tcp(xprt);
 
 	/* Storing the server's name is the last step of a set-up that can fail. */
 	report->failed_setup = !READ(xprt, rpc_xprt, servername);

@@ -32,7 +32,6 @@
 #define XPRT_TRANSPORT_UDP	17
 #define XPRT_TRANSPORT_RDMA	256
 #define XPRT_TRANSPORT_LOCAL	257
-#define XPRT_TRANSPORT_TCP_TLS	258
 #define XPRT_TRANSPORT_BC	BIT(31)
 #define IB_WC_SUCCESS		0
 #define IB_WC_WR_FLUSH_ERR	5
@@ -174,6 +173,17 @@ static __always_inline u32 xprt_ident(const struct rpc_xprt *xprt)
 static __always_inline enum xprt_trace_transport xprt_kind(const struct rpc_xprt *xprt)
 {
 	return xprt_trace_transport_kind(xprt_ident(xprt), READ(xprt, rpc_xprt, prot));
+}
+
+/* In many kernels a TLS transport has the class of plain TCP. Before 6.5 there is no TLS. */
+static __always_inline bool xprt_is_tls(const struct rpc_xprt *xprt)
+{
+	return MEMBER(rpc_xprt, security)->size && READ(xprt, rpc_xprt, security);
+}
+
+static __always_inline bool xprt_is_plain_tcp(const struct rpc_xprt *xprt)
+{
+	return xprt_ident(xprt) == XPRT_TRANSPORT_TCP && !xprt_is_tls(xprt);
 }
 
 static __always_inline void read_address(u8 *addr, const struct rpc_xprt *xprt)

@@ -14,23 +14,30 @@
  * only if the tracepoint has two probes or more, so the loader attaches an empty
  * program to it twice.
  *
- * A program's name tells the loader when it is needed: "request_" for request
- * records, "light_" or "state_" in their place, and "conn_" always. "rdma_" and
- * "wc_" are for rpcrdma, while it is loaded; --light does without "wc_".
- * "_optional" says that some kernels lack the attach point.
+ * The start of a program's name says which set it belongs to: see
+ * user/source/bpf/programs.h. "_optional" says that some kernels lack the attach point.
  */
 #ifndef XPRT_BPF_PROGRAM_H
 #define XPRT_BPF_PROGRAM_H
 
 #include "kernel.h"
 
-/* The places in struct pt_regs of a function's first five arguments, and of its result. */
+/*
+ * The places in struct pt_regs of a function's first five arguments and its result,
+ * of a system call's number, and of the register that tells a 32-bit process.
+ */
 #if defined(__TARGET_ARCH_x86)
 #define REGISTER_ARGS(regs) (regs)[14], (regs)[13], (regs)[12], (regs)[11], (regs)[9]
 #define REGISTER_RESULT(regs) ((regs)[10])
+#define REGISTER_SYSCALL 15
+#define REGISTER_MODE 17
+#define IS_32_BIT(mode) ((u16)(mode) != 0x33)
 #elif defined(__TARGET_ARCH_arm64)
 #define REGISTER_ARGS(regs) (regs)[0], (regs)[1], (regs)[2], (regs)[3], (regs)[4]
 #define REGISTER_RESULT(regs) ((regs)[0])
+#define REGISTER_SYSCALL 35
+#define REGISTER_MODE 33
+#define IS_32_BIT(mode) ((mode) & 0x10)
 #endif
 
 /* Each macro is followed by the program's body, which finds its arguments in args[]. */
@@ -53,7 +60,14 @@
 	FROM_REGISTERS("kprobe/" functions, name, name##_body, 0)	\
 	BODY(name)
 
-/* For a tracepoint that can fire in a soft interrupt, where it could interrupt a kprobe. */
+/* A whole program, which calls handler(value, the function's argument @n). */
+#define ARGUMENT_KPROBE(name, functions, handler, value, n)		\
+	KPROBE(name, functions)						\
+	{								\
+		return handler(value, POINTER(n));			\
+	}
+
+/* For a tracepoint that fires in the scheduler, or in a soft interrupt during a kprobe. */
 #define RAW_TRACEPOINT(name, tracepoint)				\
 	SEC("raw_tp/" tracepoint) int name(const u64 *args)
 

@@ -35,20 +35,39 @@ struct {
 		(record)->xid = (task)->tk_rqstp ? bpf_ntohl((task)->tk_rqstp->rq_xid) : 0; \
 	} while (0)
 
-TRACEPOINT(request_begin, "rpc_task_begin")
+static __always_inline void record_begin(const struct run *run, const void *from)
 {
 	struct xprt_bpf_begin record;
 	struct rpc_task task;
 	struct rpc_rqst req;
+
+	copy_task(&task, &req, from);
+	start_record(&record, run, &task, XPRT_BPF_BEGIN);
+	record.version = read_names(&task, record.program, record.proc);
+	__builtin_memcpy(record.comm, run->head.comm, sizeof(record.comm));
+	hold_begin(run, &task, &record);
+}
+
+TRACEPOINT(begin_alone, "rpc_task_begin")
+{
 	struct run run;
 
 	if (!run_begin(&run))
 		return 0;
-	copy_task(&task, &req, POINTER(0));
-	start_record(&record, &run, &task, XPRT_BPF_BEGIN);
-	record.version = read_names(&task, record.program, record.proc);
-	__builtin_memcpy(record.comm, run.head.comm, sizeof(record.comm));
-	hold_begin(&run, &task, &record);
+	record_begin(&run, POINTER(0));
+	return run_end(&run);
+}
+
+/* One program, because the kernel runs two at the same place in no fixed order. */
+TRACEPOINT(owned_begin, "rpc_task_begin")
+{
+	struct run run;
+
+	if (!run_begin(&run))
+		return 0;
+	record_begin(&run, POINTER(0));
+	if (READ_ONCE(shared.follows_calls))
+		record_app_request(&run, POINTER(0));
 	return run_end(&run);
 }
 

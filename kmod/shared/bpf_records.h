@@ -22,6 +22,16 @@ enum xprt_bpf_type {
 	XPRT_BPF_FREE,
 	XPRT_BPF_SUM,
 
+	/* The reader completes these: see bpf_app_records.h. */
+	XPRT_BPF_APP_BEGIN,
+	XPRT_BPF_APP_FILE,
+	XPRT_BPF_APP_WAIT,
+	XPRT_BPF_APP_END,
+	XPRT_BPF_APP_REQUEST,
+	XPRT_BPF_APP_OPEN,
+	XPRT_BPF_WAIT_SERVER,
+	XPRT_BPF_WAIT_SERVED,
+
 	/* The reader makes these from the reports. */
 	XPRT_BPF_CONNECT,
 	XPRT_BPF_CLOSE,
@@ -143,6 +153,7 @@ enum xprt_bpf_store {
 	XPRT_BPF_REQUEST_RING,
 	XPRT_BPF_REPORT_RING,
 	XPRT_BPF_TABLES,
+	XPRT_BPF_UNSEEN_ENDS, /* no store: page faults whose end the kernel skipped */
 	XPRT_BPF_NR_STORES
 };
 
@@ -156,6 +167,8 @@ struct xprt_bpf_drops {
 	s64 earliest;
 };
 
+#define XPRT_BPF_NR_SYSCALLS 1024
+
 /**
  * struct xprt_bpf_shared - the programs' global variables
  * @on: they record
@@ -166,6 +179,9 @@ struct xprt_bpf_drops {
  * @epoch: the reader raises it to have every transport reported again
  * @blind_until: a pass that started by then may have been counted unseen
  * @reported_at: the time of the last report of a transport
+ * @follows_calls: all the programs for calls are attached
+ * @follows_faults: and so is the one at the end of a page fault
+ * @syscall_ops: for each system call, its enum xprt_app_op plus 1; or 0
  * @drops: for each enum xprt_bpf_store
  * @members: where the kernel has each enum xprt_bpf_member_id
  */
@@ -178,6 +194,9 @@ struct xprt_bpf_shared {
 	u64 epoch;
 	s64 blind_until;
 	s64 reported_at;
+	u32 follows_calls;
+	u32 follows_faults;
+	u8 syscall_ops[XPRT_BPF_NR_SYSCALLS];
 	struct xprt_bpf_drops drops[XPRT_BPF_NR_STORES];
 	struct xprt_bpf_member members[XPRT_BPF_NR_MEMBERS];
 };
@@ -187,13 +206,15 @@ struct xprt_bpf_shared {
  * @busy: records from this time on may be on their way to a ring; 0 if none
  * @discarded_events: the records of the requests that were too fast
  * @discarded_requests: those requests
+ * @nr_calls: how many call ids it has given out
  * @unused: padding
  */
 struct xprt_bpf_cpu {
 	s64 busy;
 	u64 discarded_events;
 	u64 discarded_requests;
-	u64 unused[5];
+	u64 nr_calls;
+	u64 unused[4];
 };
 
 #define XPRT_BPF_HELD_BITS 11

@@ -17,7 +17,7 @@ struct row {
 	const char *path;
 };
 
-#define ROW(structure, name, path) { #structure, #path },
+#define ROW(structure, name, path) { #structure, path },
 static const struct row rows[] = { XPRT_BPF_SUNRPC_MEMBERS(ROW, ROW) };
 
 /* How a sunrpc differs from the plainest one, in which every value has 4 bytes. */
@@ -37,13 +37,14 @@ static int add_member_type(struct btf *btf, const char *path, u32 size)
 {
 	int id = btf__add_array(btf, 1, 1, size);
 	const char *dot = strchr(path, '.');
-	char outer[32];
+	char outer[32], inner[32];
 
 	if (!dot)
 		return id;
 	span_copy(outer, sizeof(outer), (struct span){ path, dot - path });
+	span_copy(inner, sizeof(inner), (struct span){ dot + 1, strcspn(dot + 1, "|") });
 	btf__add_struct(btf, NULL, STEP);
-	btf__add_field(btf, dot + 1, id, INNER_OFFSET * 8, 0);
+	btf__add_field(btf, inner, id, INNER_OFFSET * 8, 0);
 	btf__add_union(btf, NULL, STEP);
 	btf__add_field(btf, outer, id + 1, 0, 0);
 	return id + 2;
@@ -120,13 +121,22 @@ TEST(each_missing_member_is_named)
 		struct error err = { 0 };
 		char expected[128];
 
-		if (span_starts(span_of(rows[i].path), "stat."))
+		if (span_starts(span_of(rows[i].path), "stat.") || strchr(rows[i].path, '|'))
 			continue;
 		assert_int_equal(find((struct variant){ .path = rows[i].path }, members, &err), -1);
 		snprintf(expected, sizeof(expected), "struct %s has no usable member %s;",
 			 rows[i].structure, rows[i].path);
 		assert_non_null(strstr(err.text, expected));
 	}
+}
+
+TEST(an_optional_member_that_is_missing_has_no_size)
+{
+	struct xprt_bpf_member members[XPRT_BPF_NR_MEMBERS];
+	struct error err = { 0 };
+
+	assert_int_equal(find((struct variant){ .path = "xprtsec.policy|" }, members, &err), 0);
+	assert_int_equal(members[XPRT_BPF_MEMBER(rpc_xprt, security)].size, 0);
 }
 
 TEST(a_value_that_has_grown_past_8_bytes_is_refused)
@@ -170,6 +180,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_vendor_s_layout_wins_over_the_kernel_s),
 		cmocka_unit_test(each_missing_member_is_named),
+		cmocka_unit_test(an_optional_member_that_is_missing_has_no_size),
 		cmocka_unit_test(a_value_that_has_grown_past_8_bytes_is_refused),
 		cmocka_unit_test(without_btf_rpcrdma_s_part_follows_this_sunrpc_s_transport),
 		cmocka_unit_test(only_a_full_ring_of_requests_gets_the_advice_to_raise_the_buffer),

@@ -44,12 +44,14 @@ enum module_state module_state(const char *module)
 const char *why_group_is_absent(unsigned int group)
 {
 	static char text[LINE_SIZE];
-	const char *module = group == GROUP_RDMA ? "rpcrdma" :
-			     group == GROUP_NFS	 ? "nfs" :
-						   "sunrpc";
+	const char *module = group == GROUP_RDMA	     ? "rpcrdma" :
+			     group & (GROUP_NFS | GROUP_APP) ? "nfs" :
+							       "sunrpc";
 
 	if (group & GROUPS_OF_MODULE)
 		return "the xprt_trace module is not loaded; run: " LOAD_MODULE_COMMAND;
+	if (group & (GROUP_APP | GROUP_WAIT) && module_state(module) == MODULE_STOCK)
+		return "they need the xprt_trace module, or --source bpf";
 	switch (module_state(module)) {
 	case MODULE_ABSENT:
 		snprintf(text, sizeof(text), "the %s module is not loaded; run: sudo modprobe %s",

@@ -1,8 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# --source bpf and doctor: the rarer reasons for a close, and then each module of
-# build-module-replacements in place of the kernel's own.
+# bpf-faults.sh closes: --source bpf with the rarer reasons for a close.
+# bpf-faults.sh modules: it and doctor, with each module of build-module-replacements
+# in place of the kernel's own.
 
 # shellcheck source-path=SCRIPTDIR
 . module-lib.sh
@@ -26,7 +27,7 @@ change_address() {
 	modprobe bonding max_bonds=0
 	ip -batch - <<-EOF
 		link delete eth0
-		link add eth0 type bond mode active-backup
+		link add eth0 type bond mode active-backup fail_over_mac active
 		link add port0 master eth0 type dummy
 		link add port1 master eth0 type dummy
 		address add $SERVER/24 dev eth0
@@ -95,10 +96,13 @@ replace_sunrpc() {
 	capture doctor-sunrpc trace-reader doctor
 }
 
-close_rarely
+if [ "$1" = closes ]; then
+	close_rarely
+	exit
+fi
 miss_calls
 replace_rpcrdma untraced
 restart_server untraced
-replace_rpcrdma renamed
 replace_rpcrdma stub
+replace_rpcrdma renamed
 replace_sunrpc

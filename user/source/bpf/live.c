@@ -7,10 +7,12 @@
 #include <unistd.h>
 
 #include "source/bpf/bpf.h"
+#include "source/bpf/calls.h"
 #include "source/bpf/conns.h"
 #include "source/bpf/light.h"
 #include "source/bpf/losses.h"
 #include "source/bpf/programs.h"
+#include "source/bpf/waits.h"
 #include "source/tracefs.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -51,6 +53,8 @@ struct bpf_live {
 	u32 types; /* a bit for each that has a format */
 	struct programs programs;
 	struct loss_counts lost; /* so far */
+	struct calls calls;
+	struct waits waits;
 	struct conns conns;
 	size_t next_record; /* of @conns */
 	struct event event;
@@ -206,7 +210,11 @@ static void begin_poll(struct bpf_live *live)
 		usleep(pause / NS_PER_US);
 	live->polled_at = monotonic_ns();
 	if (!live->stopped)
-		programs_follow_rdma(&live->programs, &live->source.notice);
+		programs_follow_modules(&live->programs, &live->source.notice);
+	if (live->types & APP_TYPES)
+		symbols_update(&live->calls.symbols);
+	if (live->types & WAIT_TYPES)
+		symbols_update(&live->waits.symbols);
 	limit = gather(live);
 	live->limit = MAX(live->limit, limit);
 	live->polling = true;
@@ -262,6 +270,14 @@ static const struct event *yield_sum(struct bpf_live *live, const struct xprt_bp
 static const struct event *take_record(struct bpf_live *live, const struct xprt_bpf_head *head,
 				       u32 size)
 {
+	if (BIT(head->type) & APP_TYPES) {
+		size = calls_apply(&live->calls, head, size);
+		return size ? yield_record(live, &live->calls.record.head, size) : NULL;
+	}
+	if (BIT(head->type) & WAIT_TYPES) {
+		size = waits_apply(&live->waits, head, size);
+		return yield_record(live, &live->waits.record.head, size);
+	}
 	switch (head->type) {
 	case XPRT_BPF_CONN_REPORT:
 		conns_apply_report(&live->conns, (const void *)head);
@@ -319,14 +335,15 @@ static const char *live_comm(struct source *src UNUSED, const struct event *ev)
 	return ev->pid ? ((const struct xprt_bpf_head *)ev->data)->comm : "<idle>";
 }
 
-/* The filter needs every record of a request, to know that it is whole. */
+/* The filter needs every record of a request, to know that it is whole. A call needs all its
+ * requests. */
 static void live_discard_faster(struct source *src, s64 ns)
 {
 	struct bpf_live *live = to_live(src);
 
 	if (is_light(live))
 		STORE(live->programs.shared->slow_ns, MIN(ns, LIGHT_SLOW));
-	else if ((live->types & REQUEST_TYPES) == REQUEST_TYPES)
+	else if ((live->types & (REQUEST_TYPES | APP_TYPES)) == REQUEST_TYPES)
 		STORE(live->programs.shared->hold_ns, MIN(ns, MAX_HOLD));
 }
 
@@ -335,6 +352,8 @@ static void live_close(struct source *src)
 	struct bpf_live *live = to_live(src);
 
 	programs_remove(&live->programs);
+	calls_clear(&live->calls);
+	symbols_clear(&live->waits.symbols);
 	conns_clear(&live->conns);
 	format_table_clear(&live->formats);
 	free(live);
@@ -365,11 +384,22 @@ static void start(struct bpf_live *live)
 {
 	struct xprt_bpf_shared *shared = live->programs.shared;
 
+	shared->types = live->types | BIT(XPRT_BPF_SUM);
+	if (live->types & APP_TYPES) {
+		shared->types |= APP_TYPES;
+		calls_init(&live->calls, shared);
+	}
+	if (live->types & WAIT_TYPES)
+		waits_init(&live->waits);
+	if (live->calls.symbols.are_hidden)
+		error_set(&live->source.notice,
+			  "bpf: /proc/kallsyms has no addresses, so calls have no "
+			  "waits; set the sysctl kernel.kptr_restrict below 2");
+
 	/* Switched on last, so that no request is seen through only some of its events. */
 	programs_new_misses(&live->programs);
 	live->source.info.base_ns = monotonic_ns();
 	live->limit = live->source.info.base_ns;
-	shared->types = live->types | BIT(XPRT_BPF_SUM);
 	shared->slow_ns = LIGHT_SLOW;
 	shared->started_at = live->limit;
 	shared->blind_until = live->limit;
@@ -378,9 +408,16 @@ static void start(struct bpf_live *live)
 
 static unsigned int sets_for(u32 types, bool light)
 {
+	unsigned int sets = SET_CONN | SET_RDMA;
+
 	if (light)
-		return SET_CONN | SET_RDMA | SET_LIGHT;
-	return SET_CONN | SET_RDMA | SET_WC | (types & REQUEST_TYPES ? SET_REQUEST : SET_STATE);
+		return sets | SET_LIGHT;
+	sets |= SET_WC | (types & REQUEST_TYPES ? SET_REQUEST : SET_STATE);
+	if (types & WAIT_TYPES)
+		sets |= SET_WAIT | SET_NFSD;
+	if (types & APP_TYPES)
+		return sets | SET_OWNED | SET_APP | SET_FAULT | SET_NFS;
+	return types & REQUEST_TYPES ? sets | SET_BEGIN : sets;
 }
 
 static struct source *open_source(const struct source_config *config, bool light, struct error *err)

@@ -27,6 +27,6 @@ void losses_explain(const struct loss_counts *lost, struct error *why)
 	add_cause(why, lost->no_room[XPRT_BPF_TABLES],
 		  "a table of the programs was full: " OTHER_SOURCE);
 	add_cause(
-		why, lost->skipped,
+		why, lost->skipped + lost->no_room[XPRT_BPF_UNSEEN_ENDS],
 		"the kernel skipped a program while other BPF work was running on its CPU: " OTHER_SOURCE);
 }

@@ -10,9 +10,12 @@ struct btf;
 
 /*
  * Each fills in its part of @members, or names the first member that cannot be read. @btf is the
- * module's, on top of the kernel's. For an rpcrdma without BTF it is NULL. sunrpc comes first.
+ * module's, on top of the kernel's. It is NULL for a module without BTF. sunrpc comes first.
  */
 int members_find_sunrpc(struct xprt_bpf_member *members, const struct btf *btf, struct error *err);
+int members_find_kernel(struct xprt_bpf_member *members, const struct btf *btf, struct error *err);
+int members_find_nfs(struct xprt_bpf_member *members, const struct btf *btf, struct error *err);
+int members_find_nfsd(struct xprt_bpf_member *members, const struct btf *btf, struct error *err);
 int members_find_rdma(struct xprt_bpf_member *members, const struct btf *btf, struct error *err);
 
 #endif

@@ -21,11 +21,28 @@
 #define NAME_SIZE 128
 #define LOG_VARIABLE "LIBBPF_LOG_LEVEL"
 
-#define IN_RPCRDMA (SET_RDMA | SET_WC)
-#define ESSENTIAL (SET_REQUEST | SET_LIGHT)
+#define NR_CALLS 32768
+#define NR_NFSD_THREADS 16384
+#define NR_WRITERS 8192
+
+/* Without one of these, what is left would give wrong results. */
+#define ESSENTIAL (SET_REQUEST | SET_BEGIN | SET_OWNED | SET_LIGHT | SET_APP | SET_WAIT)
 
 static const char *const set_prefixes[] = {
-	"request_", "state_", "conn_", "rdma_", "wc_", "light_"
+	"request_", "begin_", "owned_", "state_", "light_", "conn_", "rdma_",
+	"wc_",	    "app_",   "fault_", "nfs_",	  "wait_",  "nfsd_",
+};
+
+static const struct module_row {
+	const char *name;
+	unsigned int sets;
+	int (*find_members)(struct xprt_bpf_member *members, const struct btf *btf,
+			    struct error *err);
+	const char *subject; /* what its probes show */
+} modules[NR_FOLLOWED] = {
+	{ "rpcrdma", SET_RDMA | SET_WC, members_find_rdma, "connections" },
+	{ "nfs", SET_NFS, members_find_nfs, "calls" },
+	{ "nfsd", SET_NFSD, members_find_nfsd, "requests" },
 };
 
 /* libbpf's callback gets no context, so this is global. */
@@ -54,6 +71,15 @@ static unsigned int set_of(const struct bpf_program *program)
 		if (span_starts(span_of(bpf_program__name(program)), set_prefixes[i]))
 			return BIT(i);
 	return 0;
+}
+
+/* NULL for a program in sunrpc or the kernel itself. */
+static const struct module_row *module_of(const struct bpf_program *program)
+{
+	for (size_t i = 0; i < NR_FOLLOWED; i++)
+		if (modules[i].sets & set_of(program))
+			return &modules[i];
+	return NULL;
 }
 
 static bool is_kind(const struct bpf_program *program, const char *kind)
@@ -132,7 +158,7 @@ static bool activate_iterator(struct programs *programs, const char *tracepoint)
 	struct bpf_program *empty = bpf_object__find_program_by_name(programs->object, "empty");
 
 	for (int i = 0; i < 2; i++)
-		if (!keep_link(&programs->sunrpc_links,
+		if (!keep_link(&programs->links,
 			       bpf_program__attach_raw_tracepoint(empty, tracepoint)))
 			return false;
 	return true;
@@ -141,10 +167,13 @@ static bool activate_iterator(struct programs *programs, const char *tracepoint)
 static bool attach_to(struct programs *programs, const struct bpf_program *program,
 		      const char *point)
 {
-	struct links *links = set_of(program) & IN_RPCRDMA ? &programs->rdma_links :
-							     &programs->sunrpc_links;
+	const struct module_row *module = module_of(program);
+	struct links *links = module ? &programs->followed[module - modules].links :
+				       &programs->links;
 
 	*first_warning = '\0';
+	if (is_kind(program, "fexit/"))
+		return keep_link(links, bpf_program__attach_trace(program));
 	if (is_kind(program, "raw_tp/"))
 		return keep_link(links, bpf_program__attach_raw_tracepoint(program, point));
 	if (is_kind(program, ITERATOR_PREFIX) &&
@@ -157,39 +186,39 @@ static bool attach_to(struct programs *programs, const struct bpf_program *progr
 static void report_unattached(const struct bpf_program *program, const char *point,
 			      struct error *err)
 {
-	const char *module = set_of(program) & IN_RPCRDMA ? "rpcrdma" : "sunrpc";
+	const struct module_row *module = module_of(program);
 
 	if (errno != ENOENT)
 		refused(err, "attach to", point);
 	else if (set_of(program) & ESSENTIAL)
-		error_set(err, "bpf: this %s has no %s; use --source ftrace", module, point);
-	else if (!span_has(span_of(bpf_program__name(program)), OPTIONAL_SUFFIX))
-		error_set(err, "bpf: this %s has no %s, so its connections lack events", module,
-			  point);
+		error_set(err, "bpf: this kernel has no %s; use --source ftrace", point);
+	else
+		error_set(err, "bpf: this %s has no %s, so its %s lack events",
+			  module ? module->name : "sunrpc", point,
+			  module ? module->subject : "connections");
 }
 
-/* Requests need all their attach points. A connection only loses some detail without one. */
-static int attach(struct programs *programs, unsigned int sets, struct error *notice,
-		  struct error *err)
+/* Attach all that can be. Fails if one cannot, unless it is optional and its point is missing. */
+static int attach(struct programs *programs, unsigned int sets, struct error *err)
 {
 	struct bpf_program *program;
 	char point[NAME_SIZE];
+	int result = 0;
 
 	bpf_object__for_each_program(program, programs->object) {
-		bool needed = set_of(program) & ESSENTIAL;
+		bool is_optional = span_has(span_of(bpf_program__name(program)), OPTIONAL_SUFFIX);
 
 		if (!(sets & set_of(program)) || !bpf_program__autoload(program))
 			continue;
 		for (struct span left = span_of(attach_points(program)); left.len;) {
 			span_copy(point, sizeof(point), span_take(&left, ','));
-			if (attach_to(programs, program, point))
+			if (attach_to(programs, program, point) || (is_optional && errno == ENOENT))
 				continue;
-			report_unattached(program, point, needed ? err : notice);
-			if (needed)
-				return -1;
+			report_unattached(program, point, err);
+			result = -1;
 		}
 	}
-	return 0;
+	return result;
 }
 
 static struct bpf_map *map_named(const struct programs *programs, const char *name)
@@ -257,27 +286,73 @@ static int share_memory(struct programs *programs, struct error *err)
 	return add_rings(programs, err);
 }
 
-static void attach_rdma(struct programs *programs, struct btf *kernel, struct error *notice)
+/* The kernel's own BTF serves only for a module that is built in. NULL if there is none. */
+static struct btf *btf_for(const char *module, struct btf *kernel)
 {
-	struct btf *module = host_module_btf("rpcrdma", kernel);
-
-	if (!members_find_rdma(programs->shared->members, module, notice))
-		attach(programs, IN_RPCRDMA, notice, notice);
-	btf__free(module);
+	return host_is_built_in(module) ? btf__new_empty_split(kernel) :
+					  host_module_btf(module, kernel);
 }
 
-/* The kernel's own BTF serves only if sunrpc is built in. */
-static int find_sunrpc_members(struct xprt_bpf_member *members, struct btf *kernel,
-			       struct error *err)
+static void attach_module(struct programs *programs, const struct module_row *module,
+			  struct btf *kernel, struct error *notice)
 {
-	struct btf *module = host_module_btf("sunrpc", kernel);
-	int result;
+	struct btf *btf = btf_for(module->name, kernel);
 
-	if (!module && !host_is_built_in("sunrpc"))
-		return refused(err, "read", "sunrpc's BTF");
-	result = members_find_sunrpc(members, module ? module : kernel, err);
-	btf__free(module);
-	return result;
+	if (!module->find_members(programs->shared->members, btf, notice)) {
+		attach(programs, module->sets, notice);
+		programs->shared->follows_calls |= !!(module->sets & SET_NFS);
+	}
+	btf__free(btf);
+}
+
+/* Detach from a module that has gone. True if there is a new one to attach to. */
+static bool has_new_instance(struct programs *programs, const struct module_row *module)
+{
+	struct followed *followed = &programs->followed[module - modules];
+	u64 instance = module->sets & programs->config.sets ? host_module_instance(module->name) :
+							      0;
+
+	if (instance == followed->instance)
+		return false;
+	detach(&followed->links);
+	followed->instance = instance;
+	return instance;
+}
+
+static int find_members(struct xprt_bpf_member *members, unsigned int sets, struct btf *kernel,
+			struct error *err)
+{
+	struct btf *sunrpc = btf_for("sunrpc", kernel);
+	int result = sunrpc ? members_find_sunrpc(members, sunrpc, err) :
+			      refused(err, "read", "sunrpc's BTF");
+
+	btf__free(sunrpc);
+	return result || !(sets & (SET_APP | SET_WAIT)) ? result :
+							  members_find_kernel(members, kernel, err);
+}
+
+/* A map that none of the wanted sets uses gets one entry. */
+static void size_maps(const struct programs *programs)
+{
+	const struct programs_config *config = &programs->config;
+	const struct {
+		const char *name;
+		u32 entries;
+		unsigned int used_by;
+	} maps[] = {
+		{ "cpu_rings", config->nr_rings, ~0U },
+		{ "conn_reports", CONN_RING_SIZE, ~0U },
+		{ "cpus", config->nr_cpus, ~0U },
+		{ "sums", config->nr_cpus * XPRT_BPF_NR_SUMS, SET_LIGHT },
+		{ "calls", NR_CALLS, SET_APP },
+		{ "direct_calls", NR_CALLS, SET_APP },
+		{ "writers", NR_WRITERS, SET_APP },
+		{ "nfsd_threads", NR_NFSD_THREADS, SET_WAIT },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(maps); i++)
+		bpf_map__set_max_entries(map_named(programs, maps[i].name),
+					 config->sets & maps[i].used_by ? maps[i].entries : 1);
 }
 
 static int attach_with_btf(struct programs *programs, struct btf *kernel, struct error *notice,
@@ -286,23 +361,20 @@ static int attach_with_btf(struct programs *programs, struct btf *kernel, struct
 	unsigned int sets = programs->config.sets;
 	struct xprt_bpf_member members[XPRT_BPF_NR_MEMBERS] = { 0 };
 
-	if (find_sunrpc_members(members, kernel, err) || open_object(programs, err))
+	if (find_members(members, sets, kernel, err) || open_object(programs, err))
 		return -1;
 	programs->tracepoints_preempted = host_preempts_tracepoints(kernel);
-	bpf_map__set_max_entries(map_named(programs, "cpu_rings"), programs->config.nr_rings);
-	bpf_map__set_max_entries(map_named(programs, "conn_reports"), CONN_RING_SIZE);
-	bpf_map__set_max_entries(map_named(programs, "cpus"), programs->config.nr_cpus);
-	bpf_map__set_max_entries(map_named(programs, "sums"),
-				 sets & SET_LIGHT ? programs->config.nr_cpus * XPRT_BPF_NR_SUMS :
-						    1);
+	size_maps(programs);
 	if (load(programs, sets, err) || share_memory(programs, err))
 		return -1;
 	memcpy(programs->shared->members, members, sizeof(members));
-	if (attach(programs, sets & ~IN_RPCRDMA, notice, err))
+	if (attach(programs, ESSENTIAL, err))
 		return -1;
-	programs->rdma_instance = host_module_instance("rpcrdma");
-	if (programs->rdma_instance)
-		attach_rdma(programs, kernel, notice);
+	attach(programs, SET_STATE | SET_CONN, notice);
+	programs->shared->follows_faults = !attach(programs, SET_FAULT, notice);
+	for (size_t i = 0; i < NR_FOLLOWED; i++)
+		if (has_new_instance(programs, &modules[i]))
+			attach_module(programs, &modules[i], kernel, notice);
 	return 0;
 }
 
@@ -324,25 +396,23 @@ int programs_attach(struct programs *programs, const struct programs_config *con
 	return result;
 }
 
-void programs_follow_rdma(struct programs *programs, struct error *notice)
+void programs_follow_modules(struct programs *programs, struct error *notice)
 {
-	u64 instance = host_module_instance("rpcrdma");
-	struct btf *kernel;
+	for (const struct module_row *module = modules; module < modules + NR_FOLLOWED; module++) {
+		struct btf *kernel;
 
-	if (instance == programs->rdma_instance)
-		return;
-	detach(&programs->rdma_links);
-	programs->rdma_instance = instance;
-	if (!instance)
-		return;
-	kernel = btf__load_vmlinux_btf();
-	if (kernel)
-		attach_rdma(programs, kernel, notice);
-	else
-		refused(notice, "read", "the kernel's BTF");
-	btf__free(kernel);
-	error_set(notice, "bpf: rpcrdma was loaded while tracing, "
-			  "so a connection that it made at once lacks events");
+		if (!has_new_instance(programs, module))
+			continue;
+		kernel = btf__load_vmlinux_btf();
+		if (kernel)
+			attach_module(programs, module, kernel, notice);
+		else
+			refused(notice, "read", "the kernel's BTF");
+		btf__free(kernel);
+		error_set(notice,
+			  "bpf: %s was loaded while tracing, so its first %s can lack events",
+			  module->name, module->subject);
+	}
 }
 
 u64 programs_new_misses(struct programs *programs)
@@ -355,7 +425,8 @@ u64 programs_new_misses(struct programs *programs)
 		struct bpf_prog_info info = { 0 };
 		u32 size = sizeof(info);
 
-		if (set_of(program) && bpf_program__autoload(program) &&
+		/* The programs count those of SET_FAULT that matter. */
+		if (set_of(program) & ~SET_FAULT && bpf_program__autoload(program) &&
 		    !bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
 			programs->misses += info.recursion_misses;
 	}
@@ -365,8 +436,9 @@ u64 programs_new_misses(struct programs *programs)
 
 void programs_remove(struct programs *programs)
 {
-	detach(&programs->rdma_links);
-	detach(&programs->sunrpc_links);
+	for (size_t i = 0; i < NR_FOLLOWED; i++)
+		detach(&programs->followed[i].links);
+	detach(&programs->links);
 	rings_clear(&programs->rings);
 	unmap_memory(programs, ".bss", programs->shared);
 	unmap_memory(programs, "cpus", programs->cpus);

@@ -4,8 +4,11 @@
 
 #include <stdio.h>
 
+#include "kmod/shared/wait_events.h"
 #include "source/bpf/bpf.h"
+#include "util/span.h"
 
+#define TEXT_LOC "__data_loc char[]"
 #define MAX_FIELDS 20
 #define FORMAT_SIZE 4096
 
@@ -31,13 +34,19 @@ struct type_row {
 
 /* clang-format off */
 #define MEMBER(record, member) (((struct record *)NULL)->member)
-#define C_TYPE(value) _Generic(value, u8: "u8", u32: "u32", s32: "s32", s64: "s64", char *: "char")
+#define C_TYPE(value) _Generic(value, u8: "u8", u32: "u32", s32: "s32", s64: "s64", u64: "u64", \
+			       char *: "char", struct text_loc: TEXT_LOC)
 
 #define WORD(value, word) { value, word },
 static const struct symbol transports[] = { XPRT_TRACE_TRANSPORTS(WORD, WORD) { 0 } };
 static const struct symbol causes[] = { XPRT_TRACE_CAUSES(WORD, WORD) { 0 } };
 static const struct symbol qp_kinds[] = { XPRT_TRACE_QP_KINDS(WORD, WORD) { 0 } };
+static const struct symbol app_ops[] = { XPRT_APP_OPS(WORD, WORD) { 0 } };
+static const struct symbol app_waits[] = { XPRT_APP_WAITS(WORD, WORD) { 0 } };
+static const struct symbol wait_kinds[] = { XPRT_WAIT_KINDS(WORD, WORD) { 0 } };
 
+#define SYMBOLS_U64 NULL
+#define SYMBOLS_HASH NULL
 #define SYMBOLS_INT NULL
 #define SYMBOLS_UINT NULL
 #define SYMBOLS_XID NULL
@@ -47,6 +56,9 @@ static const struct symbol qp_kinds[] = { XPRT_TRACE_QP_KINDS(WORD, WORD) { 0 } 
 #define SYMBOLS_TRANSPORT transports
 #define SYMBOLS_CAUSE causes
 #define SYMBOLS_QP_KIND qp_kinds
+#define SYMBOLS_APP_OP app_ops
+#define SYMBOLS_APP_WAIT app_waits
+#define SYMBOLS_WAIT_KIND wait_kinds
 
 #define FIELD(record, print, symbols, name) \
 	{ #name, C_TYPE(MEMBER(record, name)), offsetof(struct record, name), \
@@ -57,6 +69,12 @@ static const struct symbol qp_kinds[] = { XPRT_TRACE_QP_KINDS(WORD, WORD) { 0 } 
 	FIELD(conn_record, XPRT_TRACE_PRINT_##type, SYMBOLS_##type, name)
 #define TYPE(system, event, field) \
 	{ #system, #system "_" #event, { XPRT_TRACE_FIELDS(event, field, field) } }
+#define APP_FIELD(event, type, name) \
+	FIELD(app_record, XPRT_TRACE_PRINT_##type, SYMBOLS_##type, name)
+#define APP_TYPE(event) \
+	{ "xprt_app", "xprt_app_" #event, { XPRT_APP_FIELDS(event, APP_FIELD, APP_FIELD) } }
+#define WAIT_TYPE(event) \
+	{ "xprt_wait", "xprt_wait_" #event, { XPRT_WAIT_FIELDS(event, APP_FIELD, APP_FIELD) } }
 
 static const struct type_row types[XPRT_BPF_NR_TYPES] = {
 	[XPRT_BPF_BEGIN] = TYPE(xprt_op, begin, REQUEST_FIELD),
@@ -75,6 +93,14 @@ static const struct type_row types[XPRT_BPF_NR_TYPES] = {
 	[XPRT_BPF_REINSERT] = TYPE(xprt_conn, reinsert, CONN_FIELD),
 	[XPRT_BPF_QP_EVENT] = TYPE(xprt_conn, qp_event, CONN_FIELD),
 	[XPRT_BPF_STATE] = TYPE(xprt_conn, state, CONN_FIELD),
+	[XPRT_BPF_APP_BEGIN] = APP_TYPE(begin),
+	[XPRT_BPF_APP_FILE] = APP_TYPE(file),
+	[XPRT_BPF_APP_WAIT] = APP_TYPE(wait),
+	[XPRT_BPF_APP_END] = APP_TYPE(end),
+	[XPRT_BPF_APP_REQUEST] = APP_TYPE(request),
+	[XPRT_BPF_APP_OPEN] = APP_TYPE(open),
+	[XPRT_BPF_WAIT_SERVER] = WAIT_TYPE(server),
+	[XPRT_BPF_WAIT_SERVED] = WAIT_TYPE(served),
 };
 
 static const struct field_row common_fields[] = {
@@ -117,6 +143,8 @@ static void write_print_format(FILE *file, const struct field_row *fields)
 	for (field = fields; field->name; field++) {
 		if (field->symbols)
 			write_symbolic(file, field);
+		else if (!strcmp(field->c_type, TEXT_LOC))
+			fprintf(file, ", __get_str(%s)", field->name);
 		else
 			fprintf(file, ", REC->%s", field->name);
 	}
@@ -165,4 +193,24 @@ u32 records_add_formats(struct format_table *table, const struct source_config *
 			added |= BIT(id);
 	}
 	return added;
+}
+
+struct text_loc record_add_text(struct app_record *rec, const char *text)
+{
+	char *to = rec->text + rec->text_len;
+	struct text_loc loc = { record_size(rec), 0 };
+
+	span_copy(to, MIN(XPRT_APP_PATH_SIZE, sizeof(rec->text) - rec->text_len), span_of(text));
+	loc.size = strlen(to) + 1;
+	rec->text_len = MIN(rec->text_len + loc.size, sizeof(rec->text) - 1);
+	return loc;
+}
+
+void record_start(struct app_record *rec, const struct xprt_bpf_head *head)
+{
+	memset(rec, 0, offsetof(struct app_record, text));
+	rec->head = *head;
+	rec->cgroup = record_add_text(rec, "");
+	rec->mount = rec->path = rec->program = rec->proc = rec->queue = rec->cgroup;
+	rec->device = rec->export = rec->cgroup;
 }
