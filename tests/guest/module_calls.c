@@ -4,7 +4,7 @@
  *
  *	module_calls each DIR		one call of each kind, on new files in DIR
  *	module_calls cached FILE	read and stat a file that is in the page cache
- *	module_calls crowd DIR N	N threads each make a directory, all at once
+ *	module_calls crowd DIR N	N threads each wait for DIR's lock
  *	module_calls dirty FILE N	write N times 64 KiB, and stop with the file open
  *	module_calls interrupted FILE	wait for a file's lock until a signal comes
  *
@@ -140,13 +140,11 @@ static void cached(const char *file)
 	report("done", "-", "-", now(), 0);
 }
 
-static void *make_directory(void *number)
+/* It needs the directory's lock, and then only the cache. */
+static void *remove_missing(void *unused)
 {
-	char name[32];
-
-	snprintf(name, sizeof(name), "%ld", (long)number);
-	if (mkdir(name, 0777))
-		err(1, "mkdir");
+	if (!rmdir("missing") || errno != ENOENT)
+		err(1, "rmdir");
 	return NULL;
 }
 
@@ -159,7 +157,7 @@ static void crowd(long count)
 	pthread_attr_setstacksize(&small, 4 * PAGE);
 	pthread_attr_setguardsize(&small, 0);
 	for (long i = 0; i < count; i++)
-		if (pthread_create(&threads[i], &small, make_directory, (void *)i))
+		if (pthread_create(&threads[i], &small, remove_missing, NULL))
 			errx(1, "cannot start thread %ld", i);
 	for (long i = 0; i < count; i++)
 		pthread_join(threads[i], NULL);

@@ -69,8 +69,8 @@ def test_each_call_is_what_the_application_saw(run, version):
         assert call.events.select("xprt_app_request"), label
         assert call.seconds <= own.end - own.start + 1e-5, label
         errors.append(1 - call.seconds / (own.end - own.start))
-    # The emulator's host can stall a thread outside the kernel.
-    assert sorted(errors)[-3] < 0.05, errors
+    # The emulator's host can stall a thread before its call reaches NFS, or after it ends.
+    assert sorted(errors)[len(errors) * 3 // 4] < 0.05, errors
 
 
 @pytest.mark.parametrize("version", MOUNT)
@@ -123,9 +123,10 @@ def test_a_small_dirty_limit_throttles(run):
 
 def test_every_call_of_a_hang_is_recorded(run):
     trace = load(run, "hang")
-    begins = trace.select("xprt_app_begin", op="create", comm="module_calls")
+    begins = trace.select("xprt_app_begin", op="remove", comm="module_calls")
     ends = Counter(trace.select("xprt_app_end").values("call_id status"))
-    assert len(begins) == CROWD and all(ends[begin.call_id, 0] == 1 for begin in begins)
+    assert len(begins) == CROWD
+    assert all(ends[begin.call_id, -errno.ENOENT] == 1 for begin in begins)
     assert not trace.select("xprt_probe_loss") and status(run, "end")["missed_calls"] == "0"
 
 

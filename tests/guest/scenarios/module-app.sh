@@ -75,8 +75,8 @@ hang() {
 	await 'xprt_op_send: '
 	wait-for busybox grep -q MKDIR /sys/kernel/debug/sunrpc/rpc_clnt/*/tasks
 	module_calls crowd /v3/crowd "$CROWD" &
-	wait-for -t 600 sh -c \
-		"[ \$(busybox grep -c 'kind=lock ns=-1' $TRACING/trace) -ge $CROWD ]"
+	wait-for -t 600 grep -q "^Threads:.$((CROWD + 1))\$" /proc/$!/status
+	wait-for -t 600 sh -c "[ \$(grep -c 'kind=lock ns=-1' $TRACING/trace) -ge $CROWD ]"
 	export-fs thaw
 	wait $holder $!
 	save hang
