@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "output/host.h"
 
+#include <fnmatch.h>
 #include <time.h>
 
 #include "output/json_writer.h"
@@ -34,6 +35,54 @@ void use_time_of_day(const struct trace_info *info)
 	show_time_of_day(start_wall(info) == NONE ? NONE : info->wall_offset_ns);
 }
 
+/* Options that most mounts have, or that only repeat an address. */
+static bool is_usual_option(struct span option)
+{
+	static const char *const usual[] = {
+		"rw",
+		"relatime",
+		"hard",
+		"namlen=*",
+		"port=*",
+		"timeo=600",
+		"retrans=2",
+		"sec=sys",
+		"*addr=*",
+		"local_lock=none",
+		"mount*=*",
+		"?size=1048576",
+		"fatal_neterrors=none",
+	};
+	char text[64];
+
+	span_copy(text, sizeof(text), option);
+	for (size_t i = 0; i < ARRAY_SIZE(usual); i++)
+		if (!fnmatch(usual[i], text, 0))
+			return true;
+	return false;
+}
+
+static void write_mount(const struct output_config *config, const char *mount)
+{
+	struct mount_parts parts = mount_parts_of(mount);
+	struct out *out = config->out;
+	const char *before = " (";
+
+	out_text(out, parts.export);
+	out_string(out, " on ");
+	out_text(out, parts.dir);
+	while (parts.options.len) {
+		struct span option = span_take(&parts.options, ',');
+
+		if (!config->verbose && is_usual_option(option))
+			continue;
+		out_string(out, before);
+		out_text(out, option);
+		before = ",";
+	}
+	out_string(out, *before == ',' ? ")\n" : "\n");
+}
+
 void text_write_host(const struct output_config *config, const struct trace_info *info)
 {
 	struct out *out = config->out;
@@ -45,10 +94,8 @@ void text_write_host(const struct output_config *config, const struct trace_info
 	out_string(out, *info->host ? "host " : "trace");
 	out_text(out, span_of(info->host));
 	out_printf(out, ", from %s\n", format_start_date(info).text);
-	for (size_t i = 0; i < MIN(info->nr_mounts, MAX_TEXT_MOUNTS); i++) {
-		out_text(out, span_of(info->mounts[i]));
-		out_char(out, '\n');
-	}
+	for (size_t i = 0; i < MIN(info->nr_mounts, MAX_TEXT_MOUNTS); i++)
+		write_mount(config, info->mounts[i]);
 	if (info->nr_mounts > MAX_TEXT_MOUNTS)
 		out_printf(out, "and %zu more mounts, which --format json lists\n",
 			   info->nr_mounts - MAX_TEXT_MOUNTS);

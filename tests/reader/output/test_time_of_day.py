@@ -31,11 +31,15 @@ def test_header(reader, capture):
         {"export": "srv:/a b", "mount": "/mnt/x (1)", "options": "rw,vers=4.2," + "o" * 300}]
 
 
-@pytest.mark.parametrize("arguments", ["", "-f html"])
+@pytest.mark.parametrize("arguments", ["-v", "-f html"])
 def test_people_see_the_local_time(reader, capture, arguments):
     text = reader.run(*arguments.split(), capture, env=BERLIN).stdout
     for expected in "from 2026-03-01 23:59:58 CET", MOUNT, "23:59:59.000000", "00:00:01.000000":
         assert expected in text
+
+
+def test_text_leaves_out_the_usual_mount_options(reader, capture):
+    assert "srv:/a b on /mnt/x (1) (vers=4.2,ooo" in reader.run(capture).stdout
 
 
 def test_csv_and_events_keep_the_seconds(reader, capture):
