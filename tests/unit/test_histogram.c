@@ -29,7 +29,7 @@ TEST(percentiles_are_within_the_promised_error)
 	for (size_t i = 0; i < NR_VALUES; i++) {
 		values[i] = spread_value(i);
 		sum += values[i];
-		histogram_add(&histogram, values[i]);
+		histogram_add(&histogram, values[i], 1);
 	}
 	qsort(values, NR_VALUES, sizeof(*values), ascending);
 	assert_int_equal(histogram->sum, sum);
@@ -50,8 +50,8 @@ TEST(merging_equals_adding)
 	size_t size = 0;
 
 	for (size_t i = 0; i < NR_VALUES; i++) {
-		histogram_add(&whole, spread_value(i));
-		histogram_add(&parts[i % 7 == 0], spread_value(i));
+		histogram_add(&whole, spread_value(i), 1);
+		histogram_add(&parts[i % 7 == 0], spread_value(i), 1);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
 		size += histogram_merge(&merged, parts[i]);
@@ -72,10 +72,10 @@ TEST(each_power_of_two_starts_an_octave)
 	struct histogram *histogram = NULL;
 	u64 counts[HISTOGRAM_OCTAVES];
 
-	histogram_add(&histogram, 0);
+	histogram_add(&histogram, 0, 1);
 	for (int bit = 0; bit < 63; bit++) {
-		histogram_add(&histogram, 1LL << bit);
-		histogram_add(&histogram, (s64)((2ULL << bit) - 1));
+		histogram_add(&histogram, 1LL << bit, 1);
+		histogram_add(&histogram, (s64)((2ULL << bit) - 1), 1);
 	}
 	histogram_octaves(histogram, counts);
 	for (int i = 0; i < HISTOGRAM_OCTAVES; i++)

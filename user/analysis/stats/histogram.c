@@ -82,18 +82,13 @@ static void widen(struct histogram *histogram, s64 min, s64 max, s64 sum)
 	histogram->sum = saturating_sum(histogram->sum, sum);
 }
 
-size_t histogram_add_many(struct histogram **histogram, s64 value, u64 count)
+size_t histogram_add(struct histogram **histogram, s64 value, u64 count)
 {
 	size_t before = histogram_size(*histogram);
 
 	*histogram = count_in(*histogram ? *histogram : grow(NULL), bucket_of(value), count);
 	widen(*histogram, value, value, saturating_product(value, count));
 	return histogram_size(*histogram) - before;
-}
-
-size_t histogram_add(struct histogram **histogram, s64 value)
-{
-	return histogram_add_many(histogram, value, 1);
 }
 
 size_t histogram_merge(struct histogram **histogram, const struct histogram *from)

@@ -33,8 +33,7 @@ static inline s64 saturating_product(s64 value, u64 count)
 }
 
 /* These may move *@histogram, which the caller frees. They return the bytes that it grew by. */
-size_t histogram_add(struct histogram **histogram, s64 value);
-size_t histogram_add_many(struct histogram **histogram, s64 value, u64 count);
+size_t histogram_add(struct histogram **histogram, s64 value, u64 count);
 size_t histogram_merge(struct histogram **histogram, const struct histogram *from);
 
 size_t histogram_size(const struct histogram *histogram);

@@ -12,12 +12,6 @@ int stats_by_find(const struct stats_by *by, enum attribute_id id)
 	return -1;
 }
 
-void stats_key_read(const struct stats_by *by, struct attribute_value *key,
-		    const struct request *req)
-{
-	stats_key_read_any(by, key, &req->op);
-}
-
 void stats_key_read_any(const struct stats_by *by, struct attribute_value *key,
 			const struct operation *op)
 {

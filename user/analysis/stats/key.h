@@ -28,10 +28,7 @@ static inline struct attribute_value stats_key_value(const struct attribute_valu
 /* The place of @id in @by, or -1. */
 int stats_by_find(const struct stats_by *by, enum attribute_id id);
 
-/* The texts in @key are valid as long as @req is. */
-void stats_key_read(const struct stats_by *by, struct attribute_value *key,
-		    const struct request *req);
-
+/* The texts in @key are valid as long as @op is. */
 void stats_key_read_any(const struct stats_by *by, struct attribute_value *key,
 			const struct operation *op);
 

@@ -133,10 +133,10 @@ static size_t row_add(struct stats_row *row, const struct stats_sample *sample)
 	if (!sample->complete || sample->length == NONE)
 		return grown;
 
-	grown += histogram_add_many(&row->total, sample->length, count);
+	grown += histogram_add(&row->total, sample->length, count);
 	for (u32 left = sample->present; left; left &= left - 1)
-		grown += histogram_add_many(&row->phases[__builtin_ctz(left)],
-					    sample->phases[__builtin_ctz(left)], count);
+		grown += histogram_add(&row->phases[__builtin_ctz(left)],
+				       sample->phases[__builtin_ctz(left)], count);
 	return grown;
 }
 

@@ -34,6 +34,19 @@ void text_name(struct text *text, const char *before, const char *name)
 	out_text(text->out, span_of(name));
 }
 
+void text_indent(struct text *text)
+{
+	out_bytes(text->out, "    ", text->indent);
+}
+
+void text_task(struct text *text, const char *before, const char *comm, s64 pid)
+{
+	if (pid == NONE)
+		return;
+	text_name(text, before, comm);
+	out_printf(text->out, "[%" PRId64 "]", pid);
+}
+
 void text_time(struct text *text, s64 ts)
 {
 	if (text->timed)

@@ -30,6 +30,8 @@ static inline struct text *to_text(struct sink *sink)
 /* text_output.c. The first two escape the text that comes from a trace. */
 void text_styled(struct text *text, enum style style, const char *format, ...) PRINTF(3, 4);
 void text_name(struct text *text, const char *before, const char *name);
+void text_indent(struct text *text);
+void text_task(struct text *text, const char *before, const char *comm, s64 pid);
 void text_time(struct text *text, s64 ts);
 
 /* timelines_text.c */
@@ -37,6 +39,13 @@ void text_request(struct sink *sink, const struct request *req);
 void text_call(struct sink *sink, const struct call *call);
 void text_connected(struct sink *sink, const struct connection *conn);
 void text_connection(struct sink *sink, const struct connection *conn);
+
+/* steps_text.c. If @repeats, it shows each phase's sum, not each step. */
+void text_steps(struct text *text, const struct operation *op, bool repeats);
+
+/* remarks_text.c */
+void text_request_remarks(struct text *text, const struct request *req);
+void text_call_remarks(struct text *text, const struct call *call);
 
 /* events_text.c */
 void text_event_line(struct text *text, const struct event *ev, const char *comm);
