@@ -2,6 +2,7 @@
 """Whole perf.data files that the tests construct: layouts, order, names and losses."""
 
 import random
+import struct
 
 import pytest
 
@@ -212,3 +213,10 @@ def test_simpleperf_has_its_formats_in_a_record(reader, save, stored):
     perf.records[:0] = [perf.record(kernel_symbols, b"ffff T _text\n"), *records]
     result = reader.json(save(perf.to_bytes()))
     assert result.requests == reader.json(save(trace)).requests != []
+
+
+def test_clock_data_gives_the_time_of_day(read):
+    """The events' clock read 1 s at 10^9 s after the epoch."""
+    clock_data = struct.pack("<IIQQ", 1, 1, 10**18, S)
+    result = read(calls(1)[0], features={29: clock_data})
+    assert result.header["base_wall"].startswith("2001-09-09T01:46:40")

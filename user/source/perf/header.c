@@ -20,6 +20,7 @@ enum {
 	FEATURE_OSRELEASE = 4,
 	FEATURE_EVENT_DESC = 12,
 	FEATURE_DIR_FORMAT = 24,
+	FEATURE_CLOCK_DATA = 29,
 };
 
 struct section {
@@ -113,6 +114,21 @@ static void read_spare_attrs(struct perf_file *file, struct cursor cur)
 	file->attrs = spare;
 }
 
+/* With -k, perf reads the time of day and the events' clock at the same moment. */
+static void read_clock_data(struct trace_info *info, struct cursor data)
+{
+	u32 version = cursor_number(&data, 4);
+	u64 wall, ts;
+
+	cursor_number(&data, 4); /* the clock's id */
+	wall = cursor_number(&data, 8);
+	ts = cursor_number(&data, 8);
+	if (version != 1 || data.overrun || wall > TIME_MAX || ts > TIME_MAX)
+		return;
+	info->wall_offset_ns = (s64)wall - (s64)ts;
+	info->has_wall = true;
+}
+
 static void apply_feature(struct perf_file *file, u64 id, struct cursor data, u64 offset)
 {
 	struct trace_info *info = &file->source.info;
@@ -123,6 +139,8 @@ static void apply_feature(struct perf_file *file, u64 id, struct cursor data, u6
 	} else if (id == FEATURE_HOSTNAME) {
 		span_copy(info->host, sizeof(info->host),
 			  cursor_bytes(&data, cursor_number(&data, 4)));
+	} else if (id == FEATURE_CLOCK_DATA) {
+		read_clock_data(info, data);
 	} else if (id == FEATURE_TRACING_DATA) {
 		if (!perf_read_tracing_data(file, cursor_bytes(&data, data.left)))
 			source_damaged(&file->source, offset, "the event formats are damaged");
@@ -136,7 +154,7 @@ static void read_feature(struct perf_file *file, const struct header *header, un
 	struct cursor cur;
 	void *memory;
 
-	if (id != FEATURE_OSRELEASE && id != FEATURE_HOSTNAME && id != FEATURE_TRACING_DATA &&
+	if (id != FEATURE_OSRELEASE && id != FEATURE_HOSTNAME && id != FEATURE_CLOCK_DATA && id != FEATURE_TRACING_DATA &&
 	    !is_spare)
 		return;
 	if (section.size > PERF_MAX_SECTION)
