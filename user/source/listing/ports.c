@@ -10,8 +10,8 @@
 #define DEVICES "/sys/class/infiniband/"
 
 /* Those of mlx5, and then of Soft-RoCE. */
-#define COUNTERS                                                                        \
-	DEVICES "*/ports/*/hw_counters/{local_ack_timeout_err,packet_seq_err,"          \
+#define COUNTERS                                                                     \
+	DEVICES "*/ports/*/hw_counters/{local_ack_timeout_err,packet_seq_err,"       \
 		"out_of_sequence,roce_adp_retrans,completer_retry_err,rcvd_seq_err," \
 		"out_of_seq_request}"
 
@@ -40,9 +40,9 @@ void ports_open(struct port_counters *ports)
 	if (glob(COUNTERS, GLOB_BRACE, NULL, &found))
 		return;
 	for (size_t i = 0; i < found.gl_pathc; i++)
-		*APPEND(ports->at, ports->count) = (struct port_counter){
-			xstrdup(found.gl_pathv[i]), read_counter(found.gl_pathv[i])
-		};
+		*APPEND(ports->at,
+			ports->count) = (struct port_counter){ xstrdup(found.gl_pathv[i]),
+							       read_counter(found.gl_pathv[i]) };
 	globfree(&found);
 }
 
@@ -58,7 +58,8 @@ static void report(struct listed_set *records, const char *path, s64 increase)
 	struct listed *record = APPEND(records->at, records->count);
 	struct span rest = span_of(path + strlen(DEVICES));
 
-	*record = (struct listed){ .type = LISTED_PORT, .port.increase = MIN(increase, UINT32_MAX) };
+	*record = (struct listed){ .type = LISTED_PORT,
+				   .port.increase = MIN(increase, UINT32_MAX) };
 	span_copy(record->port.device, sizeof(record->port.device), span_take(&rest, '/'));
 	span_take(&rest, '/');
 	record->port.port = span_number(span_take(&rest, '/'));
