@@ -154,8 +154,8 @@ static void read_feature(struct perf_file *file, const struct header *header, un
 	struct cursor cur;
 	void *memory;
 
-	if (id != FEATURE_OSRELEASE && id != FEATURE_HOSTNAME && id != FEATURE_CLOCK_DATA && id != FEATURE_TRACING_DATA &&
-	    !is_spare)
+	if (id != FEATURE_OSRELEASE && id != FEATURE_HOSTNAME && id != FEATURE_CLOCK_DATA &&
+	    id != FEATURE_TRACING_DATA && !is_spare)
 		return;
 	if (section.size > PERF_MAX_SECTION)
 		source_damaged(&file->source, section.offset,
