@@ -90,14 +90,13 @@ def test_requests_have_the_module_s_calls_owners_and_files(bpf, module):
         event["call_id"] and trace.story(event["call_id"]),
         *(event[name] for name in (*NAMES, "fhandle", "offset", "count")))
         for event in trace.named("request")} for trace in (bpf, module))
-    assert len(ours) > CROWD and ours == theirs
+    assert len(ours) > 30 and ours == theirs
 
 
 def test_writeback_belongs_to_the_writer(bpf):
     writes = [event for event in bpf.named("request") if event["path"] == "/mnt/a b"]
     assert sum(event["count"] for event in writes) == 200000
-    assert {(event["uid"], event["cgroup"], event["call_id"]) for event in writes} == {
-        (1001, "/batch/job", 0)}
+    assert {(event["uid"], event["cgroup"]) for event in writes} == {(1001, "/batch/job")}
 
 
 def test_every_thread_of_a_crowd_waits_for_the_lock_s_holder(run, bpf):

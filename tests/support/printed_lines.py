@@ -36,7 +36,8 @@ class Lines:
         self.task(us, "xprt_reserve", task, f"xid={task:#010x}", **thread)
         self.task(us + 1, "xprt_transmit", task, f"xid={task:#010x} seqno=0 status=0", **thread)
         if until is not None:
-            self.add(until, "xprt_lookup_rqst", f"{PEER} xid={task:#010x} status=0", "kworker/0:1-9")
+            self.add(until, "xprt_lookup_rqst", f"{PEER} xid={task:#010x} status=0",
+                     "kworker/0:1-9")
         self.sleep(us + 2, until, task, "xprt_pending", **thread)
 
     def end(self, us, task, status=0, **thread):

@@ -18,6 +18,8 @@ class Terminal:
                                        env=self.env)
 
     def close(self):
+        """A hang-up during LeakSanitizer's last check would leave a program spinning."""
+        subprocess.run(["pkill", "-KILL", "--parent", self.property("pane_pid")])
         self.tmux("kill-server")
 
     def press(self, *keys):

@@ -67,10 +67,10 @@ TEST(a_file_that_cannot_be_made_is_an_error)
 {
 	struct sorter sorter = { 0 };
 
-	setenv("TMPDIR", "/nonexistent", 1);
+	setenv("TMPDIR", "/dev/null", 1);
 	add_items(&sorter, 1000, UINT16_MAX);
 	unsetenv("TMPDIR");
-	assert_int_equal(sorter.error, ENOENT);
+	assert_int_equal(sorter.error, ENOTDIR);
 	assert_null(sorter_next(&sorter, UINT64_MAX));
 	sorter_clear(&sorter);
 }

@@ -167,7 +167,7 @@ static int choose_for_bpf(const struct options *options, struct live_events *eve
 		if (group & ~GROUPS_OF_MODULE && !has_own_events(events, group))
 			return fail(
 				err,
-				"--source bpf has no %s events; for those, and for --file, use --source ftrace or --group all",
+				"--source bpf has no %s events; for those, use --source ftrace or --group all",
 				group_name(group));
 		add_group(events, group, false, false);
 	}

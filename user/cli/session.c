@@ -47,7 +47,7 @@ static struct sink *make_sink(struct engine *engine, struct error *err)
 
 	if (destination_open(&session->output, session->options, err))
 		return NULL;
-	session->output.bare = session->lists_events;
+	session->output.bare = session->engine.lists_events;
 	session->output.nr_inputs = (int)engine->files.count;
 	session->output.inputs = xcalloc(engine->files.count, sizeof(char *));
 	for (size_t i = 0; i < engine->files.count; i++)
@@ -122,7 +122,7 @@ static void finished(struct engine *engine, const struct reading *reading)
 		return;
 	if (session->wants_stop && !error_is_set(&src->damage))
 		return;
-	if (reading->showed_nothing && session->lists_events)
+	if (reading->showed_nothing && session->engine.lists_events)
 		say_why_no_events(src);
 	else if (reading->showed_nothing)
 		say_why_no_operations(session->options, reading);
@@ -211,7 +211,7 @@ static void read_live(struct session *session, struct reading *reading, struct b
 		session_fail(session, &err);
 	} else if (reading_use(reading, src)) {
 		live_announce(options, &events, NULL);
-		if (session->lists_events) {
+		if (session->engine.lists_events) {
 			reading_run_events(reading);
 		} else {
 			if (!session->is_light)
@@ -245,7 +245,7 @@ int session_run_events(const struct options *options, struct binder binder)
 	struct reading reading = { .engine = &session.engine };
 
 	session_begin(&session, options);
-	session.lists_events = true;
+	session.engine.lists_events = true;
 	if (!options->nr_args)
 		read_live(&session, &reading, binder);
 	for (size_t i = 0; i < session.engine.files.count; i++) {

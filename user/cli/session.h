@@ -12,7 +12,6 @@ struct session {
 	const struct options *options;
 	struct output_config output;
 	struct sink *(*make_sink)(struct session *session);
-	bool lists_events;
 	bool is_light; /* its requests are the kernel's sums */
 	bool wants_stop; /* a sink sets it to end a live trace */
 	bool shows_progress;

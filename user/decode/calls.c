@@ -69,7 +69,7 @@ static const struct text_pattern patterns[] = {
 };
 /* clang-format on */
 
-const struct layer calls_layer = { rules, patterns };
+const struct layer calls_layer = { rules, NULL, patterns };
 
 const char *call_name(s64 op)
 {

@@ -8,8 +8,8 @@
 
 struct binding;
 
-/* For a source that reads text. */
-extern const struct text_pattern *text_patterns;
+/* For a source that reads text: all the forms, and those for a listing of its events. */
+extern const struct text_pattern *text_patterns, *listing_patterns;
 
 struct decoder {
 	unsigned int groups; /* which rules apply */

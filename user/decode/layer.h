@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The events of one kernel layer, and shorthand for its two tables. Only these
+ * The events of one kernel layer, and shorthand for its tables. Only these
  * tables know the kernel's event and field names.
  */
 #ifndef DECODE_LAYER_H
@@ -9,7 +9,7 @@
 #include "decode/rules.h"
 #include "source/text/pattern.h"
 
-/* Each table ends with a NULL name. */
+/* Each table ends with a NULL name. A table of patterns may be NULL. */
 struct layer {
 	/* Where one event has several rules, the first that applies is used. */
 	const struct rule *rules;
@@ -18,6 +18,11 @@ struct layer {
 	 * an older one starts with it. docs/reference/kernels.md dates them.
 	 */
 	const struct text_pattern *patterns;
+	/*
+	 * The same, for events whose lines a listing gives as their own NAME=VALUE
+	 * pairs. Scripts rely on those, so a new form of a stock event goes here.
+	 */
+	const struct text_pattern *timeline_patterns;
 };
 
 extern const struct layer module_layer, sunrpc_layer, rpcrdma_layer, nfs_layer, calls_layer;

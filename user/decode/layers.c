@@ -11,21 +11,31 @@ static const struct layer *const layers[] = {
 
 static const struct rule **all_rules;
 static size_t nr_rules;
-const struct text_pattern *text_patterns;
+const struct text_pattern *text_patterns, *listing_patterns;
+
+static const struct text_pattern *merge_patterns(bool for_timelines)
+{
+	struct text_pattern *patterns = NULL;
+	const struct text_pattern *at;
+	size_t count = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(layers); i++) {
+		for (at = layers[i]->patterns; at && at->name; at++)
+			*APPEND(patterns, count) = *at;
+		for (at = layers[i]->timeline_patterns; for_timelines && at && at->name; at++)
+			*APPEND(patterns, count) = *at;
+	}
+	*APPEND(patterns, count) = (struct text_pattern){ 0 };
+	return patterns;
+}
 
 __attribute__((constructor)) static void merge_layers(void)
 {
-	struct text_pattern *patterns = NULL;
-	size_t nr_patterns = 0;
-
-	for (size_t i = 0; i < ARRAY_SIZE(layers); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(layers); i++)
 		for (const struct rule *rule = layers[i]->rules; rule->name; rule++)
 			*APPEND(all_rules, nr_rules) = rule;
-		for (const struct text_pattern *at = layers[i]->patterns; at->name; at++)
-			*APPEND(patterns, nr_patterns) = *at;
-	}
-	*APPEND(patterns, nr_patterns) = (struct text_pattern){ 0 };
-	text_patterns = patterns;
+	text_patterns = merge_patterns(true);
+	listing_patterns = merge_patterns(false);
 }
 
 const struct rule *rule_at(size_t index)

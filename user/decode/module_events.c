@@ -162,4 +162,4 @@ static const struct text_pattern patterns[] = {
 
 _Static_assert(ARRAY_SIZE(rules) == ARRAY_SIZE(patterns), "each of the module's events has a rule");
 
-const struct layer module_layer = { rules, patterns };
+const struct layer module_layer = { rules, patterns, NULL };

@@ -87,16 +87,20 @@ static const struct text_pattern patterns[] = {
 	NFS_FORM("nfs_initiate_commit",	RANGE " " FILE_TEXT),
 	INITIATE("nfs_initiate_write"),
 	NFS_FORM("nfs_initiate_write",	RANGE " stable={:text} " FILE_TEXT),
+
+	{ 0 },
+};
+
+static const struct text_pattern timeline_patterns[] = {
 	NFS_FORM("nfs_xdr_status",	TASK_TEXT " " XID_TEXT " {program}v{version:d} {procedure} "
 					ERROR_TEXT),
 	NFS_FORM("nfs_xdr_status",	TASK_TEXT " " XID_TEXT " " ERROR_TEXT),
 	NFS_FORM("nfs_xdr_status",	ERROR_TEXT),
-
 	{ 0 },
 };
 /* clang-format on */
 
-const struct layer nfs_layer = { rules, patterns };
+const struct layer nfs_layer = { rules, patterns, timeline_patterns };
 
 bool proc_does_io(const char *proc, const char *io)
 {

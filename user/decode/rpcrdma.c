@@ -132,4 +132,4 @@ static const struct text_pattern patterns[] = {
 };
 /* clang-format on */
 
-const struct layer rpcrdma_layer = { rules, patterns };
+const struct layer rpcrdma_layer = { rules, patterns, NULL };

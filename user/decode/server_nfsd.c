@@ -150,4 +150,4 @@ static const struct text_pattern patterns[] = {
 };
 /* clang-format on */
 
-const struct layer nfsd_layer = { rules, patterns };
+const struct layer nfsd_layer = { rules, NULL, patterns };

@@ -67,29 +67,23 @@ static const struct text_pattern patterns[] = {
 	RPC_FORM("svc_xprt_dequeue",		"xprt={xprt:pointer} addr={addr} flags={flags}"),
 	XDR_FORMS("svc_xdr_recvfrom",		XID_TEXT),
 	XDR_FORMS("svc_xdr_sendto",		XID_TEXT),
-	RPC_FORM("svc_recv",		"addr={addr} " XID_TEXT " len={len:d} flags={flags}"),
 	SVC_RQST("svc_stats_latency",	" proc={procedure} execute-us={execute:u}"),
 	RPC_FORM("svc_stats_latency",	"addr={addr} " XID_TEXT " execute-us={execute:u}"),
 	SVC_RQST("svc_send",		" " STATUS_TEXT " flags={flags}"),
 	SVC_RQST("svc_defer",		" flags={flags}"),
 	SVC_RQST("svc_drop",		" flags={flags}"),
-	RPC_FORM("svc_defer_drop",	"addr={addr:address} dr={} " XID_TEXT),
 	SVC_SOCKET("svcsock_data_ready"),
 	SVC_SOCKET("svcsock_tcp_recv"),
 	SVC_SOCKET("svcsock_tcp_recv_eagain"),
 	RPC_FORM("svcsock_tcp_recv_short",	"addr={addr} flags={flags} expected={expected:u}"
 					" received={received:u}"),
 	RDMA_FORM("svcrdma_wc_recv",		WORK_TEXT " received={received:u}"),
-	RDMA_FORM("svcrdma_wc_receive",	WORK_TEXT " status=" RESULT),
-	RDMA_FORM("svcrdma_wc_recv_err",	WORK_TEXT " status=" RESULT),
 	RDMA_FORM("svcrdma_wc_recv_flush",	WORK_TEXT " status=" RESULT),
 	RDMA_FORM("svcrdma_decode_rqst",	WORK_TEXT " " XID_TEXT " vers={vers:u} credits={credits:u} proc={}"
 					" hdrlen={hdrlen:u}"),
 	RDMA_FORM("svcrdma_decode_rqst",	XID_TEXT " vers={vers:u} credits={credits:u} proc={}"
 					" hdrlen={hdrlen:u}"),
 	RDMA_FORM("svcrdma_post_read_chunk",	WORK_TEXT " sqecount={sqecount:d}"),
-	RDMA_FORM("svcrdma_post_chunk",	WORK_TEXT " sqecount={sqecount:d}"),
-	RDMA_FORM("svcrdma_read_finished",	WORK_TEXT),
 	RDMA_FORM("svcrdma_wc_read",		WORK_TEXT),
 	RDMA_FORM("svcrdma_wc_read",		"cqe={cqe:pointer} status=" RESULT),
 	RDMA_FORM("svcrdma_post_send",	WORK_TEXT " num_sge={num_sge:u} inv_rkey={inv_rkey:x}"),
@@ -99,6 +93,16 @@ static const struct text_pattern patterns[] = {
 
 	{ 0 },
 };
+
+static const struct text_pattern timeline_patterns[] = {
+	RPC_FORM("svc_recv",		"addr={addr} " XID_TEXT " len={len:d} flags={flags}"),
+	RPC_FORM("svc_defer_drop",	"addr={addr:address} dr={} " XID_TEXT),
+	RDMA_FORM("svcrdma_wc_receive",	WORK_TEXT " status=" RESULT),
+	RDMA_FORM("svcrdma_wc_recv_err",	WORK_TEXT " status=" RESULT),
+	RDMA_FORM("svcrdma_post_chunk",	WORK_TEXT " sqecount={sqecount:d}"),
+	RDMA_FORM("svcrdma_read_finished",	WORK_TEXT),
+	{ 0 },
+};
 /* clang-format on */
 
-const struct layer svc_layer = { rules, patterns };
+const struct layer svc_layer = { rules, patterns, timeline_patterns };

@@ -113,7 +113,7 @@ static const struct text_pattern patterns[] = {
 };
 /* clang-format on */
 
-const struct layer waits_layer = { rules, patterns };
+const struct layer waits_layer = { rules, NULL, patterns };
 
 /* The event gives an IPv4 address in its IPv6 form too. */
 const char *retransmission_peer(const struct step *step)

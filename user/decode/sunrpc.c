@@ -132,7 +132,6 @@ static const struct text_pattern patterns[] = {
 	RUNNING("rpc_task_begin"),
 	RUNNING("rpc_task_run_action"),
 	RUNNING("rpc_task_end"),
-	RUNNING("rpc_task_call_done"),
 	QUEUED("rpc_task_sleep"),
 	QUEUED("rpc_task_wakeup"),
 	RPC_FORM("rpc_request",		TASK_TEXT " " PROC_TEXT " ({async:?a}sync)"),
@@ -169,9 +168,14 @@ static const struct text_pattern patterns[] = {
 
 	{ 0 },
 };
+
+static const struct text_pattern timeline_patterns[] = {
+	RUNNING("rpc_task_call_done"),
+	{ 0 },
+};
 /* clang-format on */
 
-const struct layer sunrpc_layer = { rules, patterns };
+const struct layer sunrpc_layer = { rules, patterns, timeline_patterns };
 
 const struct rule note_rule = { "", "", GROUP_ALL, STEP_NOTE, RULE_CAPTURE_ONLY, { TASK } };
 

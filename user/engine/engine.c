@@ -82,7 +82,7 @@ bool reading_open_file(struct reading *reading, struct source_file *file, struct
 	struct source_config config = {
 		.binder = binder,
 		.formats = reading->engine->formats,
-		.text_patterns = text_patterns,
+		.text_patterns = reading->engine->lists_events ? listing_patterns : text_patterns,
 	};
 	struct error err = { 0 };
 	struct source *src = source_file_open(file, &config, &err);

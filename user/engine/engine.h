@@ -50,6 +50,7 @@ struct engine {
 	const struct filter *filter; /* may be NULL */
 	unsigned int groups; /* the events to decode; 0 for all */
 	bool keep_events; /* in each operation's log */
+	bool lists_events; /* and makes no timelines */
 	const char *formats; /* format files for a capture that lacks its own */
 	struct source_files files; /* the inputs; none for the running kernel */
 

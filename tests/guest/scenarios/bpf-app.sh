@@ -35,10 +35,9 @@ write_behind() {
 	exec {fd}>&-
 }
 
-# The first mkdir holds the directory's lock while the server is frozen.
+# The first mkdir holds the directory's lock while the server is frozen.  It then stops, because
+# with BPF the reader looks up a listed task's owner in /proc.
 hang() {
-	local holder
-
 	busybox mkdir /mnt/crowd
 	export-fs freeze
 	busybox mkdir /mnt/crowd/first &
@@ -48,8 +47,9 @@ hang() {
 	module_calls crowd /mnt/crowd "$CROWD" &
 	wait-for -t 600 sh -c \
 		"[ \$(busybox cat /proc/$!/task/*/stat | busybox grep -c ') D ') -ge $CROWD ]"
+	kill -STOP $holder
 	export-fs thaw
-	wait $holder $!
+	wait $!
 }
 
 [ -e /sys/fs/cgroup/cgroup.procs ] || mount -t cgroup2 none /sys/fs/cgroup
@@ -63,4 +63,5 @@ hang
 await_idle
 stop_reader module
 stop_reader bpf
+kill -CONT $holder
 install -m 644 /tmp/{module,bpf}.dat .

@@ -96,7 +96,8 @@ def test_timelines_have_the_options_that_apply_to_them(shell):
         value = help_text.options()[option][1]
         values = ([re.sub("=$", "=1s", word) for word in sorted(help_text.choices(option))]
                   + [{"DURATION": "1s", "SIZE": "1M"}.get(value, "1")])
-        return [option, values[0]] if value else [option]
+        needs = ["--format", "csv"] if option == "--of" else []
+        return [*needs, option, values[0]] if value else [option]
 
     assert offered_options(shell, "") == {
         option for option in help_text.options() if help_text.applies("", *sample(option))}

@@ -25,8 +25,8 @@ def make(tmp_path):
 
 
 @pytest.mark.parametrize("arguments, complaint", [
-    ("--group op,rpc", "only the op and conn groups"), ("--file 7", "for --file"),
-    ("events -e sched_switch", "has xprt_op_* and xprt_conn_*"),
+    ("--group op,rpc", "has no rpc events"),
+    ("events -e sched_switch", "has only the xprt_* events"),
 ])
 def test_events_that_it_lacks_are_refused(reader, arguments, complaint):
     result = reader.run(*arguments.split(), "--source", "bpf", status=1)

@@ -14,7 +14,7 @@ CURRENT = {"libtracefs": "1.8.2", "libtraceevent": "1.8.4", "libzstd": "1.5.7", 
 
 def run(*command, **env):
     return subprocess.run(command, cwd=ROOT, capture_output=True, text=True,
-                          env={"PATH": os.environ["PATH"], "HOME": "/nonexistent", **env})
+                          env={"PATH": os.environ["PATH"], **env})
 
 
 @pytest.mark.parametrize("versions, complaints", [
@@ -41,6 +41,6 @@ def test_make_refuses_an_old_c_library(tmp_path):
 def test_a_host_without_apt_is_told_what_to_install(tmp_path, script):
     """An empty database is what dpkg has on a host that it does not manage."""
     (tmp_path / "status").touch()
-    done = run(ROOT / "scripts" / script, DPKG_ADMINDIR=tmp_path)
+    done = run(ROOT / "scripts" / script, DPKG_ADMINDIR=tmp_path, HOME=tmp_path)
     assert done.returncode == 1
     assert {"libtracefs-dev", "qemu-system-x86", "NO_INSTALL=1"} <= set(done.stderr.split())

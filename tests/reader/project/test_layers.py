@@ -46,8 +46,9 @@ def test_no_include_runs_against_the_flow(layer):
 
 
 @pytest.mark.parametrize("paths, own", [
-    ("*.[ch]", r"kmod/[^/]+$"), ("bpf/*.[ch]", "kmod/bpf/"), ("shared/*.[ch]", "kmod/shared/"),
-], ids=["module", "bpf", "shared"])
+    *((f"{folder}*.[ch]", r"kmod/(app/|wait/)?[^/]+$") for folder in ("", "app/", "wait/")),
+    ("bpf/*.[ch]", "kmod/bpf/"), ("shared/*.[ch]", "kmod/shared/"),
+], ids=["module", "app", "wait", "bpf", "shared"])
 def test_kernel_code_uses_only_its_own_folder_and_the_shared_rules(paths, own):
     check_includes(sources("kmod", paths), [own, "include/", "kmod/shared/"])
 

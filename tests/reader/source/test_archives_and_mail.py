@@ -161,8 +161,8 @@ def test_a_files_name_is_only_text(reader, save, tmp_path):
 
 
 def test_no_room_to_unpack(reader, save):
-    result = reader.run(save(lzma.compress(TEXT)), status=1, env={"TMPDIR": "/nonexistent"})
-    assert "cannot unpack it in /nonexistent" in result.stderr
+    result = reader.run(save(lzma.compress(TEXT)), status=1, env={"TMPDIR": "/dev/null"})
+    assert "cannot unpack it in /dev/null" in result.stderr
 
 
 @pytest.mark.parametrize("library, packed, name", [

@@ -81,7 +81,7 @@ def test_a_compressed_capture(reader, save, packer):
     expected = reader.json(capture).requests
     assert expected == reader.json(save(packed)).requests != []
     assert expected == reader.json("-", stdin=packed).requests
-    result = reader.json(save(packed), status=1, env={"TMPDIR": "/nonexistent"})
+    result = reader.json(save(packed), status=1, env={"TMPDIR": "/dev/null"})
     assert f"unpack it with: {packer} -d" in result.stderr
 
 

@@ -178,7 +178,7 @@ def test_the_heaviest_and_slowest_keys_keep_exact_rows(reader, many_keys):
 def test_without_a_temporary_file_rows_say_that_they_may_lack_requests(reader, many_keys):
     path, totals = many_keys
     done = subprocess.run([reader.path, "stats", "--by", "xprt", "-f", "json", path], check=True,
-                          env={**reader.env, "TMPDIR": "/nonexistent"}, capture_output=True)
+                          env={**reader.env, "TMPDIR": "/dev/null"}, capture_output=True)
     rows = [row for row in map(json.loads, done.stdout.splitlines()) if row["type"] == "stats"]
     assert sum(row["count"] for row in rows) == sum(map(len, totals.values()))
     assert (rows[0]["xprt"], rows[0]["count"], rows[0]["lower_bound"]) == (3, 1, True)
