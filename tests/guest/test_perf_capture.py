@@ -22,7 +22,7 @@ def test_the_guest_has_only_software_counters(run):
     status, output, _ = run.outcome("list")
     assert status == 0
     assert [(line.split()[0], "missing" in line) for line in output.splitlines()] == [
-        ("sw", False), ("ipc", True), ("cache", True)]
+        ("sw", False), ("ipc", True), ("cache", True), ("topdown", True)]
 
 
 @pytest.mark.parametrize("name, status, event", [("counters", 7, "xprt_op_send"),

@@ -169,15 +169,17 @@ class Container:
         page = self.number(stamp, 8) + self.number(len(data) | flags, self.long_size) + data + tail
         return page.ljust(self.page_size, b"\0")
 
-    def metadata(self):
-        """Sections 16 to 21, which version 6 holds in this order."""
+    def header_page(self):
         start = 8 + self.long_size
-        header_page = (
+        return (
             "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
             f"\tfield: local_t commit;\toffset:8;\tsize:{self.long_size};\tsigned:1;\n"
             "\tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;\n"
             f"\tfield: char data;\toffset:{start};\tsize:{self.page_size - start};\tsigned:0;\n")
-        systems = {}
+
+    def metadata(self):
+        """Sections 16 to 21, which version 6 holds in this order."""
+        header_page, systems = self.header_page(), {}
         for name in self.ids:
             systems.setdefault(self.trace.formats[name][0], []).append(self.format_file(name))
         formats = self.number(len(systems), 4) + b"".join(

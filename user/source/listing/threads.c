@@ -14,18 +14,35 @@ struct meaning {
 
 /* The outermost frame that is here tells what the thread asked for. */
 static const struct meaning ops[] = {
-	{ "nfsd_dispatch", "serve" },	 { "nfs_file_read", "read" },
-	{ "nfs_file_splice", "read" },	 { "nfs_file_write", "write" },
-	{ "nfs_file_fsync", "fsync" },	 { "path_openat", "open" },
-	{ "nfs_file_flush", "close" },	 { "nfs4_file_flush", "close" },
-	{ "nfs_file_release", "close" }, { "vfs_statx", "stat" },
-	{ "nfs_getattr", "stat" },	 { "nfs_lookup", "lookup" },
-	{ "nfs_readdir", "readdir" },	 { "nfs_lock", "lock" },
-	{ "nfs_flock", "lock" },	 { "nfs_mkdir", "create" },
-	{ "nfs_create", "create" },	 { "nfs_symlink", "create" },
-	{ "nfs_unlink", "remove" },	 { "nfs_rmdir", "remove" },
-	{ "nfs_rename", "rename" },	 { "nfs_setattr", "setattr" },
-	{ "handle_mm_fault", "fault" },	 { 0 },
+	{ "nfsd_dispatch", "serve" },
+	{ "nfs_file_read", "read" },
+	{ "nfs_file_splice", "read" },
+	{ "nfs_file_write", "write" },
+	{ "nfs_file_fsync", "fsync" },
+	{ "path_openat", "open" },
+	{ "nfs_file_flush", "close" },
+	{ "nfs4_file_flush", "close" },
+	{ "nfs_file_release", "close" },
+	{ "vfs_statx", "stat" },
+	{ "nfs_getattr", "stat" },
+	{ "nfs_lookup", "lookup" },
+	{ "nfs_readdir", "readdir" },
+	{ "nfs_lock", "lock" },
+	{ "nfs_flock", "lock" },
+	{ "nfs_mkdir", "create" },
+	{ "nfs_create", "create" },
+	{ "nfs_symlink", "create" },
+	{ "nfs_unlink", "remove" },
+	{ "nfs_rmdir", "remove" },
+	{ "nfs_rename", "rename" },
+	{ "nfs_setattr", "setattr" },
+	{ "handle_mm_fault", "fault" },
+
+	/* A caller that ends in one of these leaves no frame of its own. */
+	{ "nfs_file_direct_read", "read" },
+	{ "nfs_file_direct_write", "write" },
+	{ "do_setlk", "lock" },
+	{ 0 },
 };
 
 /* The innermost frame that is here tells what it waits for. */
@@ -40,6 +57,7 @@ static const struct meaning waits[] = {
 	{ "wait_on_commit", "writeback" },
 	{ "__nfs_commit_inode", "writeback" },
 	{ "rwsem_down_", "lock" },
+	{ "locks_lock_inode_wait", "lock" },
 	{ "nlmclnt_wait", "lock" },
 	{ "nlmclnt_block", "lock" },
 	{ "rpc_wait_bit_killable", "rpc" },
@@ -66,7 +84,7 @@ static bool is_nfs_function(struct span function)
 	while (scan_literal(&function, "_"))
 		;
 	return span_starts(function, "nfs") || span_starts(function, "nlmclnt_") ||
-	       span_starts(function, "pnfs_");
+	       span_starts(function, "pnfs_") || span_starts(function, "do_setlk");
 }
 
 /* The lines are like "[<0>] nfs_file_read+0x6d/0xa0 [nfs]", innermost first. */
@@ -137,7 +155,9 @@ static bool may_be_in_nfs(struct span status, s32 tgid, s32 pid)
 	if (!span_has(status, "\nState:\tS"))
 		return span_has(status, "\nState:\tD");
 	wchan = read_about(tgid, pid, "wchan");
-	found = is_nfs_function(wchan) || meaning_of(waits, wchan);
+
+	/* Before Linux 5.16, an x86 kernel without frame pointers says "0" for every thread. */
+	found = span_is(wchan, "0") || is_nfs_function(wchan) || meaning_of(waits, wchan);
 	free((char *)wchan.ptr);
 	return found;
 }
