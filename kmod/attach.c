@@ -398,7 +398,9 @@ int xprt_trace_attach_get(unsigned long needs)
 	int err;
 
 	mutex_lock(&xprt_trace_mutex);
-	err = needs & NEED_APP ? xprt_app_prepare() : 0;
+	err = needs & (NEED_APP | NEED_LISTED) ? xprt_app_prepare_names() : 0;
+	if (!err && needs & NEED_APP)
+		err = xprt_app_prepare_calls();
 	if (!err && needs & (NEED_WAIT | NEED_SERVED))
 		err = xprt_wait_prepare();
 	mutex_unlock(&xprt_trace_mutex);

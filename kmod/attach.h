@@ -23,10 +23,11 @@
 #define NEED_STATE	BIT(6)	/* xprt_conn_state, which also follows traffic */
 #define NEED_INJECT	BIT(7)
 #define NEED_OWN_IDS	BIT(8)	/* see own_id.c */
-#define NEED_APP	BIT(9)	/* any xprt_app record: they share the calls */
+#define NEED_APP	BIT(9)	/* the xprt_app records of calls: they share tables */
 #define NEED_WAIT	BIT(10)
 #define NEED_SERVED	BIT(11)
-#define NR_NEEDS	12
+#define NEED_LISTED	BIT(12)	/* xprt_app_open, which costs a request nothing */
+#define NR_NEEDS	13
 
 enum xprt_trace_probe_kind {
 	PROBE_TRACEPOINT,

@@ -12,6 +12,7 @@
 
 #include <linux/module.h>
 #include <linux/xarray.h>
+#include <trace/events/xprt_app.h>
 #include <trace/events/xprt_op.h>
 #include <trace/events/xprt_wait.h>
 
@@ -25,6 +26,8 @@ static DEFINE_XARRAY(pinning_files);
 
 static unsigned long event_needs(const struct trace_event_call *call)
 {
+	if (call->tp == &__tracepoint_xprt_app_open)
+		return NEED_LISTED;
 	if (!strcmp(call->class->system, "xprt_app"))
 		return NEED_APP;
 	if (call->tp == &__tracepoint_xprt_wait_server)

@@ -14,31 +14,53 @@ MODULE_PARM_DESC(max_calls,
 		 "Size of the tables of sleeping calls and of direct I/O (default 32768)");
 
 bool xprt_app_active;
-static bool prepared;
+static bool has_name_tables, has_call_tables;
 
-void xprt_app_exit(void)
+static void free_name_tables(void)
+{
+	xprt_app_paths_free();
+	xprt_app_writers_free();
+}
+
+static void free_call_tables(void)
 {
 	xprt_app_calls_free();
 	xprt_app_requests_free();
 	xprt_app_sleeps_free();
-	xprt_app_paths_free();
-	xprt_app_writers_free();
-	prepared = false;
 }
 
-/* Allocate the tables when an xprt_app event is first enabled. They stay until unloading. */
-int xprt_app_prepare(void)
+void xprt_app_exit(void)
+{
+	free_call_tables();
+	free_name_tables();
+}
+
+/* Tables are allocated when an event first needs them. They stay until unloading. */
+int xprt_app_prepare_names(void)
+{
+	int err;
+
+	if (has_name_tables)
+		return 0;
+	err = xprt_app_paths_init() ?: xprt_app_writers_init();
+	if (err)
+		free_name_tables();
+	has_name_tables = !err;
+	return err;
+}
+
+int xprt_app_prepare_calls(void)
 {
 	unsigned int count = clamp_t(unsigned int, max_calls, 2, SZ_4M);
 	int err;
 
-	if (prepared)
+	if (has_call_tables)
 		return 0;
 	err = xprt_app_calls_init(count) ?: xprt_app_requests_init(count) ?:
-	      xprt_app_sleeps_init() ?: xprt_app_paths_init() ?: xprt_app_writers_init();
+	      xprt_app_sleeps_init();
 	if (err)
-		xprt_app_exit();
-	prepared = !err;
+		free_call_tables();
+	has_call_tables = !err;
 	return err;
 }
 
@@ -64,7 +86,7 @@ void xprt_app_pause(void)
 	synchronize_rcu();
 }
 
-/* Called once no probe can run. */
+/* Called once no probe of calls can run. That of xprt_app_open still can. */
 void xprt_app_stop(void)
 {
 	xprt_app_calls_clear();

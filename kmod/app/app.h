@@ -21,7 +21,8 @@ extern struct xprt_trace_probe xprt_app_entry_probes[];
 extern struct xprt_trace_probe xprt_app_request_probes[];
 
 /* The caller of these holds xprt_trace_mutex. */
-int xprt_app_prepare(void);
+int xprt_app_prepare_names(void);
+int xprt_app_prepare_calls(void);
 bool xprt_app_is_started(void);
 void xprt_app_start(void);
 void xprt_app_pause(void);

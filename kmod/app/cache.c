@@ -135,7 +135,7 @@ void xprt_cache_forget(struct xprt_cache *cache, u64 tag)
 	}
 }
 
-/* Only while nothing else uses the cache. */
+/* Only while nothing stores in the cache. */
 void xprt_cache_clear(struct xprt_cache *cache)
 {
 	struct xprt_cache_set *set;

@@ -268,8 +268,6 @@ static int on_task_listed(struct kprobe *kp, struct pt_regs *regs)
 	struct task_struct *process;
 	struct io io;
 
-	if (!READ_ONCE(xprt_app_active))
-		return 0;
 	names = xprt_app_blank_names();
 	rcu_read_lock();
 	read_open_task(task, &open);
@@ -298,7 +296,7 @@ struct xprt_trace_probe xprt_app_request_probes[] = {
 	XPRT_TRACE_TRACEPOINT(SUNRPC, rpc_task_begin, on_task_begin, NEED_APP, XPRT_APP_PROBE,
 			      .runs_last = true),
 #if IS_ENABLED(CONFIG_SUNRPC_DEBUG)
-	XPRT_TRACE_KPROBE(SUNRPC, tasks_show, on_task_listed, NEED_APP, XPRT_APP_PROBE),
+	XPRT_TRACE_KPROBE(SUNRPC, tasks_show, on_task_listed, NEED_LISTED, XPRT_APP_PROBE),
 #endif
 	{}
 };

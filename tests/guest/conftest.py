@@ -11,7 +11,8 @@ the evidence in its work folder, and many tests then judge that folder:
     def test_something(run):
         assert "READ" in run.read("out.txt")
 
-Such tests run on 6.1 and 6.12.  A mark chooses other kernels for a file:
+Such tests run on 6.12, and with --all-kernels on 6.1 too.  A mark chooses
+other kernels for a file:
 
     pytestmark = pytest.mark.kernels("5.10", "6.12", "newest")
 
@@ -31,7 +32,6 @@ import pytest
 
 HERE = Path(__file__).resolve().parent
 GUEST = HERE.parents[1] / "scripts" / "guest"
-USUAL_KERNELS = ["6.1", "6.12"]
 ALL_KERNELS = ["5.10", "6.1", "6.12", "6.12-rt", "newest"]
 
 # The parameter of a test that has no kernel in this run, and so is left out.
@@ -82,7 +82,7 @@ def kernels_for(mark, option):
     elif mark:
         kernels = ALL_KERNELS if option("all_kernels") else mark.args
     else:
-        kernels = USUAL_KERNELS
+        kernels = ["6.1", "6.12"] if option("all_kernels") else ["6.12"]
     never = mark.kwargs.get("never", []) if mark else []
     return [kernel for kernel in kernels if kernel not in never]
 

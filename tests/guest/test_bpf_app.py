@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import pytest
+from recordings import read
 
 pytestmark = pytest.mark.kernels("6.12", never=["5.10"])
 
@@ -93,10 +94,11 @@ def test_requests_have_the_module_s_calls_owners_and_files(bpf, module):
     assert len(ours) > 30 and ours == theirs
 
 
-def test_writeback_belongs_to_the_writer(bpf):
-    writes = [event for event in bpf.named("request") if event["path"] == "/mnt/a b"]
-    assert sum(event["count"] for event in writes) == 200000
-    assert {(event["uid"], event["cgroup"]) for event in writes} == {(1001, "/batch/job")}
+def test_writeback_belongs_to_the_writer(run):
+    writes = [request for request in read(run.work / "bpf.dat", kind="request")
+              if (request["proc"], request["path"]) == ("WRITE", "/mnt/a b")]
+    assert sum(request["count"] for request in writes) == 200000
+    assert {(request["uid"], request["cgroup"]) for request in writes} == {(1001, "/batch/job")}
 
 
 def test_every_thread_of_a_crowd_waits_for_the_lock_s_holder(run, bpf):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 # The replacements are built from the source of this one kernel.
-pytestmark = pytest.mark.kernels("6.12", never=["5.10", "6.1", "6.12-rt", "newest", "debug"])
+pytestmark = pytest.mark.kernels(never=["5.10", "6.1", "6.12-rt", "newest", "debug"])
 
 SOURCES = ("module", "BPF", "stock events", "perf")
 

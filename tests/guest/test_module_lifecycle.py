@@ -10,15 +10,18 @@ from module_trace import load
 RETRY_EXCEEDED = 12
 
 
-def rounds(kernel):
-    """A round takes two seconds under emulation, so only one kernel gets the full hundred."""
-    return {"6.1": 28, "debug": 8}.get(kernel, 100)
+@pytest.fixture(scope="module")
+def rounds(kernel, pytestconfig):
+    """A round takes two seconds under emulation.  28 have each variation."""
+    if kernel == "debug":
+        return 8
+    return 100 if pytestconfig.getoption("all_kernels") and kernel == "6.12" else 28
 
 
 @pytest.fixture(scope="module")
-def run(scenario, kernel):
+def run(scenario, rounds):
     return scenario("module-lifecycle.sh", "--pair", "--no-mount", "--unloaded",
-                    "--timeout", "600", args=[str(rounds(kernel))])
+                    "--timeout", "600", args=[str(rounds)])
 
 
 def test_loads_and_enables_without_sunrpc(run):
@@ -58,9 +61,9 @@ def test_completion_error(run):
         ("completion_error", RETRY_EXCEEDED)
 
 
-def test_every_round_records_under_io(run, kernel):
+def test_every_round_records_under_io(run, rounds):
     records = run.read("first_records").splitlines()
-    assert len(records) == rounds(kernel)
+    assert len(records) == rounds
     assert all(re.search(r": xprt_(op|conn)_\w+: xprt_id=", record) for record in records)
     assert set(run.read("writes").split()) == {"/mnt", "/tcp"}
     assert set(run.read("reloads.log").split()) == {"unloaded", "loaded", "enabled", "disabled"}

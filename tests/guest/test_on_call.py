@@ -30,15 +30,17 @@ def test_top_wakes_from_rest_and_names_the_hang(run):
     assert "at rest" in run.read("resting.screen")
     (line,) = [line for line in run.read("woken.screen").splitlines() if " WRITE " in line
                and "dd[" in line]
-    assert "/mnt/data" in line
+    assert "/data" in line
+    assert "(not known)" not in run.read("woken.screen")
     assert hung_xid(run) in run.read("found.screen")
 
 
-def test_the_module_gives_the_age_the_owner_and_the_file(run):
+@pytest.mark.parametrize("name", ["module", "default"])
+def test_the_module_gives_the_age_the_owner_and_the_file(run, name):
     before, sent, asked, answered = map(float, run.read("uptimes").split())
-    write = hung_write(run, "module")
+    write = hung_write(run, name)
     assert asked - sent - UPTIME_STEP <= write["age_ns"] / 1e9 <= answered - before + UPTIME_STEP
-    assert (write["owner_pid"], write["path"]) == (int(run.read("writer")), "/mnt/data")
+    assert (write["owner_pid"], write["path"]) == (int(run.read("writer")), ".../data")
 
 
 def test_stock_events_give_the_request_without_an_age(run):

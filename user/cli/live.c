@@ -50,14 +50,10 @@ struct source *live_open(const struct options *options, const struct live_events
 void live_list_open(const struct live_events *events, struct source *src)
 {
 	unsigned int what = events->groups & GROUP_SERVER ? LIST_CALLS : 0;
-	bool has_probe = false;
-
-	for (size_t i = 0; i < events->count; i++)
-		has_probe |= !strcmp(events->at[i].name, "xprt_app_open");
 
 	/* Without the events that end a request, a listed one would stay open for ever. */
 	if (events->groups & (GROUP_OP | GROUP_RPC))
-		what |= LIST_THREADS | (has_probe ? LIST_TASKS_TO_PROBE : LIST_TASKS);
+		what |= LIST_THREADS | LIST_TASKS;
 	if (events->groups & GROUP_WAIT)
 		what |= LIST_PORTS;
 	if (what)

@@ -262,6 +262,16 @@ static int choose_groups(const struct options *options, struct live_events *even
 	return 0;
 }
 
+/* It has the age, owner and file of a request that is already open, and costs others nothing. */
+void live_add_open_requests(struct live_events *events)
+{
+	static const struct event_name open = { .system = "xprt_app", .name = "xprt_app_open" };
+
+	if (events->groups & GROUP_OP && events->probes == PROBES_MODULE &&
+	    can_enable(events, &open))
+		add_event(events, &open);
+}
+
 int live_choose_events(const struct options *options, bool globs_add, struct live_events *events,
 		       struct error *err)
 {

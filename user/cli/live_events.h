@@ -28,6 +28,9 @@ struct live_events {
 int live_choose_events(const struct options *options, bool globs_add, struct live_events *events,
 		       struct error *err);
 
+/* For a trace that will list what is open when it begins. */
+void live_add_open_requests(struct live_events *events);
+
 /* Whether @event is this project's own, and no stock event. */
 bool event_is_own(const struct event_name *event);
 

@@ -76,7 +76,10 @@ static int set_up(struct recording *rec, struct error *err)
 		return -1;
 	signals_catch(rec->job.is_child ? rec->job.pid : 0, has_ring);
 	wanted.groups = groups_with_needed(wanted.groups);
-	return live_choose_events(&wanted, true, &rec->events, err);
+	if (live_choose_events(&wanted, true, &rec->events, err))
+		return -1;
+	live_add_open_requests(&rec->events);
+	return 0;
 }
 
 static void record(struct recording *rec, struct record_result *result)

@@ -204,6 +204,8 @@ static void read_live(struct session *session, struct reading *reading, struct b
 	session->is_light = src;
 	if (!src && !live_choose_events(options, false, &events, &err)) {
 		reading->decoder.groups |= events.groups;
+		if (!session->engine.lists_events)
+			live_add_open_requests(&events);
 		src = live_open(options, &events, (struct source_config){ .binder = binder }, &err);
 	}
 	if (!src) {

@@ -105,6 +105,8 @@ static const struct rule rules[] = {
 	APP_RULE(end,		CALL_END),
 	APP_RULE(request,	OWNER),
 	APP_RULE(open,		OPEN_TASK),
+	{ "xprt_app", "xprt_app_open", GROUP_OP, STEP_OPEN_TASK, RULE_MODULE | RULE_CAPTURE_ONLY,
+	  { XPRT_APP_FIELDS(open, MAPPING, MAPPING) } },
 
 	/* Without RULE_MODULE: it does not show that the module's other events work. */
 	{ "xprt_probe", "xprt_probe_loss", GROUPS_OF_MODULE, STEP_LOSS, 0,
@@ -160,6 +162,7 @@ static const struct text_pattern patterns[] = {
 };
 /* clang-format on */
 
-_Static_assert(ARRAY_SIZE(rules) == ARRAY_SIZE(patterns), "each of the module's events has a rule");
+_Static_assert(ARRAY_SIZE(rules) == ARRAY_SIZE(patterns) + 1,
+	       "each of the module's events has a rule, and xprt_app_open has two");
 
 const struct layer module_layer = { rules, patterns, NULL };

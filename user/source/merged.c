@@ -130,6 +130,7 @@ struct source *source_merge(struct source *first, struct source *second, struct 
 		.ops = &ops, .name = first->name, .info = first->info, .formats = &merged->formats
 	};
 	merged->source.info.base_ns = MIN(first->info.base_ns, second->info.base_ns);
+	merged->formats.binder = first->formats->binder;
 	merged->formats.long_size = first->formats->long_size;
 	if (add_formats(&merged->formats, first->formats, err) ||
 	    add_formats(&merged->formats, second->formats, err)) {

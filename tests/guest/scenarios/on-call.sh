@@ -6,15 +6,9 @@
 # shellcheck source-path=SCRIPTDIR
 . lib.sh
 
-screen() {
-	tmux capture-pane -p >"$1.screen"
-	busybox grep -q "$2" "$1.screen"
-}
-
 # await_screen NAME PATTERN: leave the first screen with PATTERN in NAME.screen.
 await_screen() {
-	export -f screen
-	wait-for bash -c "screen '$1' '$2'"
+	wait-for sh -c "busybox sleep 0.2; tmux capture-pane -p >$1.screen; busybox grep -q '$2' $1.screen"
 }
 
 write_file 4k 1
@@ -35,6 +29,7 @@ tmux send-keys q
 
 read -r asked _ </proc/uptime
 capture module trace-reader top --once --format json
+capture default trace-reader --duration 1s --format json
 read -r answered _ </proc/uptime
 echo "$before $sent $asked $answered" >uptimes
 capture explain trace-reader explain --duration 1s --format json

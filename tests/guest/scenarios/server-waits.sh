@@ -44,7 +44,7 @@ export-fs freeze
 write_as_user 'a dir/file' 12288 &
 writer=$!
 wait-for sh -c 'ps -o stat= -C nfsd | grep -q D'
-busybox sleep ${DELAY_MS}e-3
+busybox usleep ${DELAY_MS}000
 export-fs thaw
 wait $writer
 

@@ -8,12 +8,10 @@
 
 #include "source/source.h"
 
-#define LIST_TASKS BIT(0) /* xprt_listed_task: RPC tasks */
+#define LIST_TASKS BIT(0) /* xprt_listed_task: RPC tasks. Listing them fires xprt_app_open */
 #define LIST_THREADS BIT(1) /* xprt_listed_thread and xprt_listed_wake: threads asleep in NFS */
 #define LIST_CALLS BIT(2) /* xprt_listed_call: the calls that nfsd is serving */
-#define LIST_TASKS_TO_PROBE BIT(3) /* only read the task lists: that fires xprt_app_open */
-#define LIST_PORTS \
-	BIT(4) /* xprt_listed_port: RDMA retry counters, for as long as the trace lasts */
+#define LIST_PORTS BIT(3) /* xprt_listed_port: RDMA retry counters, all through the trace */
 
 /*
  * Look at the running kernel now, and have @live, which is tracing, yield what was

@@ -172,8 +172,6 @@ void look_at_kernel(struct look *look, unsigned int what, s64 base_ns)
 	*look = (struct look){ .ts = monotonic_ns() };
 	if (what & LIST_TASKS)
 		look_at_tasks(look);
-	else if (what & LIST_TASKS_TO_PROBE)
-		free(read_tasks().at);
 	if (what & (LIST_THREADS | LIST_CALLS))
 		look->threads = ask_in_child(list_threads);
 	look->threads_ts = monotonic_ns();

@@ -59,6 +59,9 @@ void request_already_open(struct timeline *tl, const struct step *step)
 	bool is_new = !task;
 	struct operation *op;
 
+	/* A task stays on the kernel's list for a moment after its last event. */
+	if (is_new && step->from_module && !step->queue_name.len)
+		return;
 	if (is_new)
 		task = task_create(tl, step);
 	else if (task->ended ||
