@@ -29,7 +29,7 @@ def hung_write(run, name):
 def test_top_wakes_from_rest_and_names_the_hang(run):
     assert "at rest" in run.read("resting.screen")
     (line,) = [line for line in run.read("woken.screen").splitlines() if " WRITE " in line
-               and "dd[" in line]
+               and " dd[" in line]
     assert "/data" in line
     assert "(not known)" not in run.read("woken.screen")
     assert hung_xid(run) in run.read("found.screen")

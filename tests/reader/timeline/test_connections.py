@@ -157,3 +157,17 @@ def test_a_failed_set_up_is_a_failed_connection(reader, save):
     trace = Trace()
     trace.add(S, "xprt_op_destroy", failed_setup=1, **MODULE)
     assert [c["close_cause"] for c in reader.json(save(trace)).connections] == ["connect_failed"]
+
+
+def test_a_flush_after_an_unmount_is_not_the_next_close(reader, save):
+    """Linux 5.10 forces a close for each flushed completion."""
+    trace = Trace()
+    stock_connect(trace, S)
+    trace.add(2 * S, "xprt_destroy", pid=8, state=LOCKED | UP, **PEER)
+    trace.add(2 * S + US, "xprtrdma_disconnect", pid=8, connect_status=1, **PEER)
+    trace.add(2 * S + MS, "xprt_disconnect_force", pid=9, state=LOCKED | UP, **PEER)
+    stock_connect(trace, 3 * S)
+    stock_close(trace, 9 * S, forced=False)
+    assert [(connection["close_cause"], connection["phases"]["closing"] < MS)
+            for connection in reader.json(save(trace)).connections] == [
+        ("unmount", True), ("idle", True)]

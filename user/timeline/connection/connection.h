@@ -43,6 +43,7 @@ struct transport {
 	u32 nr_conns;
 	struct closing *closings;
 	u32 nr_closings;
+	s64 draining_until; /* a destroyed connection can still flush its completions */
 	s64 dead_sockets[TRANSPORT_MAX_CONNS]; /* of its last connections, which still give events
 						*/
 	u32 nr_dead_sockets;

@@ -11,6 +11,7 @@
 
 /* A handler forces the close at once; a fault that is older had no such effect. */
 #define FAULT_LIFETIME (100 * NS_PER_MS)
+#define DRAIN_TIME NS_PER_S
 
 struct closing *stock_start_closing(struct transport *transport, struct close_reason reason, s64 ts)
 {
@@ -117,6 +118,10 @@ static void on_force_close(struct timeline *tl, struct transport *transport,
 	if (!step_flag(step, XPRT_CONNECTED) || step_flag(step, XPRT_CLOSE_WAIT))
 		return;
 
+	/* In Linux 5.10 each flush forces a close, also of a transport that is being destroyed. */
+	if (reason.cause == XPRT_TRACE_CAUSE_UNKNOWN && step->ts < transport->draining_until)
+		return;
+
 	/* An earlier step may have started this close, or it may be under way. */
 	for (u32 i = 0; i < transport->nr_closings; i++) {
 		if (!transport->closings[i].forced || !transport->shared) {
@@ -189,8 +194,10 @@ static void on_teardown(struct timeline *tl, struct transport *transport, const 
 		closing->reason.cause = XPRT_TRACE_CAUSE_PEER;
 	if (closing->reason.cause == XPRT_TRACE_CAUSE_UNKNOWN && step->n.status == -ENODEV)
 		closing->reason.cause = XPRT_TRACE_CAUSE_DEVICE_REMOVAL;
-	if (closing->destroying)
+	if (closing->destroying) {
 		stock_finish_closing(tl, transport, closing, step);
+		transport->draining_until = step->ts + DRAIN_TIME;
+	}
 }
 
 /*
