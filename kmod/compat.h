@@ -128,6 +128,11 @@ static inline u32 xprt_trace_ident(const struct rpc_xprt *xprt)
 #define XPRT_TRACE_FENTRY_DONE		0
 #endif
 
+/* Linux 5.14 renamed a task's state. */
+#ifndef get_current_state
+#define get_current_state()		READ_ONCE(current->state)
+#endif
+
 /* sched_switch gained a fourth argument in Linux 5.18. */
 #ifdef HAVE_SWITCH_PREV_STATE
 #define XPRT_TRACE_PREV_STATE		, unsigned int prev_state

@@ -63,8 +63,9 @@ build/fuzz/obj/user/source/bpf/image.o build/tidy/user/source/bpf/image.ok: \
 	build/gen/source/bpf/probes.inc
 
 # Addresses are numbers where the verifier must not follow them, and libbpf's macros have
-# reserved names and unused parameters.
+# reserved names and unused parameters.  probes.c includes the other programs.
 BPF_TIDY_CHECKS := -performance-no-int-to-ptr,-bugprone-reserved-identifier,-misc-unused-parameters
+BPF_TIDY_CHECKS := $(BPF_TIDY_CHECKS),-bugprone-suspicious-include
 
 $(BPF_SOURCE:%.c=build/tidy/%.ok): $(BPF_SOURCE) $(BPF_HEADERS) .clang-tidy
 	@mkdir -p $(@D)

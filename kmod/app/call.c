@@ -116,8 +116,11 @@ static void going_to_sleep(struct xprt_app_call *call, char state)
 {
 	enum xprt_app_sleep sleep;
 
-	/* Most sleeps are of this kind, and are not worth a look at the stack. */
-	if (state == 'D' && call->awaits_request) {
+	/*
+	 * Most sleeps are for the reply, and are not worth a look at the stack. The
+	 * id mapper's can come first, and is not killable.
+	 */
+	if (call->awaits_request && get_current_state() & TASK_WAKEKILL) {
 		call->awaits_request = call->direct;
 		return;
 	}

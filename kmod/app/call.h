@@ -26,7 +26,7 @@ struct xprt_app_holder {
  * @direct: it is direct I/O
  * @file_is_new: @file has changed since the last record
  * @lacks_mount: the last record could not name the mount
- * @awaits_request: the next sleep is surely for its own request
+ * @awaits_request: the next killable sleep is surely for its own request
  * @op: enum xprt_app_op
  * @wait: enum xprt_app_sleep, while it sleeps
  * @id: 0 until it has a record

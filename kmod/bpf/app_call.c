@@ -64,13 +64,13 @@ static __always_inline void find_holder(struct xprt_bpf_sleep *record, const voi
 }
 
 /* The reader knows the functions' names, and so decides whether this is a wait. */
-static __always_inline void record_sleep(void *context, struct call *call, bool is_interruptible)
+static __always_inline void record_sleep(void *context, struct call *call, u32 state)
 {
 	struct xprt_bpf_sleep *record;
 	struct run run;
 
-	/* Most sleeps are of this kind, and are not worth a look at the stack. */
-	if (!is_interruptible && call->awaits_request) {
+	/* Most sleeps are for the reply, and are not worth a look at the stack. */
+	if (call->awaits_request && state & TASK_WAKEKILL) {
 		call->awaits_request = call->direct;
 		return;
 	}
@@ -83,7 +83,7 @@ static __always_inline void record_sleep(void *context, struct call *call, bool 
 		record->head = run.head;
 		record->head.type = XPRT_BPF_APP_WAIT;
 		record->call_id = call->id;
-		record->is_interruptible = is_interruptible;
+		record->is_interruptible = state & TASK_INTERRUPTIBLE;
 		find_holder(record, call->file.inode);
 		bpf_get_stack(context, record->frames, sizeof(record->frames), 0);
 		output_record(&record->head, sizeof(*record));
@@ -102,7 +102,7 @@ RAW_TRACEPOINT(app_switch, "sched_switch")
 	if (call && state & TASK_DEAD)
 		end_call(call, 0, false);
 	else if (call && state)
-		record_sleep((void *)args, call, state & TASK_INTERRUPTIBLE);
+		record_sleep((void *)args, call, state);
 
 	call = call_of(READ(POINTER(2), task_struct, pid));
 	if (!call || !call->sleeps || !run_begin(&run))

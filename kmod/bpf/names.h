@@ -13,6 +13,7 @@
 
 #define TASK_INTERRUPTIBLE 0x1
 #define TASK_DEAD	0x80
+#define TASK_WAKEKILL	0x100
 
 #define PF_EXITING	0x4
 #define PF_IO_WORKER	0x10

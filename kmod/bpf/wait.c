@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What an nfsd thread waits for, and whom it serves. See kmod/wait. */
+#include "kmod/shared/cpu_holder.h"
 #include "kmod/shared/wait_events.h"
 #include "names.h"
 #include "program.h"
@@ -28,6 +29,13 @@ struct {
 	__type(key, u32);
 	__type(value, struct nfsd_thread);
 } nfsd_threads SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, u32);
+	__type(value, struct xprt_cpu_runs);
+} cpu_runs SEC(".maps");
 
 /* The current thread's entry. NULL if it is not nfsd, or there is no room. */
 static __always_inline struct nfsd_thread *own_thread(void)
@@ -67,9 +75,23 @@ static __always_inline void output_wait(const struct run *run, u32 pid, u32 kind
 	}
 }
 
+/* The record has no room for another task, so it is written in the holder's name. */
+static __always_inline void output_cpu_wait(const struct run *run, const struct xprt_cpu_runs *cpu,
+					    u32 pid, s64 ns)
+{
+	enum xprt_cpu_holder holder = xprt_cpu_holder(cpu, run->head.ts - ns, run->head.ts);
+	struct run named = *run;
+
+	if (holder == XPRT_CPU_REMEMBERED) {
+		named.head.pid = cpu->pid;
+		__builtin_memcpy(named.head.comm, cpu->comm, sizeof(cpu->comm));
+	}
+	output_wait(&named, pid, XPRT_WAIT_CPU, ns, holder != XPRT_CPU_NOBODY, NULL);
+}
+
 /* A wake-up can race with the switch to its task. Only one of them gets the start time. */
 static __always_inline void end_wait(const struct run *run, struct nfsd_thread *thread, u32 pid,
-				     void *waker_context)
+				     const struct xprt_cpu_runs *cpu, void *waker_context)
 {
 	s64 start = __sync_lock_test_and_set(&thread->since, 0);
 	s64 ns = run->head.ts > start ? run->head.ts - start : 0;
@@ -78,7 +100,10 @@ static __always_inline void end_wait(const struct run *run, struct nfsd_thread *
 	if (!start || (kind == XPRT_WAIT_CPU && ns < XPRT_WAIT_MIN_CPU_NS) ||
 	    (kind == XPRT_WAIT_INTERRUPTIBLE && ns < XPRT_WAIT_MIN_INTERRUPTIBLE_NS))
 		return;
-	output_wait(run, pid, kind, ns, waker_context || kind == XPRT_WAIT_CPU, waker_context);
+	if (cpu && kind == XPRT_WAIT_CPU)
+		output_cpu_wait(run, cpu, pid, ns);
+	else
+		output_wait(run, pid, kind, ns, waker_context, waker_context);
 }
 
 static __always_inline void begin_wait(const struct run *run, struct nfsd_thread *thread, u32 kind)
@@ -123,14 +148,19 @@ RAW_TRACEPOINT(wait_switch, "sched_switch")
 	u32 pid = READ(POINTER(2), task_struct, pid);
 	struct nfsd_thread *next = bpf_map_lookup_elem(&nfsd_threads, &pid);
 	struct nfsd_thread *previous = own_thread();
+	struct xprt_cpu_runs *cpu = bpf_map_lookup_elem(&cpu_runs, &(u32){ 0 });
 	struct run run;
 
-	if ((!previous && !next) || !run_begin(&run))
+	if (!cpu || !run_begin(&run))
 		return 0;
 	if (previous)
 		switch_out(&run, previous, (u8)args[0] ? 0 : READ(POINTER(1), task_struct, state));
 	if (next)
-		end_wait(&run, next, pid, NULL);
+		end_wait(&run, next, pid, cpu, NULL);
+	if (xprt_cpu_note_switch(cpu, run.head.ts, !run.head.pid)) {
+		cpu->pid = run.head.pid;
+		__builtin_memcpy(cpu->comm, run.head.comm, sizeof(cpu->comm));
+	}
 	return run_end(&run);
 }
 
@@ -145,7 +175,7 @@ RAW_TRACEPOINT(wait_waking, "sched_waking")
 	    (READ_ONCE(thread->since) && READ_ONCE(thread->kind) == XPRT_WAIT_CPU) ||
 	    !run_begin(&run))
 		return 0;
-	end_wait(&run, thread, pid, (void *)args);
+	end_wait(&run, thread, pid, NULL, (void *)args);
 	begin_wait(&run, thread, XPRT_WAIT_CPU);
 	return run_end(&run);
 }

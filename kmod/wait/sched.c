@@ -3,7 +3,7 @@
  * Time each sleep of an nfsd thread, and each of its waits for a CPU.
  *
  * These probes run inside the scheduler, at every switch on every CPU. For a
- * task that is not nfsd they only test its flags and name.
+ * task that is not nfsd they only test its flags and name, and note how long it ran.
  */
 #include <linux/mm.h>
 #include <linux/timekeeping.h>
@@ -11,6 +11,7 @@
 #include <trace/events/xprt_wait.h>
 
 #include "app/slots.h"
+#include "shared/cpu_holder.h"
 #include "wait/wait.h"
 
 /* Twice the most threads that nfsd starts in one network namespace. */
@@ -18,6 +19,7 @@
 
 static struct xprt_slots threads;
 static atomic_long_t missed;
+static DEFINE_PER_CPU(struct xprt_cpu_runs, cpu_runs);
 
 /* The current thread's entry, or NULL if there is no room. Needs preemption off. */
 struct nfsd_thread *xprt_wait_own_thread(void)
@@ -43,19 +45,27 @@ static void begin_wait(struct nfsd_thread *thread, enum xprt_wait_kind kind, u64
 
 /* A wake-up can race with the switch to its task. Only one of them gets the start time. */
 static void end_wait(struct nfsd_thread *thread, const struct task_struct *task,
-		     const struct task_struct *other, u64 now)
+		     bool current_woke_it, u64 now)
 {
 	u64 since = xchg(&thread->since, 0);
 	enum xprt_wait_kind kind = READ_ONCE(thread->kind);
+	const struct xprt_cpu_runs *cpu = this_cpu_ptr(&cpu_runs);
 	s64 ns = max_t(s64, now - since, 0);
+	enum xprt_cpu_holder holder;
 
 	if (!since || (kind == XPRT_WAIT_CPU && ns < XPRT_WAIT_MIN_CPU_NS) ||
 	    (kind == XPRT_WAIT_INTERRUPTIBLE && ns < XPRT_WAIT_MIN_INTERRUPTIBLE_NS))
 		return;
-	trace_xprt_wait_server(task, kind, ns, other && other->pid ? other : NULL);
+	holder = kind == XPRT_WAIT_CPU ? xprt_cpu_holder(cpu, since, now) : XPRT_CPU_NOBODY;
+	if (holder == XPRT_CPU_REMEMBERED)
+		trace_xprt_wait_server(task, kind, ns, cpu->pid, cpu->comm);
+	else if (holder == XPRT_CPU_CURRENT || current_woke_it)
+		trace_xprt_wait_server(task, kind, ns, current->tgid, current->comm);
+	else
+		trace_xprt_wait_server(task, kind, ns, 0, NULL);
 }
 
-static void switch_out(bool preempt)
+static void switch_out(bool preempt, u64 now)
 {
 	char state = preempt ? 'R' : task_state_to_char(current);
 	struct nfsd_thread *thread = xprt_wait_own_thread();
@@ -79,23 +89,25 @@ static void switch_out(bool preempt)
 	else
 		kind = state == 'S' ? XPRT_WAIT_INTERRUPTIBLE : XPRT_WAIT_BLOCKED;
 	if (kind == XPRT_WAIT_IO || kind == XPRT_WAIT_BLOCKED)
-		trace_xprt_wait_server(current, kind, XPRT_WAIT_BEGINS, NULL);
-	begin_wait(thread, kind, ktime_get_mono_fast_ns());
+		trace_xprt_wait_server(current, kind, XPRT_WAIT_BEGINS, 0, NULL);
+	begin_wait(thread, kind, now);
 }
 
 static void on_switch(void *data, bool preempt, struct task_struct *prev,
 		      struct task_struct *next XPRT_TRACE_PREV_STATE)
 {
-	struct nfsd_thread *thread;
+	struct nfsd_thread *thread = is_nfsd_thread(next) ? xprt_slots_find(&threads, next) : NULL;
+	struct xprt_cpu_runs *cpu = this_cpu_ptr(&cpu_runs);
+	u64 now = ktime_get_mono_fast_ns();
 
 	if (is_nfsd_thread(prev))
-		switch_out(preempt);
-	if (!is_nfsd_thread(next))
-		return;
-	thread = xprt_slots_find(&threads, next);
+		switch_out(preempt, now);
 	if (thread)
-		end_wait(thread, next, READ_ONCE(thread->kind) == XPRT_WAIT_CPU ? prev : NULL,
-			 ktime_get_mono_fast_ns());
+		end_wait(thread, next, false, now);
+	if (xprt_cpu_note_switch(cpu, now, !prev->pid)) {
+		cpu->pid = prev->tgid;
+		memcpy(cpu->comm, prev->comm, sizeof(cpu->comm));
+	}
 }
 
 /*
@@ -112,7 +124,7 @@ static void on_waking(void *data, struct task_struct *task)
 	if (READ_ONCE(thread->since) && READ_ONCE(thread->kind) == XPRT_WAIT_CPU)
 		return;
 	now = ktime_get_mono_fast_ns();
-	end_wait(thread, task, in_task() ? current : NULL, now);
+	end_wait(thread, task, in_task(), now);
 	begin_wait(thread, XPRT_WAIT_CPU, now);
 }
 

@@ -72,10 +72,6 @@ def findings(run, fault, source):
             if record["type"] == "finding"}
 
 
-def lines_of(run, fault, name):
-    return [json.loads(line) for line in run.read(f"{fault}/{name}").splitlines()]
-
-
 def test_the_module_names_the_cause(run, fault):
     found, kind = findings(run, fault, "all"), CAUSES[fault]
     assert kind is None or kind in found, list(found)
@@ -83,6 +79,11 @@ def test_the_module_names_the_cause(run, fault):
         assert found[kind]["evidence"]["device"] == run.read(f"{fault}/device").strip()
     if kind in ("server_lock", "server_cpu", "session_slots"):
         assert "culprit" in found[kind]["evidence"]["culprit"]
+
+
+def test_stock_events_name_the_cause(run, fault):
+    found, kind = findings(run, fault, "stock"), CAUSES[fault]
+    assert kind is None or kind in found, list(found)
 
 
 @pytest.mark.parametrize("source", ["all", "stock"])

@@ -17,7 +17,7 @@
 #define BPF_HINT "; where no module may be loaded, use --source bpf"
 
 #define for_each_group(group, groups) \
-	for (unsigned int left = (groups), group; (group = left & -left); left &= left - 1)
+	for (unsigned int left = (groups), group; ((group) = left & -left); left &= left - 1)
 
 bool event_is_own(const struct event_name *event)
 {

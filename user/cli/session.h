@@ -23,7 +23,7 @@ struct session {
  * Read the files, or else the running kernel, and return the exit status. The
  * operations go to the stages that @make_sink builds, or to format_output() if it is NULL.
  */
-int session_run_timelines(const struct options *options,
+int session_run_timelines(const struct options *given,
 			  struct sink *(*make_sink)(struct session *session));
 
 /* The same for the events that @binder accepts. */

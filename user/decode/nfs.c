@@ -65,6 +65,10 @@ static const struct rule rules[] = {
 	RESULT4("unlock",		"LOCKU"),
 
 	IF_RECORDED("nfs4", "sequence_done",		SEQUENCE_DONE,	ERROR, NFS4),
+	IF_RECORDED("nfs4", "map_uid_to_name",		ID_MAPPED,	ERROR),
+	IF_RECORDED("nfs4", "map_gid_to_group",		ID_MAPPED,	ERROR),
+	IF_RECORDED("nfs4", "map_name_to_uid",		ID_MAPPED,	ERROR),
+	IF_RECORDED("nfs4", "map_group_to_gid",		ID_MAPPED,	ERROR),
 	IF_RECORDED("nfs4", "open_stateid_update_wait",	STATEID_WAIT,	ERROR),
 	IF_RECORDED("nfs4", "open_stateid_update",	STATEID_UPDATE,	ERROR),
 

@@ -37,6 +37,7 @@ enum step_kind {
 	STEP_FILE_IO_DONE, /* the thread's last request, as are the next two */
 	STEP_NFS_RESULT, /* of an NFSv4 procedure that moves no data */
 	STEP_SEQUENCE_DONE,
+	STEP_ID_MAPPED, /* by the thread that works on its synchronous task */
 	STEP_STATEID_WAIT, /* the thread starts to wait, between two requests */
 	STEP_STATEID_UPDATE,
 	STEP_LOOKUP, /* by XID */

@@ -97,6 +97,8 @@ enum attribute_type {
 	       .groups = GROUP_RPC, .label = "wait queue") \
 	STORED(WAIT_QUEUE_NS, "wait_queue_ns", DURATION, req->wait_queue_ns, \
 	       IN_RECORDS | IN_PERFETTO | RARE, .label = "time on that queue") \
+	STORED(UPCALL_NS, "upcall_ns", DURATION, req->upcall_ns, \
+	       IN_RECORDS | IN_PERFETTO | RARE, .label = "time in upcalls") \
 	STORED(PRIOR_WAIT, "prior_wait", TEXT, req->prior_wait, SHOWN | RARE, \
 	       .groups = GROUP_NFS, .label = "waited before it for") \
 	STORED(PRIOR_WAIT_NS, "prior_wait_ns", DURATION, req->prior_wait_ns, \

@@ -58,6 +58,7 @@ struct request {
 	/* The RPC wait queue that it slept on longest, among those that have no phase. */
 	const char *wait_queue;
 	s64 wait_queue_ns;
+	s64 upcall_ns; /* its own thread slept for the id mapper or gssd while it worked on it */
 	/* What its thread waited for since its previous request, such as "stateid". */
 	const char *prior_wait;
 	s64 prior_wait_ns;

@@ -110,7 +110,7 @@ static inline struct span field_string(const struct field *field, const struct e
 {
 	struct span text = field_bytes(field, ev);
 
-	if (text.len)
+	if (text.ptr)
 		text.len = strnlen(text.ptr, text.len);
 	return text;
 }

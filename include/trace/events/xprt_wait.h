@@ -22,9 +22,9 @@ XPRT_TRACE_EXPORT(XPRT_WAIT_KINDS)
 
 TRACE_EVENT(xprt_wait_server,
 	TP_PROTO(const struct task_struct *thread, enum xprt_wait_kind kind, s64 ns,
-		 const struct task_struct *other),
+		 pid_t other_pid, const char *other_comm),
 
-	TP_ARGS(thread, kind, ns, other),
+	TP_ARGS(thread, kind, ns, other_pid, other_comm),
 
 	TP_STRUCT__entry(
 		__field(s64, ns)
@@ -38,10 +38,10 @@ TRACE_EVENT(xprt_wait_server,
 		__entry->ns = ns;
 		__entry->pid = thread->pid;
 		__entry->kind = kind;
-		__entry->other_pid = other ? other->tgid : XPRT_TRACE_NO_ID;
+		__entry->other_pid = other_pid ?: XPRT_TRACE_NO_ID;
 		memset(__entry->other_comm, 0, TASK_COMM_LEN);
-		if (other)
-			memcpy(__entry->other_comm, other->comm, TASK_COMM_LEN - 1);
+		if (other_pid)
+			memcpy(__entry->other_comm, other_comm, TASK_COMM_LEN - 1);
 	),
 
 	XPRT_TRACE_PRINT_LIST(XPRT_WAIT_FIELDS, server)

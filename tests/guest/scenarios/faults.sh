@@ -160,7 +160,7 @@ delay() {
 
 # The server's machine is also the other client.
 other_client() {
-	on-server sh -c 'busybox mountpoint -q /other || nfs-mount 4.2 tcp "" /other'
+	on-server sh -c 'grep -q /other /proc/mounts || nfs-mount 4.2 tcp "" /other'
 }
 
 file_lock() {
@@ -176,7 +176,7 @@ delegation() {
 	on-server sh -c 'echo text >/export/delegated'
 	begin 3 rdma
 	culprit hold-open /other/delegated 10
-	on-server tc qdisc add dev lo root netem delay 200ms
+	on-server tc qdisc add dev lo root netem delay 40ms
 	victim create /mnt/delegated 1
 	on-server tc qdisc del dev lo root
 }

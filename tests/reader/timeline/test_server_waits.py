@@ -168,11 +168,38 @@ def test_a_thread_that_is_woken_but_gets_no_cpu_is_seen_in_the_queue(read, sourc
     server.call(1).serve(0, queue=US, work=US)
     if source == "sched":
         server.switch(MS, NFSD, IDLE, 0)
+        server.switch(2 * MS, HOLDER, IDLE, 0)
     call = server.call(2).arrive(S)
     server.wake(S + MS, "interruptible", 0, 0, cpu_wait=200 * MS)
     call.take(S + 201 * MS).process(S + 201 * MS).reply(S + 202 * MS)
     view = read(server)[1]["server"]
     assert (view["queue_cpu_ns"], view["culprit_comm"]) == (200 * MS, "backup")
+
+
+@pytest.mark.parametrize("sees_all, culprit", [(True, "backup"), (False, None)])
+def test_the_task_that_ran_last_is_not_the_one_that_held_the_cpu(read, sees_all, culprit):
+    server, kworker = WaitingServer("sched"), 7
+    server.trace.comms[kworker] = "kworker/1:2"
+    server.call(1).serve(0, queue=US, work=US)
+    server.switch(MS, NFSD, IDLE, 0)
+    call = server.call(2).arrive(S)
+    server.by(0, S + MS, "sched_waking", {"comm": "nfsd", "pid": NFSD})
+    if sees_all:
+        server.switch(2 * MS, kworker, IDLE, 0)
+        server.switch(S + 900 * MS, HOLDER, RUNNABLE, kworker)
+    server.switch(S + 902 * MS, kworker, IDLE, NFSD)
+    call.take(S + 902 * MS).process(S + 902 * MS).reply(S + 903 * MS)
+    assert read(server)[1]["server"].get("culprit_comm") == culprit
+
+
+def test_a_thread_is_starved_after_it_found_a_connection_empty(read):
+    server = WaitingServer("module")
+    server.call(1).serve(0, queue=US, work=US)
+    server.call(2).take(MS)
+    call = server.call(3).arrive(2 * MS)
+    server.report(S, "cpu", S - 2 * MS, HOLDER)
+    call.take(S).process(S).reply(S + MS)
+    assert read(server)[1]["server"]["queue_cpu_ns"] == S - 2 * MS
 
 
 def test_the_caller_and_the_file(read):

@@ -98,9 +98,25 @@ static void take_server_times(struct sample *s, const struct server_view *view)
 		take_server_wait(s, view);
 }
 
+/* An upcall can come while the call is encoded, or while the reply is decoded. */
+static void take_upcall(struct sample *s, s64 ns)
+{
+	static const enum phase phases[] = { PHASE_SEND, PHASE_CLIENT, PHASE_REPLY, PHASE_QUEUE };
+	s64 *longest = &s->phases[phases[0]];
+
+	for (size_t i = 1; i < ARRAY_SIZE(phases); i++)
+		if (s->phases[phases[i]] > *longest)
+			longest = &s->phases[phases[i]];
+	s->wait_name = "upcall";
+	s->wait_ns = MIN(ns, *longest);
+	*longest -= s->wait_ns;
+}
+
 static void take_named_wait(struct sample *s, const struct request *req)
 {
-	if (req->wait_queue && req->wait_queue_ns > 0) {
+	if (req->upcall_ns > MAX(req->wait_queue_ns, 0)) {
+		take_upcall(s, req->upcall_ns);
+	} else if (req->wait_queue && req->wait_queue_ns > 0) {
 		s->wait_name = req->wait_queue;
 		s->wait_ns = MIN(req->wait_queue_ns, s->end - s->start);
 		s->phases[PHASE_QUEUE] = MAX(s->phases[PHASE_QUEUE] - s->wait_ns, 0);

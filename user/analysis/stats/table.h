@@ -106,7 +106,7 @@ void stats_table_finish(struct stats_table *table);
 void stats_table_clear(struct stats_table *table);
 
 struct stats_row *stats_row_copy(const struct stats_by *by, const struct stats_row *row);
-void stats_row_destroy(void *row);
+void stats_row_destroy(void *value);
 
 void stats_report_init(struct stats_report *report, const struct stats_table *table);
 void stats_report_free(struct stats_report *report);

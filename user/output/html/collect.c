@@ -295,15 +295,17 @@ static void report_destroy(struct sink *sink)
 struct sink *html_output(const struct output_config *config)
 {
 	static const struct stats_by keys[NR_REPORT_TABLES] = {
-		[TABLE_PROC] = { { ATTR_PROC }, 1 },
-		[TABLE_TRANSPORT] = { { ATTR_XPRT, ATTR_PEER }, 2 },
-		[TABLE_TASK] = { { ATTR_COMM }, 1 },
-		[TABLE_OWNER] = { { ATTR_OWNER_COMM, ATTR_UID, ATTR_CGROUP }, 3 },
-		[TABLE_MOUNT] = { { ATTR_MOUNT }, 1 },
-		[TABLE_WAITERS] = { { ATTR_COMM, ATTR_PID, ATTR_UID, ATTR_OP, ATTR_PATH }, 5 },
-		[TABLE_CALL_OP] = { { ATTR_OP }, 1 },
-		[TABLE_CALL_PROCESS] = { { ATTR_COMM, ATTR_PID }, 2 },
-		[TABLE_CALL_JOB] = { { ATTR_UID, ATTR_CGROUP, ATTR_MOUNT }, 3 },
+		[TABLE_PROC] = { .fields = { ATTR_PROC }, .count = 1 },
+		[TABLE_TRANSPORT] = { .fields = { ATTR_XPRT, ATTR_PEER }, .count = 2 },
+		[TABLE_TASK] = { .fields = { ATTR_COMM }, .count = 1 },
+		[TABLE_OWNER] = { .fields = { ATTR_OWNER_COMM, ATTR_UID, ATTR_CGROUP },
+				  .count = 3 },
+		[TABLE_MOUNT] = { .fields = { ATTR_MOUNT }, .count = 1 },
+		[TABLE_WAITERS] = { .fields = { ATTR_COMM, ATTR_PID, ATTR_UID, ATTR_OP, ATTR_PATH },
+				    .count = 5 },
+		[TABLE_CALL_OP] = { .fields = { ATTR_OP }, .count = 1 },
+		[TABLE_CALL_PROCESS] = { .fields = { ATTR_COMM, ATTR_PID }, .count = 2 },
+		[TABLE_CALL_JOB] = { .fields = { ATTR_UID, ATTR_CGROUP, ATTR_MOUNT }, .count = 3 },
 	};
 	struct report *report = xcalloc(1, sizeof(*report));
 

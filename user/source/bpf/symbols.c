@@ -81,7 +81,9 @@ void symbols_update(struct symbols *symbols)
 void symbols_clear(struct symbols *symbols)
 {
 	free(symbols->ranges);
-	*symbols = (struct symbols){ .rules = symbols->rules };
+	symbols->ranges = NULL;
+	symbols->count = 0;
+	symbols->nr_modules = 0;
 }
 
 static int class_at(const struct symbols *symbols, u64 address)

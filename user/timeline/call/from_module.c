@@ -82,6 +82,16 @@ static void on_begin(struct timeline *tl, const struct step *step)
 	operation_log(tl, &call->record.op, step);
 }
 
+static void charge_upcall(struct open_call *call, s64 from, s64 ns)
+{
+	struct task *task;
+
+	TAILQ_FOREACH(task, &call->tasks, call_entry)
+		if (!task->ended && !task->io_proc && task->req.count == NONE &&
+		    path_begin(&task->req.op.path) <= from)
+			task->req.upcall_ns = MAX(task->req.upcall_ns, 0) + ns;
+}
+
 static void on_wait(struct timeline *tl, const struct step *step)
 {
 	s64 ns = MAX(step->n.total_ns, 0);
@@ -93,6 +103,8 @@ static void on_wait(struct timeline *tl, const struct step *step)
 	call->waits_in = is_known ? PHASE_BACKOFF + step->n.code : PHASE_UNKNOWN;
 	call->waits_since = step->n.total_ns == NONE ? step->ts : NONE;
 	call_paint(call, step->ts - ns, step->ts, call->waits_in);
+	if (ns && call->waits_in == PHASE_UPCALL)
+		charge_upcall(call, step->ts - ns, ns);
 	if (step->n.pid > 0 && ns >= call->longest_wait_ns) {
 		call->longest_wait_ns = ns;
 		call->record.holder_pid = step->n.pid;

@@ -17,6 +17,9 @@
 /* A thread does not sleep between an event of the NFS layer and that of its task. */
 #define MAX_HINT_AGE (100 * NS_PER_MS)
 
+/* A name that is in the cache is mapped much sooner. */
+#define MIN_UPCALL (10 * NS_PER_MS)
+
 /* Every step that names a task and shows it at work. */
 #define TASK_STEPS (STEP_BIT(FAILURE) - 1)
 
@@ -316,6 +319,19 @@ void nfs_take_status(struct timeline *tl, struct task *task, const struct step *
 	tasks_flush(tl);
 }
 
+/* The event comes when the mapping is done, and the task's last one just before it began. */
+static void on_id_mapped(struct timeline *tl, const struct step *step)
+{
+	struct task *task = map_get(&tl->tasks, thread_of(tl, step)->sync_key);
+
+	if (!task || task->ended || task->req.pid != step->event->pid || task->run == RUN_ASLEEP ||
+	    !trace_shows(tl, STEP_BIT(RUN)) || task->req.op.missing & MISSING_EVENTS ||
+	    step->ts - task->last_ts < MIN_UPCALL)
+		return;
+	task->req.upcall_ns = MAX(task->req.upcall_ns, 0) + step->ts - task->last_ts;
+	task->last_ts = step->ts;
+}
+
 void nfs_step(struct timeline *tl, const struct step *step)
 {
 	struct thread *thread;
@@ -332,6 +348,9 @@ void nfs_step(struct timeline *tl, const struct step *step)
 		break;
 	case STEP_SEQUENCE_DONE:
 		on_sequence_done(tl, step);
+		break;
+	case STEP_ID_MAPPED:
+		on_id_mapped(tl, step);
 		break;
 	default:
 		thread = thread_of(tl, step);

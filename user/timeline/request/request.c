@@ -47,7 +47,6 @@ static void check_last_sync_task(struct timeline *tl, struct task *task, const s
 	if (last && last != task && !last->ended && last->req.pid == step->event->pid &&
 	    last->run == RUN_ASLEEP && last->queue == WAIT_PENDING)
 		tl->nr_missed_ends++;
-	thread->sync_key = step_flag(step, TASK_ASYNC) ? 0 : task->key;
 }
 
 static void on_begin(struct timeline *tl, struct task *task, const struct step *step)
@@ -67,6 +66,7 @@ static void on_begin(struct timeline *tl, struct task *task, const struct step *
 			    task->run == RUN_RUNNING ? PHASE_CLIENT : PHASE_SCHED);
 		if (unlikely(!tl->sees_ends))
 			check_last_sync_task(tl, task, step);
+		thread_of(tl, step)->sync_key = task->run == RUN_RUNNING ? task->key : 0;
 	}
 	nfs_take_hints(tl, task, step);
 	if (module_has_calls(tl))

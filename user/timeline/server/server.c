@@ -30,6 +30,10 @@ static void take(struct server *server, const struct step *step)
 	worker_drop_rqst(worker);
 	worker->conn = conn_of(server, step->peer);
 	worker->took_at = step->ts;
+
+	/* The last connection that it took may have had no request. */
+	worker->cpu_before_take += worker->cpu_after_take;
+	worker->cpu_after_take = 0;
 }
 
 /* Whether the thread can have waited for an RDMA Read that the trace does not show. */
@@ -300,6 +304,7 @@ void server_destroy(struct server *server)
 		free(rqst);
 	}
 	map_clear(&server->workers, free);
+	map_clear(&server->cpus, free);
 	map_clear(&server->conns, conn_destroy);
 	map_clear(&server->receives, NULL);
 	map_clear(&server->reads, NULL);

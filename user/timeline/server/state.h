@@ -84,6 +84,8 @@ struct server {
 	struct server_request_list spare;
 	size_t nr_open;
 	struct map workers; /* by pid */
+	struct map cpus; /* what each has run */
+	bool sees_all_switches; /* and not only those of its own threads */
 	struct map conns; /* by peer */
 	struct map receives; /* arrived, by their Receive */
 	struct map reads; /* waiting for their payload, by their Read */

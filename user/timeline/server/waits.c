@@ -9,8 +9,10 @@
 #include <stdio.h>
 
 #include "decode/server_names.h"
+#include "kmod/shared/cpu_holder.h"
 #include "kmod/shared/wait_events.h"
 #include "timeline/server/state.h"
+#include "util/alloc.h"
 #include "util/intern.h"
 #include "util/span.h"
 
@@ -88,10 +90,10 @@ static enum server_wait classify(const struct worker *worker, enum xprt_wait_kin
 	return rqst->storage_wait ? rqst->storage_wait : SERVER_WAIT_OTHER;
 }
 
-/* A thread without a request waits for the CPU on behalf of the one that it takes next. */
+/* A thread that is done with a request waits for the CPU on behalf of the one that it takes next. */
 static void wait_for_next(struct worker *worker, s64 ns, struct other_task other)
 {
-	if (worker->took_at == NONE)
+	if (worker->took_at == NONE || worker->rqst)
 		worker->cpu_before_take += ns;
 	else
 		worker->cpu_after_take += ns;
@@ -111,7 +113,9 @@ static void end_wait(struct worker *worker, s64 until, struct other_task other)
 		return;
 	if (worker->rqst)
 		charge(worker->rqst, classify(worker, kind, since, other), since, until, other);
-	else if (kind == XPRT_WAIT_CPU)
+	if (worker->rqst && path_phase(&worker->rqst->req.op.path) == PHASE_SERVER)
+		return;
+	if (kind == XPRT_WAIT_CPU)
 		wait_for_next(worker, until - since, other);
 	else
 		worker->cpu_before_take = 0;
@@ -147,16 +151,43 @@ static struct worker *scheduled_worker(struct server *server, const struct step 
 	return worker_by_pid(server, step, pid, span_is(comm, "nfsd") ? "nfsd" : NULL);
 }
 
+static struct xprt_cpu_runs *runs_of(struct server *server, s32 cpu)
+{
+	if (!map_get(&server->cpus, cpu))
+		map_put(&server->cpus, cpu, xcalloc(1, sizeof(struct xprt_cpu_runs)));
+	return map_get(&server->cpus, cpu);
+}
+
+/* A trace that is filtered to nfsd's own switches does not show how long another task ran. */
+static struct other_task cpu_holder(const struct server *server, const struct xprt_cpu_runs *cpu,
+				    const struct worker *worker, const struct step *step)
+{
+	if (worker->wait_kind != XPRT_WAIT_CPU || !server->sees_all_switches)
+		return nobody;
+	switch (xprt_cpu_holder(cpu, worker->wait_since, step->ts)) {
+	case XPRT_CPU_CURRENT:
+		return task_of(step->n.pid, step->comm);
+	case XPRT_CPU_REMEMBERED:
+		return task_of(cpu->pid, span_of(cpu->comm));
+	default:
+		return nobody;
+	}
+}
+
 static void switch_task(struct server *server, const struct step *step)
 {
 	struct worker *prev = scheduled_worker(server, step, step->n.pid, step->comm);
 	struct worker *next = worker_by_pid(server, step, step->n.svc.thread, NULL);
+	struct xprt_cpu_runs *cpu = runs_of(server, step->event->cpu);
 	s64 state = step->n.code & TASK_STATES;
 
+	server->sees_all_switches |= !prev && !step->n.svc.thread;
 	if (next)
-		end_wait(next, step->ts,
-			 next->wait_kind == XPRT_WAIT_CPU ? task_of(step->n.pid, step->comm) :
-							    nobody);
+		end_wait(next, step->ts, cpu_holder(server, cpu, next, step));
+	if (xprt_cpu_note_switch(cpu, step->ts, !step->n.pid)) {
+		cpu->pid = (s32)step->n.pid;
+		span_copy(cpu->comm, sizeof(cpu->comm), step->comm);
+	}
 	if (!prev)
 		return;
 	server->sees_scheduler = true;

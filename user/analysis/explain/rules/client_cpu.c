@@ -45,10 +45,14 @@ static void describe(struct finding *f, const struct incident *inc)
 	cite_duration(f, "mean_rtt_ns", trip);
 }
 
-static void next_step(struct finding *f, const struct incident *inc UNUSED)
+static void next_step(struct finding *f, const struct incident *inc)
 {
 	advise(f,
-	       "Look on the client for busy CPUs, real-time tasks, CPU quotas and memory reclaim that hold up the caller or the rpciod and xprtiod workers.");
+	       "Look on the client for busy CPUs, real-time tasks, CPU quotas and memory reclaim that hold up the caller or the rpciod and xprtiod workers.%s",
+	       inc->requests.worst.version == 4 &&
+			       inc->sums[SUM_SCHED_NS] <= inc->requests.time_ns / 2 ?
+		       " A slow id mapper looks the same; record --group all tells them apart." :
+		       "");
 }
 
 const struct rule client_cpu_rule = {

@@ -15,6 +15,8 @@ struct queue {
 static const struct queue queues[] = {
 	{ "RPCSEC_GSS upcall", KIND_CLIENT_UPCALL, "rpc.gssd to get a Kerberos context",
 	  "On the client, check that rpc.gssd runs, and read its log for a slow KDC, slow DNS or an expired ticket." },
+	{ "upcall", KIND_CLIENT_UPCALL, "the client's id mapper or rpc.gssd",
+	  "On the client, check that nfsidmap and rpc.gssd answer, and that their lookups in LDAP, DNS and Kerberos are quick." },
 	{ "NFS client", KIND_STATE_RECOVERY, "the client to recover its NFSv4 state",
 	  "Read both kernel logs for a restart of the server, an expired lease or revoked state." },
 	{ "Seqid_waitqueue", KIND_CLIENT_QUEUE,
