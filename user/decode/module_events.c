@@ -104,9 +104,11 @@ static const struct rule rules[] = {
 	APP_RULE(wait,		CALL_WAIT),
 	APP_RULE(end,		CALL_END),
 	APP_RULE(request,	OWNER),
+
+	/* The group op reads this event too, but only app has it among its own. */
+	{ "xprt_app", "xprt_app_open", GROUP_OP | GROUP_APP, STEP_OPEN_TASK,
+	  RULE_MODULE | RULE_CAPTURE_ONLY, { XPRT_APP_FIELDS(open, MAPPING, MAPPING) } },
 	APP_RULE(open,		OPEN_TASK),
-	{ "xprt_app", "xprt_app_open", GROUP_OP, STEP_OPEN_TASK, RULE_MODULE | RULE_CAPTURE_ONLY,
-	  { XPRT_APP_FIELDS(open, MAPPING, MAPPING) } },
 
 	/* Without RULE_MODULE: it does not show that the module's other events work. */
 	{ "xprt_probe", "xprt_probe_loss", GROUPS_OF_MODULE, STEP_LOSS, 0,

@@ -49,6 +49,7 @@ struct flight_recorder {
 	const struct triggers *triggers;
 	struct logs *logs;
 	struct reading *reading;
+	struct sieve *sieve; /* may be NULL */
 	s64 now; /* of the latest event */
 	struct snapshot_names names;
 	struct history history;
@@ -298,19 +299,39 @@ static void make_room_in_ring(struct flight_recorder *flight)
 	history_drop_oldest(history);
 }
 
+static void sift(struct flight_recorder *flight, const struct event *ev)
+{
+	struct reading *reading = flight->reading;
+	s64 client, task;
+
+	if (sieve_add(flight->sieve, ev, &client, &task))
+		history_label_task(&flight->history, client, task);
+	else if (ev->kind == EVENT_RECORD)
+		history_label(&flight->history, decode(&reading->decoder, reading->source, ev));
+}
+
 void flight_take(struct flight_recorder *flight, const struct event *ev, bool is_decoded)
 {
+	struct history *history = &flight->history;
 	bool is_kept = ev->kind == EVENT_RECORD || ev->kind == EVENT_LOSS;
-	const struct step *step = NULL;
+	size_t nr_blocks = history->nr_blocks;
 
 	flight->now = ev->ts;
 	if (is_kept)
-		history_add(&flight->history, ev);
-	if (is_decoded)
-		step = reading_decode(flight->reading, ev);
-	if (is_kept)
-		history_label(&flight->history, step);
-	if (unlikely(history_is_full(&flight->history)))
+		history_add(history, ev);
+
+	/* A request that spans two blocks has a story, and so needs its timeline. */
+	if (unlikely(history->nr_blocks != nr_blocks) && flight->sieve)
+		sieve_flush(flight->sieve);
+	if (is_decoded && flight->sieve && !history_is_full(history)) {
+		sift(flight, ev);
+	} else if (is_decoded) {
+		const struct step *step = reading_decode(flight->reading, ev);
+
+		if (is_kept)
+			history_label(history, step);
+	}
+	if (unlikely(history_is_full(history)))
 		make_room_in_ring(flight);
 }
 
@@ -352,7 +373,8 @@ void flight_size_buffers(const struct record_config *config, struct source_confi
 }
 
 struct flight_recorder *flight_open(const struct record_config *config, struct reading *reading,
-				    struct logs *logs, struct record_result *result)
+				    struct sieve *sieve, struct logs *logs,
+				    struct record_result *result)
 {
 	struct flight_recorder *flight = xcalloc(1, sizeof(*flight));
 	s64 kernel_bytes = config->buffer_kb ? 0 : config->ring_bytes / KERNEL_SHARE * 2;
@@ -368,6 +390,7 @@ struct flight_recorder *flight_open(const struct record_config *config, struct r
 	flight->triggers = &config->triggers;
 	flight->logs = logs;
 	flight->reading = reading;
+	flight->sieve = sieve;
 	flight->stalls_seen_at = INT64_MIN;
 	flight->now = reading->source->info.base_ns;
 	history_init(&flight->history, config->ring_bytes - kernel_bytes, flight->now);

@@ -4,6 +4,7 @@
 #define RECORD_FLIGHT_RECORDER_H
 
 #include "record/logs.h"
+#include "record/sieve.h"
 
 struct flight_recorder;
 
@@ -12,7 +13,8 @@ void flight_size_buffers(const struct record_config *config, struct source_confi
 
 /* @reading has its source. NULL if old snapshots leave no room, which @result then says. */
 struct flight_recorder *flight_open(const struct record_config *config, struct reading *reading,
-				    struct logs *logs, struct record_result *result);
+				    struct sieve *sieve, struct logs *logs,
+				    struct record_result *result);
 
 /* For the trace's operations. It lives as long as @flight. */
 struct sink *flight_sink(struct flight_recorder *flight);

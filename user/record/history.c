@@ -122,6 +122,11 @@ void history_add(struct history *history, const struct event *ev)
 	history->latest = entry;
 }
 
+void history_label_task(struct history *history, s64 client, s64 task)
+{
+	history->latest->key = task_key(client, task);
+}
+
 void history_label(struct history *history, const struct step *step)
 {
 	struct history_entry *entry = history->latest;
@@ -129,7 +134,7 @@ void history_label(struct history *history, const struct step *step)
 	if (!step || !entry->type)
 		return;
 	if (step->kind <= LAST_REQUEST_STEP)
-		entry->key = task_key(step->n.client, step->n.task);
+		history_label_task(history, step->n.client, step->n.task);
 	else if (step->kind == STEP_LOSS)
 		entry->key = KEY_LOSS;
 	else if (step->from_module && step->kind >= STEP_SEEN && step->kind <= STEP_DESTROY)

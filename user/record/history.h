@@ -42,6 +42,7 @@ void history_free(struct history *history);
 /* Add a record or a loss, and then say what the decoder made of it. @step may be NULL. */
 void history_add(struct history *history, const struct event *ev);
 void history_label(struct history *history, const struct step *step);
+void history_label_task(struct history *history, s64 client, s64 task);
 
 /* If so, drop the oldest block before adding another event. */
 static inline bool history_is_full(const struct history *history)

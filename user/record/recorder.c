@@ -20,6 +20,7 @@ struct recorder {
 	struct engine engine;
 	struct reading reading;
 	struct logs logs;
+	struct sieve *sieve; /* NULL if every request needs its timeline */
 	struct capture *capture; /* or */
 	struct flight_recorder *flight;
 	s64 flushed_at;
@@ -40,6 +41,31 @@ static void *bind_all(void *context, const struct event_type *type)
 	return binding ? binding : &undecoded;
 }
 
+static void pass_to_timelines(void *reading, const struct event *ev)
+{
+	reading_decode(reading, ev);
+}
+
+/* Without logs, timelines serve only the triggers, and the count of requests. */
+static void spare_timelines(struct recorder *rec)
+{
+	const struct record_config *config = rec->config;
+	const struct triggers *triggers = &config->triggers;
+	unsigned int kept = GROUPS_OF_MODULE | GROUP_SERVER;
+	struct sieve_config sieve = { NS_PER_S, &rec->result->traffic, pass_to_timelines,
+				      &rec->reading };
+
+	if (config->nr_logs || !(config->groups & GROUP_OP) ||
+	    (config->ring_bytes && config->groups & ~kept))
+		return;
+	if (triggers_want(triggers, TRIGGER_SLOW))
+		sieve.quick_ns = MIN(sieve.quick_ns, triggers->slow_ns / 2);
+	if (triggers_want(triggers, TRIGGER_STALL))
+		sieve.quick_ns = MIN(sieve.quick_ns, triggers->stall_ns);
+	rec->reading.decoder.groups &= kept;
+	rec->sieve = sieve_create(&sieve);
+}
+
 static int set_up(struct recorder *rec, struct error *err)
 {
 	const struct record_config *config = rec->config;
@@ -48,11 +74,13 @@ static int set_up(struct recorder *rec, struct error *err)
 
 	source.binder = (struct binder){ bind_all, &rec->reading.decoder };
 	source.poll_ns = POLL_PERIOD;
+	spare_timelines(rec);
 	if (config->ring_bytes)
 		flight_size_buffers(config, &source);
 	src = rec->reading.source = config->ops->open_source(config->context, source, err);
 	if (src && config->ring_bytes)
-		rec->flight = flight_open(config, &rec->reading, &rec->logs, rec->result);
+		rec->flight = flight_open(config, &rec->reading, rec->sieve, &rec->logs,
+					  rec->result);
 	else if (src)
 		rec->capture = create_capture(config->path, config->replace, config->max_bytes, src,
 					      src->info.base_ns, err);
@@ -130,12 +158,15 @@ static void take_event(struct reading *reading, const struct event *ev)
 {
 	struct recorder *rec = container_of(reading, struct recorder, reading);
 	bool is_decoded = ev->kind != EVENT_RECORD || ev->type->binding != &undecoded;
+	s64 client, task;
 
 	if (rec->flight) {
 		flight_take(rec->flight, ev, is_decoded);
 	} else {
 		capture_add(rec->capture, ev);
-		if (is_decoded)
+		if (is_decoded && rec->sieve)
+			sieve_add(rec->sieve, ev, &client, &task);
+		else if (is_decoded)
 			reading_decode(reading, ev);
 	}
 	if (ev->kind == EVENT_LOSS)
@@ -212,6 +243,7 @@ void recorder_run(const struct record_config *config, struct record_result *resu
 	}
 	if (rec.flight)
 		flight_close(rec.flight);
+	sieve_destroy(rec.sieve);
 	if (rec.logs.config)
 		logs_close(&rec.logs);
 	result->summary = rec.engine.summary;

@@ -195,7 +195,7 @@ def test_the_task_that_ran_last_is_not_the_one_that_held_the_cpu(read, sees_all,
 def test_a_thread_is_starved_after_it_found_a_connection_empty(read):
     server = WaitingServer("module")
     server.call(1).serve(0, queue=US, work=US)
-    server.call(2).take(MS)
+    server.call(2).dequeue(MS)
     call = server.call(3).arrive(2 * MS)
     server.report(S, "cpu", S - 2 * MS, HOLDER)
     call.take(S).process(S).reply(S + MS)
