@@ -8,7 +8,7 @@ import sys
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import mean
+from statistics import median
 
 # How fast the guests exchange requests depends on the host's load.  So what a tracer
 # costs at rest is taken out of a run, and put back as it would be at this rate.
@@ -65,7 +65,7 @@ class Results:
     def at_rest(self, name: str) -> float:
         """Instructions a second, with no request."""
         runs = self.runs[name]
-        return max(0, mean((rest.busy - nothing.busy) / (rest.elapsed - nothing.elapsed) * 1e9
+        return max(0, median((rest.busy - nothing.busy) / (rest.elapsed - nothing.elapsed) * 1e9
                            for nothing, rest in zip(runs["nothing"], runs["rest"])))
 
     def costs(self, name: str, kind: str = "requests") -> list[float]:
@@ -76,7 +76,7 @@ class Results:
                 / run.count + paced for nothing, run in zip(runs["nothing"], runs[kind])]
 
     def added(self, name: str, kind: str = "requests") -> float:
-        return mean(self.costs(name, kind)) - mean(self.costs(same_host(name, "off"), kind))
+        return median(self.costs(name, kind)) - median(self.costs(same_host(name, "off"), kind))
 
     def share(self, name: str) -> float:
         return self.added(name) / self.added(same_host(name, "trace-cmd"))
@@ -127,7 +127,7 @@ def print_table(*rows: tuple[str, ...]) -> None:
 
 def cost_row(results: Results, name: str, label: str) -> tuple[str, ...]:
     size, is_off = results.size(name), name == same_host(name, "off")
-    return (label, "" if size is None else f"{size:,.0f}", f"{mean(results.costs(name)):,.0f}",
+    return (label, "" if size is None else f"{size:,.0f}", f"{median(results.costs(name)):,.0f}",
             "" if is_off else f"{results.added(name):+,.0f}",
             "" if is_off else f"{results.share(name):.0%}", f"{results.at_rest(name):,.0f}")
 
@@ -175,7 +175,7 @@ def main() -> int:
             print_table((f"On the {host}", "Bytes", "Instructions", "Added", "Of trace-cmd's",
                          "At rest, a second"), *rows)
     print("\nThe client's runs without a tracer took",
-          " and ".join(f"{cost:,.0f}" for cost in results.costs("off")), "instructions.")
+          ", ".join(f"{cost:,.0f}" for cost in results.costs("off")), "instructions.")
 
     targets = cost_targets(results) + cached_read_targets(results) + loss_targets(results)
     print_table(("Target", "Measured", "Met"), *(

@@ -8,6 +8,7 @@
 
 #include "analysis/explain/explain.h"
 #include "cli/signals.h"
+#include "output/host.h"
 #include "output/top/terminal.h"
 #include "util/alloc.h"
 #include "util/units.h"
@@ -28,6 +29,7 @@ static void on_header(struct sink *sink, const struct trace_info *info)
 {
 	struct top_screen *top = to_top(sink);
 
+	use_time_of_day(info);
 	top->is_live = info->live;
 	top->now = top->interval_start = info->timed ? info->base_ns : NONE;
 	top->calm_since = top->now;

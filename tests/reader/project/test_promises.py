@@ -15,7 +15,7 @@ EXAMPLE = FIXTURES / "example.dat"
 JOINED = [FIXTURES / "join/rdma-6.12.dat", FIXTURES / "join/rdma-6.12-server.dat"]
 ALL_KEYS = "proc,xprt,peer,comm,file,status"
 
-CHOICES = {"--group": "op conn rpc rdma nfs server", "--source": "ftrace perf bpf",
+CHOICES = {"--group": "op conn rpc rdma nfs server app wait all", "--source": "ftrace perf bpf",
            "--format": "text json csv perfetto html prometheus", "--by": ALL_KEYS.replace(",", " "),
            "--duration": "0 1ns 1us 1.5ms 1s 1m 1min 1h 1d", "--buffer-size": "64K 16M 1G 16MiB",
            "--trigger": "slow=1s stall=1s disconnect error"}
@@ -58,6 +58,11 @@ def json_runs(save):
         yield ["explain", *sorted(path.parent.glob(f"{path.stem}*.dat"))]
     for name in "lossy", "server-restart", "removal-6.12", "explain/freeze-server":
         yield ["explain", FIXTURES / f"{name}.dat"]
+    faults = [FIXTURES / f"faults/all-{role}.dat" for role in ("client", "server")]
+    for command in [], ["explain"], ["stats"]:
+        yield [*command, *faults]
+    yield ["stats", "--of", "calls", faults[0]]
+    yield ["diff", FIXTURES / "both-v3.dat", FIXTURES / "delay.dat"]
     yield ["explain", "--group", "op,conn", FIXTURES / "explain/delay.dat"]
 
 
