@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "record/sieve.h"
+#include "engine/sieve.h"
 #include "unit.h"
 
 #define QUICK_NS 1000

@@ -23,6 +23,13 @@ struct bound_word {
 	s64 mask;
 };
 
+/* Most others are 64 bits wide, and are taken as they are if they lie below a limit. */
+struct bound_long {
+	u32 offset;
+	u32 slot;
+	u64 max;
+};
+
 /* The last peer that an event type named. The next one is nearly always the same. */
 struct peer_memo {
 	char host[48];
@@ -35,16 +42,19 @@ struct peer_memo {
 struct binding {
 	size_t nr_words;
 	struct bound_word words[RULE_MAX_MAPPINGS];
+	size_t nr_longs;
+	struct bound_long longs[RULE_MAX_MAPPINGS];
 	size_t nr_numbers; /* these come first in @fields */
 	size_t nr_fields;
 	struct bound_field fields[RULE_MAX_MAPPINGS];
 	struct peer_memo memo;
+	bool needs_more; /* than its words and longs */
 	bool was_used;
 	bool has_printed_task;
 	struct step step; /* what the type lacks is set once, and stays */
 };
 
-static inline s64 *number_slot(struct step *step, u16 slot)
+static inline s64 *number_slot(struct step *step, size_t slot)
 {
 	return (s64 *)((char *)step + slot);
 }
@@ -84,11 +94,25 @@ static bool rule_applies(const struct rule *rule, const struct event_type *type)
 }
 
 static bool bind_word(struct binding *binding, const struct mapping *mapping,
-		      const struct field *field)
+		      const struct event_type *type, const struct field *field)
 {
 	enum conversion how = mapping->conversion == AS_TASK_ID ? AS_U32 : mapping->conversion;
 	bool is_signed = how == AS_S32 || (how == AS_NUMBER && field->is_signed);
 
+	if (field->size == sizeof(u64) && (how == AS_NUMBER || how == AS_OPTIONAL)) {
+		binding->longs[binding->nr_longs++] =
+			(struct bound_long){ field->offset, mapping->slot,
+					     how == AS_NUMBER ? UINT64_MAX : MAX_STAMP_NS - 1 };
+		return true;
+	}
+	/* A narrower field is read as a word, where the record has room for that. */
+	if (field->size < sizeof(u32) && how == AS_NUMBER && !field->is_signed &&
+	    !HOST_IS_BIG_ENDIAN && field->offset + sizeof(u32) <= type->min_size) {
+		binding->words[binding->nr_words++] = (struct bound_word){
+			field->offset, mapping->slot, BIT(8 * field->size) - 1
+		};
+		return true;
+	}
 	if (field->size != sizeof(u32) || (how != AS_NUMBER && how != AS_U32 && how != AS_S32))
 		return false;
 	binding->words[binding->nr_words++] = (struct bound_word){ field->offset, mapping->slot,
@@ -120,7 +144,7 @@ static void bind_fields(struct binding *binding, const struct rule *rule,
 			*text_slot(&binding->step, mapping->slot) = span_of(mapping->field);
 		if (!field || (field->kind == FIELD_NUMBER) != numbers)
 			continue;
-		if (type->swap || !numbers || !bind_word(binding, mapping, field))
+		if (type->swap || !numbers || !bind_word(binding, mapping, type, field))
 			binding->fields[binding->nr_fields++] = (struct bound_field){
 				*field, mapping->slot, conversion_for(mapping, type, field)
 			};
@@ -143,6 +167,8 @@ static struct binding *binding_create(const struct rule *rule, const struct even
 	binding->has_printed_task = type->is_printed && event_type_field(type, "task_id") &&
 				    !binding->step.from_module &&
 				    strcmp(type->name, "nfs4_xdr_status") != 0;
+	binding->needs_more = binding->nr_fields || binding->has_printed_task ||
+			      rule->kind == STEP_BEGIN || rule->kind == STEP_LOSS;
 	return binding;
 }
 
@@ -334,35 +360,12 @@ static void note_probe_loss(struct decoder *decoder, struct source *src, struct 
 		  "run: trace-reader doctor");
 }
 
-const struct step *decode(struct decoder *decoder, struct source *src, const struct event *ev)
+static __attribute__((noinline)) const struct step *
+decode_rest(struct decoder *decoder, struct source *src, struct binding *binding)
 {
-	static const enum step_kind marker_kinds[] = {
-		[EVENT_LOSS] = STEP_LOSS,
-		[EVENT_QUIET] = STEP_QUIET,
-		[EVENT_SLICE] = STEP_SLICE,
-	};
-	struct binding *binding;
-	struct step *step;
+	struct step *step = &binding->step;
+	const struct event *ev = step->event;
 
-	if (unlikely(ev->kind != EVENT_RECORD)) {
-		decoder->marker.kind = marker_kinds[ev->kind];
-		decoder->marker.ts = ev->ts;
-		decoder->marker.event = ev;
-		return &decoder->marker;
-	}
-	if (unlikely(ev->duplicate))
-		return NULL;
-
-	binding = ev->type->binding;
-	step = &binding->step;
-	step->ts = ev->ts;
-	step->event = ev;
-	for (size_t i = 0; i < binding->nr_words; i++) {
-		const struct bound_word *word = &binding->words[i];
-
-		*number_slot(step, word->slot) = (s32)load32(ev->data + word->offset, false) &
-						 word->mask;
-	}
 	for (size_t i = 0; i < binding->nr_numbers; i++) {
 		const struct bound_field *bound = &binding->fields[i];
 
@@ -382,6 +385,42 @@ const struct step *decode(struct decoder *decoder, struct source *src, const str
 		note_probe_loss(decoder, src, step);
 	}
 	return step;
+}
+
+const struct step *decode(struct decoder *decoder, struct source *src, const struct event *ev)
+{
+	static const enum step_kind marker_kinds[] = {
+		[EVENT_LOSS] = STEP_LOSS,
+		[EVENT_QUIET] = STEP_QUIET,
+		[EVENT_SLICE] = STEP_SLICE,
+	};
+	const u8 *data = ev->data;
+	struct binding *binding;
+	struct step *step;
+
+	if (unlikely(ev->kind != EVENT_RECORD)) {
+		decoder->marker.kind = marker_kinds[ev->kind];
+		decoder->marker.ts = ev->ts;
+		decoder->marker.event = ev;
+		return &decoder->marker;
+	}
+	if (unlikely(ev->duplicate))
+		return NULL;
+
+	binding = ev->type->binding;
+	step = &binding->step;
+	step->ts = ev->ts;
+	step->event = ev;
+	for (const struct bound_word *at = binding->words, *end = at + binding->nr_words; at < end;
+	     at++)
+		*number_slot(step, at->slot) = (s32)load32(data + at->offset, false) & at->mask;
+	for (const struct bound_long *at = binding->longs, *end = at + binding->nr_longs; at < end;
+	     at++) {
+		u64 value = load64(data + at->offset, false);
+
+		*number_slot(step, at->slot) = value <= at->max ? (s64)value : NONE;
+	}
+	return binding->needs_more ? decode_rest(decoder, src, binding) : step;
 }
 
 bool source_records_end(const struct source *src, bool of_module)

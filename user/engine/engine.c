@@ -34,6 +34,15 @@ void engine_finish(struct engine *engine)
 	source_files_clear(&engine->files);
 }
 
+/* The time below which no request is wanted, nor needed to make sense of others; or NONE. */
+static s64 unwanted_below(const struct engine *engine, const struct sink *sink)
+{
+	/* A slow call keeps its requests, however fast they are. */
+	if (!engine->filter || sink->needs_hidden || engine->groups & GROUP_APP)
+		return NONE;
+	return engine->filter->slower_than;
+}
+
 static int make_sink(struct engine *engine, struct source *src, struct error *err)
 {
 	const struct filter *filter = engine->filter;
@@ -42,10 +51,9 @@ static int make_sink(struct engine *engine, struct source *src, struct error *er
 	if (!sink)
 		return -1;
 
-	/* A slow call keeps its requests, however fast they are. */
-	if (filter && filter->slower_than != NONE && src->ops->discard_faster &&
-	    !sink->needs_hidden && !(engine->groups & GROUP_APP))
-		src->ops->discard_faster(src, filter->slower_than);
+	engine->unwanted_below = unwanted_below(engine, sink);
+	if (engine->unwanted_below != NONE && src->ops->discard_faster)
+		src->ops->discard_faster(src, engine->unwanted_below);
 	engine->sink = filter ? filter_stage(filter, &engine->passed, sink) : sink;
 	return 0;
 }
@@ -97,6 +105,8 @@ void reading_close(struct reading *reading)
 	reading->source = NULL;
 	reading->next = NULL;
 	decoder_clear(&reading->decoder);
+	sieve_destroy(reading->sieve);
+	reading->sieve = NULL;
 }
 
 /* Does what is due at intervals. False if the reading should stop. */
@@ -140,13 +150,19 @@ static inline const struct event *next_event(struct reading *reading)
 	return check(reading) ? ev : NULL;
 }
 
-const struct step *reading_decode(struct reading *reading, const struct event *ev)
+static inline __attribute__((always_inline)) const struct step *
+decode_and_pass(struct reading *reading, const struct event *ev)
 {
 	const struct step *step = decode(&reading->decoder, reading->source, ev);
 
 	if (step)
 		stages_step(&reading->stages, step);
 	return step;
+}
+
+const struct step *reading_decode(struct reading *reading, const struct event *ev)
+{
+	return decode_and_pass(reading, ev);
 }
 
 void reading_begin(struct reading *reading)
@@ -163,7 +179,7 @@ void reading_advance(struct reading *reading, s64 until)
 		if (reading->tap)
 			reading->tap(reading, ev);
 		else
-			reading_decode(reading, ev);
+			decode_and_pass(reading, ev);
 	}
 	reading->next = ev;
 }
@@ -208,9 +224,9 @@ void reading_report(struct reading *reading)
 	const struct source *src = reading->source;
 
 	engine->summary.events += src->events;
-	engine->summary.requests += src->requests_discarded;
+	engine->summary.requests += src->requests_discarded + reading->sifted.requests;
 	engine->summary.unparsed += src->unparsed;
-	reading->found += src->requests_discarded;
+	reading->found += src->requests_discarded + reading->sifted.requests;
 	if (engine->ops->finished)
 		engine->ops->finished(engine, reading);
 }
@@ -235,8 +251,30 @@ static void run(struct reading *reading, unsigned int groups)
 	reading_close(reading);
 }
 
+static void sift(struct reading *reading, const struct event *ev)
+{
+	s64 client, task;
+
+	sieve_add(reading->sieve, ev, &client, &task);
+}
+
+static void pass_sifted(void *reading, const struct event *ev)
+{
+	reading_decode(reading, ev);
+}
+
 void reading_run_timelines(struct reading *reading, unsigned int groups)
 {
+	const struct source *src = reading->source;
+	s64 limit = reading->engine->unwanted_below;
+
+	/* What BPF discards in the kernel, other live sources discard here. */
+	if (limit != NONE && src->info.live && !src->ops->discard_faster && !reading->tap &&
+	    !(groups & ~GROUPS_OF_MODULE)) {
+		reading->sieve = sieve_create(&(struct sieve_config){ limit / 2, &reading->sifted,
+								      pass_sifted, reading });
+		reading->tap = sift;
+	}
 	run(reading, groups ? groups : GROUP_ALL);
 }
 

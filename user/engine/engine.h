@@ -7,6 +7,7 @@
 #define ENGINE_ENGINE_H
 
 #include "analysis/filter.h"
+#include "engine/sieve.h"
 #include "engine/stages.h"
 #include "source/files.h"
 
@@ -20,6 +21,8 @@ struct reading {
 	struct stages stages;
 	/* If set, it gets each event in the decoder's place, and may call reading_decode(). */
 	void (*tap)(struct reading *reading, const struct event *ev);
+	struct sieve *sieve; /* NULL unless quick requests are only counted, in @sifted */
+	struct traffic sifted;
 	const struct event *next; /* read, and not yet passed on; NULL at the end */
 	u32 events_until_check;
 	bool was_quiet;
@@ -58,6 +61,7 @@ struct engine {
 	struct sink *sink; /* the first stage after the join */
 	struct summary summary;
 	u64 passed; /* the filter's count */
+	s64 unwanted_below; /* a quicker request need not be made; or NONE */
 	u64 last_id;
 	bool has_header;
 	bool is_stopped; /* by attend */

@@ -6,6 +6,8 @@
 #include "util/alloc.h"
 #include "util/span.h"
 
+#define FIRST_LOG_SIZE 16
+
 #define WORD(value, word) [value] = (word),
 
 bool operation_is_local(const struct operation *op)
@@ -27,6 +29,24 @@ const char *transport_name(enum xprt_trace_transport transport)
 	return transport && transport < ARRAY_SIZE(names) ? names[transport] : NULL;
 }
 
+static bool is_small(const struct logged_event *logged)
+{
+	return logged->event.size <= sizeof(logged->small);
+}
+
+static struct logged_event *grow_log(struct operation *op)
+{
+	size_t count = op->nr_logged;
+
+	if (!count || (count >= FIRST_LOG_SIZE && !(count & (count - 1)))) {
+		op->log = xrealloc(op->log, MAX(2 * count, FIRST_LOG_SIZE), sizeof(*op->log));
+		for (struct logged_event *at = op->log; at < op->log + count; at++)
+			if (is_small(at))
+				at->event.data = at->small;
+	}
+	return &op->log[op->nr_logged++];
+}
+
 void operation_keep(struct operation *op, struct source *src, const struct event *ev)
 {
 	struct logged_event *logged;
@@ -37,9 +57,10 @@ void operation_keep(struct operation *op, struct source *src, const struct event
 		return;
 	}
 	comm = source_comm(src, ev);
-	logged = APPEND(op->log, op->nr_logged);
+	logged = grow_log(op);
 	logged->event = *ev;
-	logged->event.data = (u8 *)xmemdup0(ev->data, ev->size);
+	logged->event.data = is_small(logged) ? memcpy(logged->small, ev->data, ev->size) :
+						(void *)xmemdup0(ev->data, ev->size);
 	span_copy(logged->comm, sizeof(logged->comm), span_of(comm ? comm : ""));
 }
 
@@ -48,7 +69,8 @@ void operation_drop_log(struct operation *op)
 	if (!op->log)
 		return;
 	while (op->nr_logged)
-		free((void *)op->log[--op->nr_logged].event.data);
+		if (!is_small(&op->log[--op->nr_logged]))
+			free((void *)op->log[op->nr_logged].event.data);
 	free(op->log);
 	op->log = NULL;
 }

@@ -29,6 +29,7 @@ enum operation_state {
 struct logged_event {
 	struct event event; /* owns its data */
 	char comm[COMM_SIZE];
+	u8 small[96]; /* its data, if that fits */
 };
 
 enum operation_kind {

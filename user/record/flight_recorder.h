@@ -3,8 +3,8 @@
 #ifndef RECORD_FLIGHT_RECORDER_H
 #define RECORD_FLIGHT_RECORDER_H
 
+#include "engine/sieve.h"
 #include "record/logs.h"
-#include "record/sieve.h"
 
 struct flight_recorder;
 

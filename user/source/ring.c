@@ -143,9 +143,14 @@ static void skip_entry(struct ring *ring, u32 kind, u32 delta)
 static __attribute__((noinline)) void read_note(struct ring *ring, const struct event_type *type,
 						const u8 *data, u32 size)
 {
-	struct event ev = { .ts = ring->first_ts, .type = type, .data = data, .size = size };
+	struct event ev = { .ts = ring->last_ts, .type = type, .data = data, .size = size };
 
-	traced_host_read_note(&ring->source->info, &ev);
+	if (!ring->started)
+		ring->first_ts = ring->last_ts;
+	ring->started = true;
+	ring->is_past_notes = ring->last_ts != ring->first_ts;
+	if (!ring->is_past_notes)
+		traced_host_read_note(&ring->source->info, &ev);
 }
 
 /* Count a record. True if it is now the head. */
@@ -161,11 +166,7 @@ static inline bool take_record(struct ring *ring, const u8 *data, u32 size, bool
 	}
 	ring->source->events++;
 	ring->last_ts = (s64)ts;
-	if (unlikely(!ring->started)) {
-		ring->started = true;
-		ring->first_ts = ring->last_ts;
-	}
-	if (unlikely(ring->last_ts == ring->first_ts))
+	if (unlikely(!ring->is_past_notes))
 		read_note(ring, type, data, size);
 	if (!type->binding)
 		return false;

@@ -53,6 +53,7 @@ struct ring {
 	s64 first_ts; /* of any record, bound or not */
 	s64 last_ts;
 	bool started; /* those two are set */
+	bool is_past_notes;
 
 	struct ring_pages pages; /* those not yet entered */
 	const u8 *pos;

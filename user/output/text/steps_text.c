@@ -11,6 +11,30 @@
 /* A request with more large steps than this shows each phase's sum instead. */
 #define MAX_LINES 10
 
+static void pad(struct out *out, const char *text, size_t width)
+{
+	size_t count = width - MIN(strlen(text), width);
+
+	memset(out_reserve(out, count), ' ', count);
+	out->pos += count;
+}
+
+/* Without printf, which would take a tenth of the time of -v. */
+static void write_columns(struct out *out, const char *offset, const char *name, s64 ns)
+{
+	struct short_text length = format_duration(ns);
+
+	out_string(out, *offset ? "  +" : "   ");
+	out_string(out, offset);
+	pad(out, offset, 10);
+	out_char(out, ' ');
+	out_string(out, name);
+	pad(out, name, 12);
+	out_char(out, ' ');
+	pad(out, length.text, 9);
+	out_string(out, length.text);
+}
+
 /* @offset is NULL for a line that sums several steps. */
 static void write_phase(struct text *text, const char *offset, enum phase phase, s64 ns,
 			const struct path *path)
@@ -18,8 +42,7 @@ static void write_phase(struct text *text, const char *offset, enum phase phase,
 	s64 total = path_length(path);
 
 	text_indent(text);
-	out_printf(text->out, "  %c%-10s %-12s %9s", offset ? '+' : ' ', offset ? offset : "",
-		   phase_name(phase), DURATION(ns));
+	write_columns(text->out, offset ? offset : "", phase_name(phase), ns);
 	style_bar(&text->config, total ? (double)ns / (double)total : 0, BAR_WIDTH,
 		  phase_style(phase));
 	out_char(text->out, '\n');
@@ -31,7 +54,7 @@ static void write_small(struct text *text, s64 ns, u32 phases)
 
 	text_indent(text);
 	style_set(&text->config, STYLE_FAINT);
-	out_printf(text->out, "   %-10s %-12s %9s", "", "other", DURATION(ns));
+	write_columns(text->out, "", "other", ns);
 	for (; phases; phases &= phases - 1, before = ", ")
 		out_printf(text->out, "%s%s", before, phase_name(__builtin_ctz(phases)));
 	style_set(&text->config, STYLE_PLAIN);

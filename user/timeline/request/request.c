@@ -358,6 +358,17 @@ static inline bool take_remark(struct timeline *tl, struct task *task, const str
 	}
 }
 
+/* Apart, so that the steps that change nothing need not set up its large frame. */
+static __attribute__((noinline)) void move_on(struct timeline *tl, struct task *task,
+					      const struct step *step)
+{
+	take_step(tl, task, step);
+	apply_step(tl, task, step);
+	phase_update(tl, task, step->ts);
+	if (task->ended)
+		tasks_flush(tl);
+}
+
 void request_step(struct timeline *tl, const struct step *step)
 {
 	bool has_key = likely(step->n.task != NONE);
@@ -377,9 +388,5 @@ void request_step(struct timeline *tl, const struct step *step)
 		task->pass.run_status = step->n.status;
 		return;
 	}
-	take_step(tl, task, step);
-	apply_step(tl, task, step);
-	phase_update(tl, task, step->ts);
-	if (task->ended)
-		tasks_flush(tl);
+	move_on(tl, task, step);
 }

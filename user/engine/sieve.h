@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Keeps a recorder's quick requests from its timelines, which would cost as much as the tracing.
+ * Keeps quick requests that nobody asks about from the timelines, which cost as much as tracing.
  *
  * Events wait here in batches. A request whose xprt_op events all lie in one batch, and
  * which succeeded quickly at its first attempt, is only counted. All else is passed on, in order.
  */
-#ifndef RECORD_SIEVE_H
-#define RECORD_SIEVE_H
+#ifndef ENGINE_SIEVE_H
+#define ENGINE_SIEVE_H
 
 #include "analysis/traffic.h"
 #include "source/event.h"
