@@ -224,7 +224,7 @@ mkdir "$TRACING/instances/histogram"
 echo xprt_release xprt_complete_rqst xprt_free >"$TRACING/set_ftrace_filter"
 echo 128 >"$TRACING/buffer_size_kb"
 # The server's only transports are those of its callbacks.
-on-server sh -c "load-module && echo 'xprt_op:* xprt_conn:*' >$TRACING/set_event"
+on-server sh -c "load-module && echo 'xprt_op:* xprt_conn:* xprt_wait:*' >$TRACING/set_event"
 load-module allow_inject=1 inject_timeout_ms=30000
 nfs-mount 3 tcp '' /tcp
 
