@@ -80,10 +80,13 @@ build/sanitized/obj/%.o: %.c Makefile | libraries
 	@echo "  CC [S]  $<"
 	@$(CC) $(USER_FLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
+# clang's check of pointers also refuses NULL + 0, the end of an empty array.  gcc's,
+# in the sanitized build, does not.
 build/fuzz/obj/%.o: %.c Makefile | libraries
 	@mkdir -p $(@D)
 	@echo "  CC [F]  $<"
-	@clang $(USER_FLAGS) -w $(SANITIZE) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
+	@clang $(USER_FLAGS) -w $(SANITIZE) -fno-sanitize=pointer-overflow \
+		-fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
 
 # A file as the bytes of a C array: the HTML report's style sheet, and the BPF object.
 define as_array

@@ -66,7 +66,7 @@ class Results:
         """Instructions a second, with no request."""
         runs = self.runs[name]
         return max(0, median((rest.busy - nothing.busy) / (rest.elapsed - nothing.elapsed) * 1e9
-                           for nothing, rest in zip(runs["nothing"], runs["rest"])))
+                             for nothing, rest in zip(runs["nothing"], runs["rest"])))
 
     def costs(self, name: str, kind: str = "requests") -> list[float]:
         """Instructions for each request or read, by run."""

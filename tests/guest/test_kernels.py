@@ -19,13 +19,20 @@ MOUNTS = {"v3-rdma": "proto=rdma", "v4-rdma": "proto=rdma", "v3-tcp": "nconnect=
 
 
 @pytest.fixture(scope="module")
-def run(scenario, kernel_config, tmp_path_factory):
+def removes_device(kernel, pytestconfig):
+    """Linux 7.3 can hang in rpcrdma_remove_one(), when its request to disconnect times out."""
+    return kernel != "newest" or pytestconfig.getoption("all_kernels")
+
+
+@pytest.fixture(scope="module")
+def run(scenario, kernel_config, removes_device, tmp_path_factory):
     options = []
     if "NET_HANDSHAKE" in kernel_config:
         options += ["--program", pack_tlshd(tmp_path_factory.mktemp("tls"))]
     if "PREEMPT_RT" not in kernel_config:
         options += ["--module-param", "allow_inject=1"]
-    return scenario("kernels.sh", "--pair", "--no-mount", *options)
+    return scenario("kernels.sh", "--pair", "--no-mount", *options,
+                    args=["removal"] * removes_device)
 
 
 @pytest.fixture(scope="module")
@@ -107,14 +114,15 @@ def test_two_transports_to_one_server_are_told_apart(run, sources, mounts):
         assert len({request["xprt"] for request in requests} - {None}) == 2, source
 
 
-def test_rdma_closes_have_their_causes(run, sources, kernel_config):
+def test_rdma_closes_have_their_causes(run, sources, kernel_config, removes_device):
     """Only the module knows that it was the module that dropped a connection."""
     for source in sources:
         injected = ["injected" if source == "module" else "unknown"]
         if "PREEMPT_RT" in kernel_config:
             injected = []
         assert close_causes(run, source, 20049) == [
-            "unmount", "unmount", *injected, "peer", "device_removal", "unmount", "idle"], source
+            "unmount", "unmount", *injected, "peer", *["device_removal"] * removes_device,
+            "unmount", "idle"], source
 
 
 def test_tcp_closes_have_their_causes(run, sources):

@@ -52,21 +52,6 @@ static struct call_tree *to_tree(struct sink *sink)
 	return container_of(sink, struct call_tree, stage.sink);
 }
 
-/* Returns the bytes that the copy takes. */
-static size_t copy_log(struct operation *op)
-{
-	const struct logged_event *from = op->log;
-	size_t size = op->nr_logged * sizeof(*from);
-
-	op->log = op->nr_logged ? xcalloc(op->nr_logged, sizeof(*from)) : NULL;
-	for (size_t i = 0; i < op->nr_logged; i++) {
-		op->log[i] = from[i];
-		op->log[i].event.data = (u8 *)xmemdup0(from[i].event.data, from[i].event.size);
-		size += from[i].event.size;
-	}
-	return size;
-}
-
 static struct siblings *siblings_for(struct call_tree *tree, const struct operation *op)
 {
 	struct siblings *siblings = map_get(&tree->by_call, op->parent);
@@ -97,7 +82,7 @@ static void hold(struct call_tree *tree, const struct request *req, unsigned int
 		held->server = *req->server;
 		held->request.server = &held->server;
 	}
-	size += copy_log(&held->request.op);
+	size += operation_own_log(&held->request.op);
 	siblings->size += size;
 	tree->size += size;
 	STAILQ_INSERT_TAIL(&siblings->requests, held, link);

@@ -24,7 +24,7 @@ struct session {
  * operations go to the stages that @make_sink builds, or to format_output() if it is NULL.
  */
 int session_run_timelines(const struct options *given,
-			  struct sink *(*make_sink)(struct session *session));
+			  struct sink *(*make_stages)(struct session *session));
 
 /* The same for the events that @binder accepts. */
 int session_run_events(const struct options *options, struct binder binder);

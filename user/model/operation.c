@@ -47,6 +47,28 @@ static struct logged_event *grow_log(struct operation *op)
 	return &op->log[op->nr_logged++];
 }
 
+static void own_data(struct logged_event *logged)
+{
+	const struct event *ev = &logged->event;
+
+	logged->event.data = is_small(logged) ? memcpy(logged->small, ev->data, ev->size) :
+						(void *)xmemdup0(ev->data, ev->size);
+}
+
+size_t operation_own_log(struct operation *op)
+{
+	const struct logged_event *from = op->log;
+	size_t size = op->nr_logged * sizeof(*from);
+
+	op->log = op->nr_logged ? xrealloc(NULL, op->nr_logged, sizeof(*from)) : NULL;
+	for (size_t i = 0; i < op->nr_logged; i++) {
+		op->log[i] = from[i];
+		own_data(&op->log[i]);
+		size += is_small(&from[i]) ? 0 : from[i].event.size;
+	}
+	return size;
+}
+
 void operation_keep(struct operation *op, struct source *src, const struct event *ev)
 {
 	struct logged_event *logged;
@@ -59,8 +81,7 @@ void operation_keep(struct operation *op, struct source *src, const struct event
 	comm = source_comm(src, ev);
 	logged = grow_log(op);
 	logged->event = *ev;
-	logged->event.data = is_small(logged) ? memcpy(logged->small, ev->data, ev->size) :
-						(void *)xmemdup0(ev->data, ev->size);
+	own_data(logged);
 	span_copy(logged->comm, sizeof(logged->comm), span_of(comm ? comm : ""));
 }
 

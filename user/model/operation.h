@@ -91,4 +91,7 @@ const char *transport_name(enum xprt_trace_transport transport);
 void operation_keep(struct operation *op, struct source *src, const struct event *ev);
 void operation_drop_log(struct operation *op);
 
+/* Give @op, a copy, a log of its own, which must not grow. Returns the bytes that it takes. */
+size_t operation_own_log(struct operation *op);
+
 #endif

@@ -110,8 +110,7 @@ static inline struct span field_string(const struct field *field, const struct e
 {
 	struct span text = field_bytes(field, ev);
 
-	if (text.ptr)
-		text.len = strnlen(text.ptr, text.len);
+	text.len = text.ptr ? strnlen(text.ptr, text.len) : 0;
 	return text;
 }
 

@@ -1,9 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# What must hold on every kernel.  A live reader for each source that the kernel
-# has watches a workload on each kind of mount, and then connections that close
-# for known causes.  Both guests also record the workloads, for the join.
+# kernels.sh [removal]: what must hold on every kernel.  A live reader for each source
+# that the kernel has watches a workload on each kind of mount, and then connections
+# that close for known causes.  Both guests also record the workloads, for the join.
 
 # shellcheck source-path=SCRIPTDIR
 . lib.sh
@@ -119,9 +119,11 @@ close_in_each_way() {
 	fi
 	close 20049 peer nfs-server restart
 	ping_mount
-	close 20049 device_removal rdma-device remove
-	rdma-device add
-	ping_mount
+	if [ "$1" = removal ]; then
+		close 20049 device_removal rdma-device remove
+		rdma-device add
+		ping_mount
+	fi
 	close 20049 unmount nfs-umount
 	leave_idle rdma 20049
 
@@ -164,7 +166,7 @@ await_reader {module,stock}-capture
 
 count_on_each_mount
 on-server kernels.sh stop-server
-close_in_each_way
+close_in_each_way "${1-}"
 for name in "${sources[@]}" {module,stock}-capture; do
 	stop_reader "$name"
 done

@@ -157,6 +157,9 @@ static struct server_request *rqst_without_thread(struct server *server, const s
 	return rqst;
 }
 
+/* An XID that comes later than this after a message was read may be another request's. */
+#define MAX_TIME_TO_XID (10 * NS_PER_MS)
+
 /* Whether the trace would show it if the thread had gone on from @rqst to another. */
 static bool is_surely_current(const struct server_request *rqst)
 {
@@ -198,8 +201,9 @@ struct server_request *rqst_for_step(struct server *server, const struct step *s
 	/* After a loss, a step without an XID may belong to a later request. */
 	if (step->n.xid == NONE && worker->rqst && worker->rqst->req.op.missing & MISSING_EVENTS)
 		return NULL;
-	if (step->n.xid == NONE && worker->rqst && !worker->rqst->received &&
-	    !is_surely_current(worker->rqst))
+	if (worker->rqst && !worker->rqst->received && !is_surely_current(worker->rqst) &&
+	    (step->n.xid == NONE ||
+	     (worker->rqst->req.xid == NONE && step->ts - worker->rqst->last_ts > MAX_TIME_TO_XID)))
 		worker_drop_rqst(worker);
 	rqst = rqst_of_thread(server, worker, step);
 	if (step->kind == STEP_SVC_RECEIVE)

@@ -90,7 +90,7 @@ static enum server_wait classify(const struct worker *worker, enum xprt_wait_kin
 	return rqst->storage_wait ? rqst->storage_wait : SERVER_WAIT_OTHER;
 }
 
-/* A thread that is done with a request waits for the CPU on behalf of the one that it takes next. */
+/* A thread that has done its work waits for the CPU on behalf of the request that it takes next. */
 static void wait_for_next(struct worker *worker, s64 ns, struct other_task other)
 {
 	if (worker->took_at == NONE || worker->rqst)
