@@ -17,6 +17,8 @@ QUICK = ["disk_ext4", "directory_lock", "file_lock"]
 def pytest_generate_tests(metafunc):
     if "fault" in metafunc.fixturenames:
         metafunc.parametrize("fault", chosen_faults(metafunc.config))
+        metafunc.parametrize("probes", ["module", "bpf"][:1 + metafunc.config.option.all_kernels],
+                             scope="module")
 
 
 def chosen_faults(config):
@@ -24,10 +26,11 @@ def chosen_faults(config):
 
 
 @pytest.fixture(scope="module")
-def run(scenario, pytestconfig, tmp_path_factory):
+def run(scenario, probes, pytestconfig, tmp_path_factory):
     actor = tmp_path_factory.mktemp("actor") / "actor"
     run_on_host("cc", "-Wall", "-Werror", "-o", actor, Path(__file__).parent / "programs/actor.c")
     return scenario("faults.sh", "--pair", "--no-mount", "--program", actor, "--timeout", "1800",
+                    *["--no-module"] * (probes == "bpf"),
                     args=["all,stock", *chosen_faults(pytestconfig)])
 
 

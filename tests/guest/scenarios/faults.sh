@@ -24,7 +24,6 @@ start_recorders() {
 	local source events=$SERVER_EVENTS
 
 	[ "$ROLE" = server ] || events=$CLIENT_EVENTS
-	hide_symbols
 	for source in ${recorded//,/ }; do
 		case $source in
 		all) set -- --group all ;;
