@@ -17,7 +17,8 @@ REQUESTS_A_SECOND = 5000
 PEER = "`trace-cmd record -e sunrpc -e rpcrdma`"
 
 # Each tracer's label, and the share of the peer's instructions that it may add.
-CLIENT = {
+Tracers = dict[str, tuple[str, float | None]]
+CLIENT: Tracers = {
     "off": ("tracing off", None),
     "idle": ("module loaded and idle", None),
     "light": ("`stats --light`", 0.10),
@@ -32,7 +33,7 @@ CLIENT = {
     "live-bpf-slow": ("live timelines, `--source bpf --slower-than 10ms`", None),
     "trace-cmd": (PEER, None),
 }
-SERVER = {
+SERVER: Tracers = {
     "server-off": ("tracing off", None),
     "server-group": ("`record --group server`", None),
     "server-all": ("`record --group all`", None),

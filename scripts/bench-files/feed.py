@@ -14,7 +14,8 @@ from typing import Any
 RATE = 1000 * 1000
 SECONDS = 2
 TIME_TO_WRITE_PAGES = 12
-JOBS = [["stats"], ["stats", "--interval", "1s"], ["--slower-than", "10ms"], ["explain"], []]
+JOBS: list[list[str]] = [["stats"], ["stats", "--interval", "1s"], ["--slower-than", "10ms"],
+                         ["explain"], []]
 
 
 def feed(reader: Path, tracefs: Any, job: list[str]) -> bool:
