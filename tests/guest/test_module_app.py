@@ -130,7 +130,9 @@ def test_every_call_of_a_hang_is_recorded(run):
     assert not trace.select("xprt_probe_loss") and status(run, "end")["missed_calls"] == "0"
 
 
-def test_a_wait_for_a_directory_names_its_holder(run):
+def test_a_wait_for_a_directory_names_its_holder(run, kernel_config):
+    if "PREEMPT_RT" in kernel_config:
+        pytest.skip("on PREEMPT_RT the module names no holder")
     waits = load(run, "hang").select("xprt_app_wait", kind="lock", ns=-1)
     assert set(waits.values("holder_pid holder_comm")[:CROWD]) == \
         {(int(run.read("holder.pid")), "busybox")}
