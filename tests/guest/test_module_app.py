@@ -2,7 +2,6 @@
 """The xprt_app events, held against the application's own clock and what it was told to do."""
 
 import errno
-import os
 import subprocess
 from collections import Counter, namedtuple
 from pathlib import Path
@@ -13,7 +12,6 @@ from module_trace import load, status
 
 pytestmark = pytest.mark.kernels("6.12")
 
-CROWD = int(os.environ.get("XPRT_TEST_CROWD", "300"))
 MOUNT = {"3": "/v3", "4.2": "/v4"}
 MIB = 1 << 20
 
@@ -21,11 +19,17 @@ Timed = namedtuple("Timed", "op file start end error")
 
 
 @pytest.fixture(scope="module")
-def run(scenario, tmp_path_factory):
+def crowd(kernel):
+    """How many threads hang at once."""
+    return 10000 if kernel == "6.12" else 300
+
+
+@pytest.fixture(scope="module")
+def run(scenario, crowd, tmp_path_factory):
     program = tmp_path_factory.mktemp("program") / "module_calls"
     subprocess.run(["cc", "-O", "-Wall", "-Werror", "-pthread", "-o", program,
                     Path(__file__).with_name("module_calls.c")], check=True)
-    return scenario("module-app.sh", "--no-mount", "--program", program, args=[str(CROWD)])
+    return scenario("module-app.sh", "--no-mount", "--program", program, args=[str(crowd)])
 
 
 def timed(run, name):
@@ -121,20 +125,20 @@ def test_a_small_dirty_limit_throttles(run):
     assert sum(call.waited("throttle") for call in calls) > sum(call.seconds for call in calls) / 2
 
 
-def test_every_call_of_a_hang_is_recorded(run):
+def test_every_call_of_a_hang_is_recorded(run, crowd):
     trace = load(run, "hang")
     begins = trace.select("xprt_app_begin", op="remove", comm="module_calls")
     ends = Counter(trace.select("xprt_app_end").values("call_id status"))
-    assert len(begins) == CROWD
+    assert len(begins) == crowd
     assert all(ends[begin.call_id, -errno.ENOENT] == 1 for begin in begins)
     assert not trace.select("xprt_probe_loss") and status(run, "end")["missed_calls"] == "0"
 
 
-def test_a_wait_for_a_directory_names_its_holder(run, kernel_config):
+def test_a_wait_for_a_directory_names_its_holder(run, crowd, kernel_config):
     if "PREEMPT_RT" in kernel_config:
         pytest.skip("on PREEMPT_RT the module names no holder")
     waits = load(run, "hang").select("xprt_app_wait", kind="lock", ns=-1)
-    assert set(waits.values("holder_pid holder_comm")[:CROWD]) == \
+    assert set(waits.values("holder_pid holder_comm")[:crowd]) == \
         {(int(run.read("holder.pid")), "busybox")}
 
 

@@ -66,6 +66,8 @@ throttled_writer() {
 hang() {
 	local holder
 
+	echo $((CROWD + 1000)) >/proc/sys/kernel/threads-max
+	echo 600 >/proc/sys/kernel/hung_task_timeout_secs
 	busybox mkdir /v3/crowd
 	: >"$TRACING/trace"
 	export-fs freeze
