@@ -84,7 +84,8 @@ class Results:
 
     def complete_reads(self, name: str) -> tuple[int, int | None]:
         """The READs that a capture holds whole, and the events that it lost."""
-        text = output(self.reader, "--format", "json", "--proc", "READ", self.work / f"{name}.dat")
+        text = output(self.reader, "--format", "json", "--proc", "READ,READ_PLUS,COMPOUND",
+                      self.work / f"{name}.dat")
         records = [json.loads(line) for line in text.splitlines()]
         return (sum(record["type"] == "request" and record["state"] == "complete"
                     for record in records), records[-1]["lost"])
@@ -138,8 +139,9 @@ def cost_targets(results: Results) -> list[Target]:
              f"{results.share(name):.1%}", results.share(name) <= most)
             for name, (label, most) in CLIENT.items() if most and results.has(name)]
     if results.has("idle"):
-        rows.append(("The idle module adds less than 1% of what trace-cmd adds",
-                     f"{results.share('idle'):.1%}", results.share("idle") < 0.01))
+        spread = max(results.costs("off")) - min(results.costs("off"))
+        rows.append(("The idle module adds no more than the runs without it differ",
+                     f"{results.added('idle'):+,.0f}", results.added("idle") <= spread))
     if results.has("op"):
         ratio = (results.size("op") or 0) / (results.size("trace-cmd") or 1)
         rows.append(("`record --group op` writes at most a sixth of trace-cmd's bytes",
