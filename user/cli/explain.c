@@ -7,6 +7,7 @@ static struct sink *make_sink(struct session *session)
 	const struct output_config *config = &session->output;
 	struct overview *overview;
 	struct sink *output;
+	struct sink *stage;
 
 	if (session->options->format == FORMAT_HTML)
 		return format_output(session);
@@ -14,8 +15,8 @@ static struct sink *make_sink(struct session *session)
 		output = findings_json_output(config, &overview);
 	else
 		output = findings_text_output(config, &overview);
-	return explain_name_inputs(explain_stage_with(overview, output), config->inputs,
-				   config->nr_inputs);
+	stage = explain_within(explain_stage_with(overview, output), &session->options->filter);
+	return explain_name_inputs(stage, config->inputs, config->nr_inputs);
 }
 
 static int run(const struct options *options)

@@ -24,7 +24,7 @@
  * A pair's number is its line. One call can be inside another, and the outer one counts.
  * nfs_lookup_revalidate is no pair: NFSv4 gives its entry, and often no exit.
  */
-static const struct rule rules[] = {
+static const struct decode_rule rules[] = {
 	CALL("fsync",		"fsync",	INODE),
 	CALL("getattr",		"stat",		INODE),
 	CALL("setattr",		"setattr",	INODE),

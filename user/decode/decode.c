@@ -85,7 +85,7 @@ static const struct field *usable_field(const struct event_type *type,
 	return field->kind == FIELD_NUMBER ? field : NULL;
 }
 
-static bool rule_applies(const struct rule *rule, const struct event_type *type)
+static bool rule_applies(const struct decode_rule *rule, const struct event_type *type)
 {
 	for (size_t i = 0; i < RULE_MAX_MAPPINGS; i++)
 		if (rule->mappings[i].required && !usable_field(type, &rule->mappings[i]))
@@ -131,7 +131,7 @@ static enum conversion conversion_for(const struct mapping *mapping, const struc
 								      mapping->conversion;
 }
 
-static void bind_fields(struct binding *binding, const struct rule *rule,
+static void bind_fields(struct binding *binding, const struct decode_rule *rule,
 			const struct event_type *type, bool numbers)
 {
 	for (size_t i = 0; i < RULE_MAX_MAPPINGS; i++) {
@@ -151,7 +151,7 @@ static void bind_fields(struct binding *binding, const struct rule *rule,
 	}
 }
 
-static struct binding *binding_create(const struct rule *rule, const struct event_type *type)
+static struct binding *binding_create(const struct decode_rule *rule, const struct event_type *type)
 {
 	struct binding *binding = xcalloc(1, sizeof(*binding));
 
@@ -172,9 +172,9 @@ static struct binding *binding_create(const struct rule *rule, const struct even
 	return binding;
 }
 
-static const struct rule *choose_rule(struct decoder *decoder, const struct event_type *type)
+static const struct decode_rule *choose_rule(struct decoder *decoder, const struct event_type *type)
 {
-	const struct rule *rule;
+	const struct decode_rule *rule;
 
 	for (size_t i = 0; (rule = rule_at(i)); i++) {
 		if (strcmp(rule->name, type->name) != 0 || !rule_applies(rule, type))
@@ -189,7 +189,7 @@ static const struct rule *choose_rule(struct decoder *decoder, const struct even
 static void *bind(void *context, const struct event_type *type)
 {
 	struct decoder *decoder = context;
-	const struct rule *rule = choose_rule(decoder, type);
+	const struct decode_rule *rule = choose_rule(decoder, type);
 	struct binding *binding;
 
 	if (!rule)

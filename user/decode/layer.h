@@ -12,7 +12,7 @@
 /* Each table ends with a NULL name. A table of patterns may be NULL. */
 struct layer {
 	/* Where one event has several rules, the first that applies is used. */
-	const struct rule *rules;
+	const struct decode_rule *rules;
 	/*
 	 * How the events are printed. An event's newest form comes first, unless
 	 * an older one starts with it. docs/reference/kernels.md dates them.

@@ -9,7 +9,7 @@ static const struct layer *const layers[] = {
 	&module_layer, &sunrpc_layer, &rpcrdma_layer, &nfs_layer, &calls_layer, SERVER_LAYERS,
 };
 
-static const struct rule **all_rules;
+static const struct decode_rule **all_rules;
 static size_t nr_rules;
 const struct text_pattern *text_patterns, *listing_patterns;
 
@@ -32,13 +32,13 @@ static const struct text_pattern *merge_patterns(bool for_timelines)
 __attribute__((constructor)) static void merge_layers(void)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(layers); i++)
-		for (const struct rule *rule = layers[i]->rules; rule->name; rule++)
+		for (const struct decode_rule *rule = layers[i]->rules; rule->name; rule++)
 			*APPEND(all_rules, nr_rules) = rule;
 	text_patterns = merge_patterns(true);
 	listing_patterns = merge_patterns(false);
 }
 
-const struct rule *rule_at(size_t index)
+const struct decode_rule *rule_at(size_t index)
 {
 	return index < nr_rules ? all_rules[index] : NULL;
 }
@@ -60,10 +60,10 @@ const char *group_name(unsigned int group)
 }
 
 /* A rule without a name or groups if there is none. */
-static const struct rule *rule_by_name(const char *name)
+static const struct decode_rule *rule_by_name(const char *name)
 {
-	static const struct rule no_rule = { .kind = STEP_NOTE };
-	const struct rule *rule;
+	static const struct decode_rule no_rule = { .kind = STEP_NOTE };
+	const struct decode_rule *rule;
 
 	for (size_t i = 0; (rule = rule_at(i)); i++)
 		if (!strcmp(rule->name, name))
@@ -89,7 +89,7 @@ struct event_name *group_events(unsigned int groups, size_t *count)
 
 	*count = 0;
 	for (size_t i = 0; i < nr_rules; i++) {
-		const struct rule *rule = all_rules[i];
+		const struct decode_rule *rule = all_rules[i];
 
 		if (!(rule->groups & groups) || rule->flags & RULE_CAPTURE_ONLY ||
 		    (*count && !strcmp(events[*count - 1].name, rule->name)))

@@ -27,7 +27,7 @@
 #define TO_bytes_received(event)	SAME(bytes_received),
 #define TO_attempt(event)		NUM(attempts, "attempt"),
 #define TO_attempts(event)		SAME(attempts),
-#define TO_credits_used(event)
+#define TO_credits_used(event)		MAP(OPTIONAL, credits_used, "credits_used"),
 #define TO_credits_granted(event)	MAP(OPTIONAL, credits, "credits_granted"),
 #define TO_send_ns(event)		MAP(OPTIONAL, age_ns, "send_ns"),
 #define TO_reply_ns(event)		MAP(OPTIONAL, age_ns, "reply_ns"),
@@ -76,7 +76,7 @@
 	{ "xprt_app", "xprt_app_" #event, GROUP_APP, STEP_##step, RULE_MODULE,	\
 	  { XPRT_APP_FIELDS(event, MAPPING, MAPPING) } }
 
-static const struct rule rules[] = {
+static const struct decode_rule rules[] = {
 	RULE(xprt_op, begin,		GROUP_OP,		BEGIN,		0),
 	RULE(xprt_op, allocate,		GROUP_OP,		ALLOCATE,	0),
 	RULE(xprt_op, send,		GROUP_OP,		SEND_DONE,	0),

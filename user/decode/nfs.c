@@ -24,7 +24,7 @@
 #define DONE4(name, proc)	IF_RECORDED("nfs4", name, FILE_IO_DONE, IO(proc), ERROR, NFS4)
 #define RESULT4(name, what)	IF_RECORDED("nfs4", name, NFS_RESULT, LITERAL(proc, what), ERROR, NFS4)
 
-static const struct rule rules[] = {
+static const struct decode_rule rules[] = {
 	STARTS("read",		"READ"),
 	STARTS("write",		"WRITE"),
 	STARTS("commit",	"COMMIT"),

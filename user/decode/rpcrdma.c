@@ -20,7 +20,7 @@
 #define OLD_OP(name, kind, ...)	OLD_IN(GROUP_RDMA | GROUP_OP, name, STEP_##kind, __VA_ARGS__)
 
 /* The module's events say all that the BASIC ones do. */
-static const struct rule rules[] = {
+static const struct decode_rule rules[] = {
 	/* These need fields that later events of the same name lack, so they come first. */
 	OLD_OP("op_allocate",		ALLOCATE,	TASK, IS_RDMA),
 	OLD_OP("allocate",		ALLOCATE,	TASK, IS_RDMA),

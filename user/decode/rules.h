@@ -57,7 +57,7 @@ struct mapping {
 
 #define RULE_MAX_MAPPINGS 24
 
-struct rule {
+struct decode_rule {
 	const char *system;
 	const char *name;
 	u8 groups;
@@ -71,7 +71,7 @@ struct rule {
 #define RULE_REPORTS_STATE BIT(2)
 #define RULE_WITHOUT_MODULE BIT(3) /* the module's events of its group replace it */
 
-static inline const char *rule_filter(const struct rule *rule)
+static inline const char *rule_filter(const struct decode_rule *rule)
 {
 	for (size_t i = 0; i < RULE_MAX_MAPPINGS; i++)
 		if (rule->mappings[i].conversion == AS_FILTER)
@@ -80,7 +80,7 @@ static inline const char *rule_filter(const struct rule *rule)
 }
 
 /* The rules of all layers, in order. NULL past the last. */
-const struct rule *rule_at(size_t index);
+const struct decode_rule *rule_at(size_t index);
 
 /* Whether a request named @proc carries out I/O of the kind @io: READ, WRITE or COMMIT. */
 bool proc_does_io(const char *proc, const char *io);
@@ -101,7 +101,7 @@ bool comm_is_kernel_helper(const char *comm);
 bool proc_is_null(const char *proc);
 
 /* For the events that no rule names, but that have a request's key. */
-extern const struct rule note_rule;
+extern const struct decode_rule note_rule;
 
 /* Names that print formats use but never define. Ends with a NULL name. */
 struct format_constant {

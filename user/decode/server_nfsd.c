@@ -25,7 +25,7 @@
 #define CB_DONE(name, opcode) \
 	NFSD("cb_" name "_done", CB_DONE, CLIENT_ID, STATEID, STATUS, SET(svc.proc, opcode))
 
-static const struct rule rules[] = {
+static const struct decode_rule rules[] = {
 	NFSD("compound",		NFSD_COMPOUND,	RQST_XID),
 	NFSD("compound_status",		NFSD_OP_DONE,	NEED(U32, svc.position, "resp_opcnt"),
 							NEED(U32, svc.nr_ops, "args_opcnt"),

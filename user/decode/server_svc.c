@@ -10,7 +10,7 @@
 #define SVC(name, kind, ...)	{ "sunrpc", name, GROUP_SERVER, STEP_SVC_##kind, 0, { __VA_ARGS__ } }
 #define RDMA(name, kind, ...)	{ "rpcrdma", name, GROUP_SERVER, STEP_SVC_##kind, 0, { __VA_ARGS__ } }
 
-static const struct rule rules[] = {
+static const struct decode_rule rules[] = {
 	SVC("svc_process",		PROCESS,	RQST_XID, TEXT(program, "service"),
 							NUM(version, "vers"), TEXT(proc, "procedure"),
 							NUM(svc.proc, "proc"), PEER(PEER, "addr")),

@@ -16,7 +16,7 @@
 #define WAIT(system, name, kind, flags, ...) \
 			{ system, name, GROUP_WAIT, STEP_##kind, flags, { __VA_ARGS__ } }
 
-static const struct rule rules[] = {
+static const struct decode_rule rules[] = {
 	WAIT("tcp", "tcp_retransmit_skb", NET_RETRANSMIT, 0,
 	     NEED(U32, svc.port, "dport"), TEXT(svc.host, "daddrv6")),
 	WAIT("xprt_listed", "xprt_listed_port", NET_RETRIES, 0, NEED(U32, count, "increase")),

@@ -132,7 +132,7 @@ struct step_numbers {
 	s64 client, task, xid, status, flags, version;
 	s64 xprt, generation, transport;
 	s64 queue; /* enum wait_queue */
-	s64 bytes_sent, bytes_received, attempts, credits;
+	s64 bytes_sent, bytes_received, attempts, credits, credits_used;
 	s64 final, restart;
 	s64 age_ns; /* how long ago the send began, or the reply came */
 	s64 queue_ns, rtt_ns, execute_ns, total_ns;

@@ -56,7 +56,7 @@ static const struct text_symbols symbols[] = {
 #define FAILS(name, why)		RPC(name, FAILURE, TASK, SET(cause, FAILURE_##why))
 
 /* The module's events say all that the BASIC ones do. */
-static const struct rule rules[] = {
+static const struct decode_rule rules[] = {
 	BASIC("rpc_task_begin",		BEGIN,		TASK, SAME(flags)),
 	IF_RECORDED("rpc_task_run_action", RUN,		TASK, STATUS, MAP(IS_EXIT, final, "action")),
 	BASIC("rpc_request",		NAME,		TASK, PROC),
@@ -177,7 +177,7 @@ static const struct text_pattern timeline_patterns[] = {
 
 const struct layer sunrpc_layer = { rules, patterns, timeline_patterns };
 
-const struct rule note_rule = { "", "", GROUP_ALL, STEP_NOTE, RULE_CAPTURE_ONLY, { TASK } };
+const struct decode_rule note_rule = { "", "", GROUP_ALL, STEP_NOTE, RULE_CAPTURE_ONLY, { TASK } };
 
 const struct format_constant format_constants[] = {
 	{ "RPC_TASK_RUNNING", 0 },   { "RPC_TASK_QUEUED", 1 },	  { "RPC_TASK_ACTIVE", 2 },

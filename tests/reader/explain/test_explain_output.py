@@ -8,6 +8,7 @@ import pytest
 
 from explain_support import Client, Report, xid_of
 from running import FIXTURES
+from running import FIXTURES
 from synth import MS, S
 
 
@@ -24,6 +25,13 @@ def test_a_healthy_trace_is_one_line(reader, save):
     (line,) = reader.run("explain", save(client.trace)).stdout.splitlines()
     assert line.startswith("No finding in 10 requests")
     assert line.endswith("minimum round trip 1.25 ms.")
+
+
+def test_the_span_stays_within_the_window(reader):
+    """The capture's connection lasts longer than the window, on both sides."""
+    text = reader.run("explain", "--since", "89.5", "--until", "90",
+                      FIXTURES / "explain/healthy.dat").stdout
+    assert " over 500.00 ms;" in text.splitlines()[-1]
 
 
 def test_text_has_the_cause_first_and_fits_a_terminal(reader, save):

@@ -20,6 +20,7 @@ struct explainer {
 	struct overview own_overview;
 	struct analysis analysis;
 	struct batch batch;
+	struct filter window;
 	enum batch_place place; /* of a batch that fills up */
 	struct sink open_sink; /* for explain_so_far() */
 	u64 untimed; /* chosen requests with neither a start nor a whole round trip */
@@ -135,6 +136,7 @@ static void on_header(struct sink *sink, const struct trace_info *info)
 {
 	struct analysis *analysis = &to_explainer(sink)->analysis;
 
+	filter_resolve_times(&to_explainer(sink)->window, info);
 	analysis->timed = info->timed;
 	analysis->base_ns = info->base_ns;
 	analysis->nr_mounts = info->nr_mounts;
@@ -161,9 +163,13 @@ static void sum_up(struct explainer *ex)
 	if (ex->untimed * 2 > overview->requests)
 		overview->unjudged += ex->untimed;
 
+	/* An operation that overlaps the window, such as a connection, can reach far beyond it. */
+	first = MAX(first, ex->window.since);
+	last = least(last, ex->window.until);
+
 	/* Several inputs need not share a clock. */
 	if (ex->analysis.timed && ex->analysis.nr_peers && !ex->analysis.several_inputs)
-		overview->span_ns = last - first;
+		overview->span_ns = MAX(last - first, 0);
 }
 
 static void on_summary(struct sink *sink, const struct summary *summary)
@@ -205,6 +211,7 @@ struct sink *explain_stage_with(struct overview *overview, struct sink *next)
 	ex->overview = overview ? overview : &ex->own_overview;
 	*ex->overview =
 		(struct overview){ .span_ns = NONE, .min_rtt_ns = NONE, .min_server_ns = NONE };
+	ex->window = NO_FILTER;
 	ex->analysis.timed = true;
 	return sink;
 }
@@ -218,6 +225,12 @@ struct sink *explain_name_inputs(struct sink *stage, char **names, int count)
 {
 	to_explainer(stage)->analysis.input_names = names;
 	to_explainer(stage)->analysis.nr_input_names = count;
+	return stage;
+}
+
+struct sink *explain_within(struct sink *stage, const struct filter *filter)
+{
+	to_explainer(stage)->window = *filter;
 	return stage;
 }
 

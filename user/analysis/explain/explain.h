@@ -3,6 +3,7 @@
 #ifndef ANALYSIS_EXPLAIN_EXPLAIN_H
 #define ANALYSIS_EXPLAIN_EXPLAIN_H
 
+#include "analysis/filter.h"
 #include "model/finding.h"
 #include "model/sink.h"
 
@@ -18,6 +19,9 @@ struct sink *explain_stage_with(struct overview *overview, struct sink *next);
 
 /* Makes the findings of @stage call the inputs by these names, which must outlive it. */
 struct sink *explain_name_inputs(struct sink *stage, char **names, int count);
+
+/* Keeps the span in the overview of @stage within the time window of @filter. */
+struct sink *explain_within(struct sink *stage, const struct filter *filter);
 
 /*
  * Gives the sink behind @stage the findings as they stand, with no summary; the trace goes on.

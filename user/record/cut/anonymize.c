@@ -31,7 +31,7 @@ static bool matches(const char *pattern, const char *name)
 
 bool can_anonymize(const char *event_name)
 {
-	const struct rule *rule;
+	const struct decode_rule *rule;
 
 	for (size_t i = 0; (rule = rule_at(i)); i++)
 		if (!strcmp(rule->name, event_name))
@@ -42,7 +42,7 @@ bool can_anonymize(const char *event_name)
 /* In a line of text, a number such as "-2 (NOENT)" or "00:2a:17" is a string. */
 static bool is_read_as_number(const struct event_type *type, const struct field *field)
 {
-	const struct rule *rule;
+	const struct decode_rule *rule;
 
 	for (size_t i = 0; (rule = rule_at(i)); i++)
 		for (const struct mapping *at = rule->mappings;
