@@ -40,6 +40,7 @@ struct thread {
 	struct file_io io;
 	struct owner_hint owner;
 	u64 sync_key; /* of the last task that it began and waits for; 0 if none */
+	u64 last_key; /* of the last task that the module showed it to begin; 0 if none */
 	s64 wait_from; /* when it began to wait for a stateid; 0 if it did not */
 	s64 wait_until; /* 0 while it waits */
 	const char *socket_of; /* the peer whose socket it last shut down; NULL if none */

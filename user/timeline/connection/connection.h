@@ -53,6 +53,7 @@ struct transport {
 	s64 last_conn;
 	s64 last_closed_at;
 	s64 last_used_at; /* when a request last ended; 0 if none has */
+	s64 credits_used, credits_generation; /* at its last new call, until an end is seen */
 	u32 nr_dropped; /* connections that have closed, and are yet to be replaced */
 	enum xprt_trace_cause drop_cause; /* theirs, if they agree */
 };

@@ -2,6 +2,7 @@
 /* Connections from the module's steps, which name their transport and say why it closed. */
 #include "decode/codes.h"
 #include "timeline/connection/connection.h"
+#include "timeline/request/task.h"
 
 static struct conn *current_conn(const struct transport *transport)
 {
@@ -221,8 +222,10 @@ void module_conn_step(struct timeline *tl, const struct step *step)
 	}
 	if (current_conn(transport))
 		operation_log(tl, &current_conn(transport)->record.op, step);
-	if (step->kind == STEP_DESTROY)
+	if (step->kind == STEP_DESTROY) {
+		missed_ends_at_destroy(tl, transport);
 		transport_remove(tl, transport);
+	}
 }
 
 /* A transmission shows that the transport is up, where no other step has. */

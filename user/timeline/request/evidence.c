@@ -31,16 +31,24 @@ static bool has_made_call(const struct task *task)
 	       task->pass.message > MESSAGE_UNSENT;
 }
 
+/* The trace has the module's events for the step that the task has come to. */
+static bool module_shows_progress(const struct timeline *tl, const struct task *task)
+{
+	if (!task->pass.allocated)
+		return module_shows(tl, STEP_BIT(SEEN) | STEP_BIT(SEND_DONE));
+	if (tl->sees_send_ends)
+		return module_shows(tl, STEP_BIT(ALLOCATE));
+	return module_shows(tl, STEP_BIT(CONNECT)) &&
+	       path_phase(&task->req.op.path) == PHASE_CONNECT;
+}
+
 /* No request got anywhere, and yet the trace has all the events up to where they stopped. */
 static bool everything_hangs(const struct timeline *tl, const struct task *task)
 {
 	if (tl->nr_missed_ends > 1 || trace_shows_ends(tl) || trace_shows(tl, SHOWS_REPLY))
 		return false;
 	if (task->origins == BIT(ORIGIN_MODULE))
-		return module_shows(tl, STEP_BIT(BEGIN)) &&
-		       (task->pass.allocated ?
-				tl->sees_send_ends || module_shows(tl, STEP_BIT(CONNECT)) :
-				module_shows(tl, STEP_BIT(SEEN) | STEP_BIT(SEND_DONE)));
+		return module_shows(tl, STEP_BIT(BEGIN)) && module_shows_progress(tl, task);
 	if (tl->infers_sends && !tl->sees_send_ends)
 		return false;
 	return task->run == RUN_ASLEEP && stock_shows(tl, STEP_BIT(BEGIN)) &&

@@ -38,17 +38,6 @@ void request_learn_name(struct request *req, const struct step *step)
 	req->version = step->n.version;
 }
 
-/* A thread waits for a synchronous task, so that task is over if the thread begins another. */
-static void check_last_sync_task(struct timeline *tl, struct task *task, const struct step *step)
-{
-	struct thread *thread = thread_of(tl, step);
-	struct task *last = map_get(&tl->tasks, thread->sync_key);
-
-	if (last && last != task && !last->ended && last->req.pid == step->event->pid &&
-	    last->run == RUN_ASLEEP && last->queue == WAIT_PENDING)
-		tl->nr_missed_ends++;
-}
-
 static void on_begin(struct timeline *tl, struct task *task, const struct step *step)
 {
 	struct request *req = &task->req;
@@ -60,12 +49,12 @@ static void on_begin(struct timeline *tl, struct task *task, const struct step *
 	request_learn_name(req, step);
 	if (step->from_module || !*req->comm)
 		span_copy(req->comm, sizeof(req->comm), step->comm);
+	if (unlikely(looks_for_missed_ends(tl)))
+		missed_ends_at_begin(tl, task, step);
 	if (!step->from_module) {
 		task->run = step_flag(step, TASK_ASYNC) ? RUN_RUNNABLE : RUN_RUNNING;
 		path_rename(&req->op.path, PHASE_QUEUE,
 			    task->run == RUN_RUNNING ? PHASE_CLIENT : PHASE_SCHED);
-		if (unlikely(!tl->sees_ends))
-			check_last_sync_task(tl, task, step);
 		thread_of(tl, step)->sync_key = task->run == RUN_RUNNING ? task->key : 0;
 	}
 	nfs_take_hints(tl, task, step);

@@ -166,6 +166,16 @@ bool task_is_surely_open(const struct timeline *tl, const struct task *task);
 void task_skip_unseen_send(const struct timeline *tl, struct task *task);
 void task_coarsen_phases(const struct timeline *tl, struct task *task);
 
+/* missed_ends.c: signs that the trace leaves out the ends of requests. */
+static inline bool looks_for_missed_ends(const struct timeline *tl)
+{
+	return !tl->sees_ends && !module_shows(tl, STEP_BIT(FREE));
+}
+
+void missed_ends_at_begin(struct timeline *tl, const struct task *task, const struct step *step);
+void missed_ends_at_send(struct timeline *tl, struct transport *transport, const struct step *step);
+void missed_ends_at_destroy(struct timeline *tl, const struct transport *transport);
+
 /* totals.c. A @sum of NONE stays so until a @value is a valid count. */
 s64 add_count(s64 sum, s64 value);
 void request_complete(struct timeline *tl, struct task *task);
