@@ -105,9 +105,8 @@ def prefixes(clone, unpacked, tmp_path_factory):
 
 @pytest.fixture(scope="session", params=KERNELS)
 def debian_kernel(request):
-    option = request.config.getoption
-    if request.param not in (option("kernel") or KERNELS[:None if option("all_kernels") else 1]):
-        pytest.skip(f"{request.param} runs with --all-kernels, or with --kernel {request.param}")
+    if request.param not in (request.config.getoption("kernel") or KERNELS):
+        pytest.skip(f"--kernel does not name {request.param}")
     return request.param
 
 

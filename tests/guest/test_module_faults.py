@@ -10,15 +10,12 @@ pytestmark = pytest.mark.kernels("5.10", "6.12", "newest")
 CM_ADDR_CHANGE = 14
 NESTED_CALLS = 3
 NCONNECT = 3
-
-
-def has_tls(kernel):
-    return kernel not in ("5.10", "6.1", "debug")
+WITHOUT_TLS = ["5.10", "6.1", "debug"]
 
 
 @pytest.fixture(scope="module")
 def run(scenario, kernel):
-    return scenario("module-faults.sh", "--no-mount", args=["tls"] * has_tls(kernel))
+    return scenario("module-faults.sh", "--no-mount", args=["tls"] * (kernel not in WITHOUT_TLS))
 
 
 def writers(run, name, transport):
@@ -74,9 +71,8 @@ def test_address_change(run):
     assert not trace.select("xprt_conn_(remove|reinsert)")
 
 
-def test_a_refused_handshake_is_a_failed_attempt(run, kernel):
-    if not has_tls(kernel):
-        pytest.skip(f"the kernel {kernel} has no RPC-with-TLS")
+@pytest.mark.kernels("6.12", "newest", never=WITHOUT_TLS)
+def test_a_refused_handshake_is_a_failed_attempt(run):
     trace = load(run, "tls")
     handshakes = len(trace.select("rpc_tls_not_started"))
     results = trace.select("xprt_conn_done", transport="tcp")
