@@ -8,7 +8,6 @@ import pytest
 
 from explain_support import Client, Report, xid_of
 from running import FIXTURES
-from running import FIXTURES
 from synth import MS, S
 
 
