@@ -49,8 +49,16 @@ list_tasks() {
 			busybox grep -q 'WRITE.*xprt_pending' $1.tasks"
 }
 
-buffer_kb() {
-	busybox cat "$TRACING/instances/xprt-trace-${readers[$1]}/buffer_total_size_kb"
+size_file() {
+	echo "$TRACING/instances/xprt-trace-${readers[$1]}/buffer_total_size_kb"
+}
+
+# grow NAME: a buffer grows if one poll finds it well filled, so fill it between two polls.
+grow() {
+	kill -STOP "${readers[$1]}"
+	flood
+	kill -CONT "${readers[$1]}"
+	wait-for busybox grep -qvxFf "$1.kb" "$(size_file "$1")"
 }
 
 head -c 1M /dev/zero >/export/other
@@ -65,14 +73,15 @@ start_reader slow record -o slow.dat "${small[@]}" --trigger slow=${limit}s
 start_reader bpf record -o bpf.dat "${small[@]}" --trigger slow=${limit}s --source bpf
 start_reader sized record -o sized.dat --ring 256K
 await_reader stall stock slow bpf sized
-buffer_kb sized >sized.kb
+busybox cat "$(size_file sized)" >sized.kb
 export-fs freeze
 SECONDS=0
 write_file 4k 1 &
 writer=$!
 list_tasks busy
+grow sized
 until flood && [ $SECONDS -gt $limit ]; do :; done
-buffer_kb sized >>sized.kb
+busybox cat "$(size_file sized)" >>sized.kb
 stop_reader sized
 kill -USR2 "${readers[stall]}" "${readers[stock]}"
 reap_reader stall
