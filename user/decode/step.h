@@ -121,6 +121,7 @@ enum failure {
 #define TASK_NEEDS_REPLY BIT(4)
 
 /* In a stock transport step's @flags. */
+#define XPRT_LOCKED BIT(0)
 #define XPRT_CONNECTED BIT(1)
 #define XPRT_CONNECTING BIT(2)
 #define XPRT_CLOSE_WAIT BIT(3)

@@ -66,6 +66,20 @@ def test_causes_without_connection_manager_events(reader, save, close, cause):
     assert [c["close_cause"] for c in reader.json(save(trace)).connections] == [cause]
 
 
+def test_the_cm_event_of_an_unmount_is_no_cause_for_the_next_connection(reader, save):
+    trace = Trace()
+    stock_connect(trace, S)
+    trace.add(2 * S, "xprt_destroy", pid=8, state=LOCKED | UP, **PEER)
+    trace.add(2 * S + US, "xprtrdma_disconnect", pid=8, connect_status=1, **PEER)
+    trace.add(2 * S + 3 * MS, "cm_event_handler", pid=9, event=10, dstaddr=SOCKADDR)
+    trace.add(2 * S + 3 * MS + US, "xprt_disconnect_force", pid=9, state=LOCKED | UP, **PEER)
+    stock_connect(trace, 6 * S)
+    stock_close(trace, 8 * S)
+    first, second = reader.json(save(trace)).connections
+    assert (first["close_cause"], second["close_cause"]) == ("unmount", "unknown")
+    assert second["phases"] == {"connecting": 5 * MS, "connected": 2 * S - 5 * MS, "closing": MS}
+
+
 def test_each_attempt_is_a_connection(reader, save):
     trace = Trace()
     stock_close(trace, S)

@@ -118,8 +118,13 @@ static void on_force_close(struct timeline *tl, struct transport *transport,
 	if (!step_flag(step, XPRT_CONNECTED) || step_flag(step, XPRT_CLOSE_WAIT))
 		return;
 
-	/* In Linux 5.10 each flush forces a close, also of a transport that is being destroyed. */
-	if (reason.cause == XPRT_TRACE_CAUSE_UNKNOWN && step->ts < transport->draining_until)
+	/*
+	 * A transport that is being destroyed stays locked. Its own disconnect comes back as a CM
+	 * event that forces a close, and in Linux 5.10 so does each flush.
+	 */
+	if (step->ts < transport->draining_until &&
+	    (reason.cause == XPRT_TRACE_CAUSE_UNKNOWN ||
+	     (reason.cause == XPRT_TRACE_CAUSE_PEER && step_flag(step, XPRT_LOCKED))))
 		return;
 
 	/* An earlier step may have started this close, or it may be under way. */
