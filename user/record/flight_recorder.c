@@ -10,6 +10,7 @@
 #include "record/snapshot_names.h"
 #include "source/kernel_tasks.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/intern.h"
 #include "util/units.h"
 
@@ -59,6 +60,7 @@ struct flight_recorder {
 	struct sink *printer;
 	s64 taken;
 	s64 taken_at;
+	s64 asked_at; /* for a snapshot that is yet to be taken; TIME_MAX if there is none */
 	s64 stalls_seen_at; /* requests that began before this belong to a stall that has fired */
 	s64 doubts_checked_until; /* the start time up to which @doubt_sink has had its requests */
 	bool is_over;
@@ -335,9 +337,12 @@ void flight_take(struct flight_recorder *flight, const struct event *ev, bool is
 		make_room_in_ring(flight);
 }
 
-static bool is_asked_for(const struct flight_recorder *flight)
+static bool is_asked_for(struct flight_recorder *flight)
 {
-	return flight->config->ops->wants_snapshot(flight->config->context);
+	if (flight->asked_at == TIME_MAX &&
+	    flight->config->ops->wants_snapshot(flight->config->context))
+		flight->asked_at = monotonic_ns();
+	return flight->asked_at != TIME_MAX;
 }
 
 static void look_for_stalls(struct flight_recorder *flight)
@@ -357,8 +362,16 @@ bool flight_attend(struct flight_recorder *flight)
 	if (triggers_want(flight->triggers, TRIGGER_STALL) &&
 	    !flight->pending.counts[TRIGGER_STALL])
 		look_for_stalls(flight);
-	if (!flight->is_over && (is_asked_for(flight) || flight->now >= flight->pending.due))
+	if (flight->is_over)
+		return false;
+
+	/* The events from just before a request for a snapshot may still be in the kernel. */
+	if (is_asked_for(flight) && flight->now >= flight->asked_at) {
+		flight->asked_at = TIME_MAX;
 		take_snapshot(flight);
+	} else if (flight->now >= flight->pending.due) {
+		take_snapshot(flight);
+	}
 	return !flight->is_over;
 }
 
@@ -392,6 +405,7 @@ struct flight_recorder *flight_open(const struct record_config *config, struct r
 	flight->reading = reading;
 	flight->sieve = sieve;
 	flight->stalls_seen_at = INT64_MIN;
+	flight->asked_at = TIME_MAX;
 	flight->now = reading->source->info.base_ns;
 	history_init(&flight->history, config->ring_bytes - kernel_bytes, flight->now);
 	flight->sink.operation = on_operation;
