@@ -13,6 +13,9 @@
 /* A thread's events this soon before a request begins, such as nfs_initiate_read, belong to it. */
 #define THREAD_LEAD NS_PER_MS
 
+/* A task's events this soon after its end, such as rpc_stats_latency, belong to it too. */
+#define TASK_TRAIL NS_PER_MS
+
 /* An entry's key says whose story it is part of: a task's, a thread's, or one of these. */
 #define KEY_THREAD (1ULL << 63)
 #define KEY_CONNECTION_CHANGE UINT64_MAX
@@ -176,6 +179,7 @@ void history_note(struct history *history, const struct operation *op)
 		end = MAX(end, history->blocks[history->nr_blocks - 1].last_ts);
 	end += is_open;
 	if (req && req->side == SIDE_CLIENT) {
+		end += is_open ? 0 : TASK_TRAIL;
 		add_story(history,
 			  (struct story){ task_key(req->client, req->task), start, end, end });
 		add_story(history,
