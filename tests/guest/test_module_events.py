@@ -340,10 +340,19 @@ def test_local_socket(run):
 
 # Tracing interfaces
 
+def calls_outside_own_work(trace):
+    """The module's own work runs in per-CPU workers of normal priority, and RPCs do not."""
+    return [line for line in trace.splitlines()
+            if " <-" in line and not re.match(r" *kworker/\d+:\d+-", line)]
+
+
 def test_probes_exist_only_while_enabled(run):
+    """The work that removes the last kprobe, and one last check for losses, can outlast it."""
     for name in ("demand-none", "demand-none_again"):
         assert run.read(f"{name}.kprobes") == ""
-        assert " <-" not in run.read(f"{name}.trace")
+        assert calls_outside_own_work(run.read(f"{name}.trace")) == []
+        assert run.read(f"{name}.trace").count("loss_check_workfn <-") <= 1
+    assert calls_outside_own_work(run.read("demand-free.trace"))
     assert re.findall(r"(\w+)\+0x", run.read("demand-free.kprobes")) == ["xprt_release"]
     assert set(re.findall(r": (on_\w+) <-", run.read("demand-free.trace"))) == \
         {"on_stats_latency", "on_release"}
