@@ -185,6 +185,14 @@ void filter_resolve_times(struct filter *filter, const struct trace_info *info)
 	filter->until_kind = TIME_OF_TRACE;
 }
 
+s64 filter_time_within(const struct filter *filter, s64 start, s64 end)
+{
+	if (filter->until != NONE)
+		end = MIN(end, filter->until);
+	start = MAX(start, filter->since);
+	return end > start ? end - start : 0;
+}
+
 static void filter_header(struct sink *sink, const struct trace_info *info)
 {
 	filter_resolve_times(&to_filter(sink)->filter, info);

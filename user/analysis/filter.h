@@ -49,6 +49,9 @@ static inline bool filter_needs_wall(const struct filter *filter)
 /* Put @since and @until on the trace's clock. Without its time of day, the window is empty. */
 void filter_resolve_times(struct filter *filter, const struct trace_info *info);
 
+/* How much of the time from @start to @end lies in the window, once that is resolved. */
+s64 filter_time_within(const struct filter *filter, s64 start, s64 end);
+
 /* Whether @op passes all but the time window. */
 bool filter_accepts(const struct filter *filter, const struct operation *op);
 

@@ -163,13 +163,9 @@ static void sum_up(struct explainer *ex)
 	if (ex->untimed * 2 > overview->requests)
 		overview->unjudged += ex->untimed;
 
-	/* An operation that overlaps the window, such as a connection, can reach far beyond it. */
-	first = MAX(first, ex->window.since);
-	last = least(last, ex->window.until);
-
-	/* Several inputs need not share a clock. */
+	/* Several inputs need not share a clock. A connection can reach far beyond the window. */
 	if (ex->analysis.timed && ex->analysis.nr_peers && !ex->analysis.several_inputs)
-		overview->span_ns = MAX(last - first, 0);
+		overview->span_ns = filter_time_within(&ex->window, first, last);
 }
 
 static void on_summary(struct sink *sink, const struct summary *summary)

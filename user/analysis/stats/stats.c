@@ -63,16 +63,16 @@ static struct stats *to_stats(struct sink *sink)
 /* How much of the time from @start to @end the filter lets through. */
 static s64 span_of_report(const struct stats *stats, s64 start, s64 end)
 {
+	s64 span;
+
 	if (start == NONE && (!stats->timed || stats->clocks_done > 1))
 		return NONE;
 	if (start == NONE) {
 		start = stats->first;
 		end = stats->last;
 	}
-	if (stats->filter.until != NONE)
-		end = MIN(end, stats->filter.until);
-	start = MAX(start, stats->filter.since);
-	return end > start ? end - start : NONE;
+	span = filter_time_within(&stats->filter, start, end);
+	return span ? span : NONE;
 }
 
 struct open_counter {
