@@ -49,7 +49,7 @@ static void on_begin(struct timeline *tl, struct task *task, const struct step *
 	request_learn_name(req, step);
 	if (step->from_module || !*req->comm)
 		span_copy(req->comm, sizeof(req->comm), step->comm);
-	if (unlikely(looks_for_missed_ends(tl)))
+	if (unlikely(!trace_shows_ends(tl)))
 		missed_ends_at_begin(tl, task, step);
 	if (!step->from_module) {
 		task->run = step_flag(step, TASK_ASYNC) ? RUN_RUNNABLE : RUN_RUNNING;

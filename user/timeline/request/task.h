@@ -166,12 +166,7 @@ bool task_is_surely_open(const struct timeline *tl, const struct task *task);
 void task_skip_unseen_send(const struct timeline *tl, struct task *task);
 void task_coarsen_phases(const struct timeline *tl, struct task *task);
 
-/* missed_ends.c: signs that the trace leaves out the ends of requests. */
-static inline bool looks_for_missed_ends(const struct timeline *tl)
-{
-	return !tl->sees_ends && !module_shows(tl, STEP_BIT(FREE));
-}
-
+/* missed_ends.c: signs that the trace leaves out the ends of requests, until it shows one. */
 void missed_ends_at_begin(struct timeline *tl, const struct task *task, const struct step *step);
 void missed_ends_at_send(struct timeline *tl, struct transport *transport, const struct step *step);
 void missed_ends_at_destroy(struct timeline *tl, const struct transport *transport);

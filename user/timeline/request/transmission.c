@@ -121,7 +121,7 @@ void request_sent(struct timeline *tl, struct task *task, const struct step *ste
 	task->transport->blocked = false;
 	if (unlikely(task->transport->helps_xprt != NONE) && !proc_is_null(task->req.proc))
 		task->transport->helps_xprt = NONE;
-	if (unlikely(looks_for_missed_ends(tl)))
+	if (unlikely(!trace_shows_ends(tl)))
 		missed_ends_at_send(tl, task->transport, step);
 	if (step->from_module)
 		module_conn_sent(tl, task->transport, step);
